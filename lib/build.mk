@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+
+SOVERSION := 0
+LIBNEUTRON_LIBS := -ldrm -lm -pthread
+
+sources_in = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
+LIBNEUTRON_OBJECTS := $(call objects,$(call sources_in,$(addprefix lib/,base format layout runtime sim)))
+COMPILER_OBJECTS := $(call objects,$(call sources_in,lib/compiler))
+
+LIBNEUTRON_SHARED := $(BUILD)/lib/libneutron.so
+LIBNEUTRON_STATIC := $(BUILD)/lib/libneutron.a
+# Everything, internal symbols included: for the tools and the tests, never installed.
+LIBINTERNAL := $(BUILD)/obj/libinternal.a
+
+ALL += $(LIBNEUTRON_SHARED) $(LIBNEUTRON_STATIC)
+
+$(LIBNEUTRON_SHARED).$(VERSION): private SHARED_FLAGS := -shared \
+	-Wl,-soname,libneutron.so.$(SOVERSION),--version-script=lib/libneutron.map
+$(LIBNEUTRON_SHARED).$(VERSION): $(LIBNEUTRON_OBJECTS) lib/libneutron.map
+	$(call link,$(SHARED_FLAGS) $(LIBNEUTRON_LIBS))
+
+$(LIBNEUTRON_SHARED): $(LIBNEUTRON_SHARED).$(VERSION)
+	$(Q)ln -sf $(<F) $@.$(SOVERSION)
+	$(Q)ln -sf $(<F) $@
+
+# One object with only the public names global, so that ours cannot clash with an application's.
+$(BUILD)/obj/libneutron.o: $(LIBNEUTRON_OBJECTS) lib/libneutron.map
+	$(call say,LD)
+	$(Q)$(CC) -r -nostdlib -o $@ $(LIBNEUTRON_OBJECTS)
+	$(Q)$(OBJCOPY) $$(sed -n 's/^\s*\(neutron_\w*\);/--keep-global-symbol=\1/p' lib/libneutron.map) $@
+
+$(LIBNEUTRON_STATIC): $(BUILD)/obj/libneutron.o
+$(LIBINTERNAL): $(LIBNEUTRON_OBJECTS) $(COMPILER_OBJECTS)
+$(LIBNEUTRON_STATIC) $(LIBINTERNAL):
+	$(call say,AR)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
