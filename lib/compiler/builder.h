@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writing FlatBuffers. The file grows from its end towards its start, so build children before
+ * their parents. The first error sticks and is reported by builder_finish(); until then calls do
+ * nothing and return 0.
+ */
+#ifndef COMPILER_BUILDER_H
+#define COMPILER_BUILDER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <neutron/error.h>
+
+#define BUILDER_MAX_FIELDS 32
+#define BUILDER_MAX_BYTES ((size_t)INT32_MAX)
+
+/* Something already written. 0 is nothing: a field set to it is left out. */
+typedef uint32_t builder_ref;
+
+/* Zero-initialise it. */
+struct builder {
+	size_t limit; /* of the file's size; 0 means BUILDER_MAX_BYTES */
+	uint8_t *memory;
+	size_t capacity, size, alignment;
+	builder_ref vtables[64]; /* recent ones, for sharing */
+	int status;
+};
+
+/* A table's fields by id, gathered for builder_table(). Zero-initialise it. */
+struct builder_fields {
+	uint64_t values[BUILDER_MAX_FIELDS];
+	uint8_t sizes[BUILDER_MAX_FIELDS]; /* 0 for a field that is left out */
+	uint32_t is_ref; /* a bit for each field */
+};
+
+/* @size is 1, 2, 4 or 8. The field is written even if it has the default value. */
+void fields_set(struct builder_fields *fields, unsigned int id, size_t size, uint64_t value);
+void fields_set_ref(struct builder_fields *fields, unsigned int id, builder_ref ref);
+
+builder_ref builder_table(struct builder *builder, const struct builder_fields *fields);
+builder_ref builder_string(struct builder *builder, const char *text, size_t length);
+/* A vector of scalars. */
+builder_ref builder_vector(struct builder *builder, const void *elements, size_t count,
+			   size_t element_size);
+/* A vector of bytes that starts at a multiple of @alignment in the file. */
+builder_ref builder_bytes(struct builder *builder, const void *data, size_t size, size_t alignment);
+/* A vector of tables or strings. */
+builder_ref builder_refs(struct builder *builder, const builder_ref *refs, size_t count);
+
+/*
+ * Hand over the file, to be freed by the caller, and release the builder. @header (optional)
+ * follows the four-character @identifier at offset 8, as a .pte's extended header does.
+ */
+int builder_finish(struct builder *builder, builder_ref root, const char *identifier,
+		   const void *header, size_t header_size, void **data, size_t *size,
+		   struct neutron_error *error);
+/* For giving up early; harmless after builder_finish(). */
+void builder_free(struct builder *builder);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What the virt target supports. The reasons in reports and the manual both come from this table. */
+#ifndef COMPILER_OPERATORS_H
+#define COMPILER_OPERATORS_H
+
+#include "compiler/ir.h"
+
+struct constraint {
+	const char *sentence;
+	/* It may rely on the constraints that are listed before it. */
+	bool (*holds)(const struct ir_graph *graph, const struct ir_node *node);
+};
+
+/* These lists end with NULL. The common ones apply to every operator, and come first. */
+const struct constraint *const *operator_common_constraints(void);
+/* NULL for an operator that the target lacks. */
+const struct constraint *const *operator_constraints(enum ir_op op);
+
+/* NULL if the target can run the node, or else a constant sentence that says why not. */
+const char *operator_obstacle(const struct ir_graph *graph, const struct ir_node *node);
+
+#endif

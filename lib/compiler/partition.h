@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef COMPILER_PARTITION_H
+#define COMPILER_PARTITION_H
+
+#include "compiler/ir.h"
+
+struct partition_request {
+	const bool *delegable; /* for each node */
+	/*
+	 * Optional, for each node: IR_NONE, or a number below the node count. Nodes with the same
+	 * number end in one partition, or else all on the host: when one of them is not delegable,
+	 * or when a path leaves the group through the host and comes back.
+	 */
+	const int32_t *groups;
+	uint32_t min_nodes; /* a smaller partition stays on the host */
+};
+
+struct partition {
+	const uint32_t *nodes; /* a run within the order */
+	uint32_t node_count;
+	/* What it reads from outside, constants apart, in order of first use. */
+	int32_t *inputs;
+	/* What it makes for other nodes or for the graph's outputs, in order of production. */
+	int32_t *outputs;
+	uint32_t input_count, output_count;
+};
+
+struct partitioning {
+	struct partition *partitions; /* in execution order */
+	uint32_t count;
+	int32_t *partition_of; /* for each node; IR_NONE on the host */
+	uint32_t *order; /* every node, in an order that can run, each partition's side by side */
+	int32_t *boundaries; /* holds the partitions' inputs and outputs */
+};
+
+/*
+ * Form the fewest partitions that leave the graph acyclic, in linear time. Each node goes to the
+ * earliest one that it can, and a partition need not be connected.
+ */
+int partition_graph(const struct ir_graph *graph, const struct partition_request *request,
+		    struct partitioning *result, struct neutron_error *error);
+void partitioning_free(struct partitioning *partitioning);
+
+#endif
