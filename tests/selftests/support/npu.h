@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* A virtual NPU for one test. Functions that return int give a negative errno on failure. */
+#ifndef SUPPORT_NPU_H
+#define SUPPORT_NPU_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "firmware/firmware.h"
+
+#define NS_PER_MS 1000000LL
+/* How long a test waits for what must happen. */
+#define PATIENCE_MS 60000
+
+struct npu {
+	struct firmware *firmware;
+	struct firmware_paths paths; /* .node, .sysfs and .name */
+};
+
+/* Either argument may be NULL. -ENODEV if the driver did not bind; @npu is usable even then. */
+int npu_create(struct npu *npu, const struct firmware_board *board,
+	       const struct firmware_behaviour *behaviour);
+/* -EPROTO, and a diagnostic, if there was a protocol violation. */
+int npu_destroy(struct npu *npu);
+
+/* A new client's descriptor. */
+int npu_open(const struct npu *npu);
+
+/* npu_behave(&npu, .fault = FAULT_HANG, .fault_count = 1); npu_behave(&npu) makes it healthy. */
+#define npu_behave(npu, ...) \
+	firmware_behave((npu)->firmware, &(struct firmware_behaviour){ __VA_ARGS__ })
+
+static inline struct neutron_virt_counters npu_counters(const struct npu *npu)
+{
+	return firmware_counters(npu->firmware);
+}
+
+int npu_unbind(struct npu *npu);
+int npu_bind(struct npu *npu);
+void npu_unplug(struct npu *npu);
+
+/* Attributes of the platform device, such as "power/control". Text loses its final newline. */
+int npu_read(const struct npu *npu, const char *attribute, char *text, size_t size);
+long long npu_read_number(const struct npu *npu, const char *attribute);
+int npu_write(const struct npu *npu, const char *attribute, const char *text);
+/* Read a file of the driver's debugfs directory, and return its length. */
+ssize_t npu_read_debugfs(const struct npu *npu, const char *name, char *text, size_t size);
+
+/* Whole files. Reading adds a NUL and returns the length. */
+ssize_t read_text(const char *path, char *text, size_t size);
+int write_text(const char *path, const char *text);
+
+/* CLOCK_MONOTONIC */
+int64_t now_ns(void);
+void sleep_ms(unsigned int ms);
+
+/* Whether @condition came true within PATIENCE_MS: eventually(npu_counters(&npu).jobs == 1). */
+#define eventually(condition)                                               \
+	({                                                                  \
+		const int64_t give_up = now_ns() + PATIENCE_MS * NS_PER_MS; \
+		bool came_true;                                             \
+                                                                            \
+		while (!(came_true = (condition)) && now_ns() < give_up)    \
+			sleep_ms(2);                                        \
+		came_true;                                                  \
+	})
+
+#endif
