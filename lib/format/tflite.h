@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FORMAT_TFLITE_H
+#define FORMAT_TFLITE_H
+
+#include "format/flatbuffer.h"
+#include "format/shape.h"
+
+#define TFLITE_IDENTIFIER "TFL3"
+#define TFLITE_SCHEMA_VERSION 3
+
+/* Field ids. */
+enum {
+	TFLITE_MODEL_VERSION,
+	TFLITE_MODEL_OPERATOR_CODES,
+	TFLITE_MODEL_SUBGRAPHS,
+	TFLITE_MODEL_DESCRIPTION,
+	TFLITE_MODEL_BUFFERS,
+	TFLITE_MODEL_METADATA_BUFFER,
+	TFLITE_MODEL_METADATA,
+	TFLITE_MODEL_SIGNATURE_DEFS,
+};
+
+enum {
+	TFLITE_OPCODE_DEPRECATED_BUILTIN_CODE,
+	TFLITE_OPCODE_CUSTOM_CODE,
+	TFLITE_OPCODE_VERSION,
+	TFLITE_OPCODE_BUILTIN_CODE,
+};
+
+enum {
+	TFLITE_SUBGRAPH_TENSORS,
+	TFLITE_SUBGRAPH_INPUTS,
+	TFLITE_SUBGRAPH_OUTPUTS,
+	TFLITE_SUBGRAPH_OPERATORS,
+	TFLITE_SUBGRAPH_NAME,
+};
+
+enum {
+	TFLITE_TENSOR_SHAPE,
+	TFLITE_TENSOR_TYPE,
+	TFLITE_TENSOR_BUFFER,
+	TFLITE_TENSOR_NAME,
+	TFLITE_TENSOR_QUANTIZATION,
+	TFLITE_TENSOR_IS_VARIABLE,
+	TFLITE_TENSOR_SPARSITY,
+	TFLITE_TENSOR_SHAPE_SIGNATURE,
+	TFLITE_TENSOR_HAS_RANK,
+};
+
+enum {
+	TFLITE_QUANTIZATION_MIN,
+	TFLITE_QUANTIZATION_MAX,
+	TFLITE_QUANTIZATION_SCALE,
+	TFLITE_QUANTIZATION_ZERO_POINT,
+	TFLITE_QUANTIZATION_DETAILS_TYPE,
+	TFLITE_QUANTIZATION_DETAILS,
+	TFLITE_QUANTIZATION_DIMENSION,
+};
+
+enum {
+	TFLITE_OPERATOR_OPCODE_INDEX,
+	TFLITE_OPERATOR_INPUTS,
+	TFLITE_OPERATOR_OUTPUTS,
+	TFLITE_OPERATOR_OPTIONS_TYPE,
+	TFLITE_OPERATOR_OPTIONS,
+	TFLITE_OPERATOR_CUSTOM_OPTIONS,
+	TFLITE_OPERATOR_CUSTOM_OPTIONS_FORMAT,
+	TFLITE_OPERATOR_MUTATING_VARIABLE_INPUTS,
+	TFLITE_OPERATOR_INTERMEDIATES,
+};
+
+enum {
+	TFLITE_BUFFER_DATA,
+	TFLITE_BUFFER_OFFSET,
+	TFLITE_BUFFER_SIZE
+};
+enum {
+	TFLITE_METADATA_NAME,
+	TFLITE_METADATA_BUFFER
+};
+
+#define TFLITE_BUILTIN_CUSTOM 32
+#define TFLITE_OMITTED_TENSOR (-1)
+#define TFLITE_NEUTRON_GRAPH "NeutronGraph"
+
+struct tflite_tensor {
+	struct fb_table table;
+	const char *name;
+	enum neutron_type type;
+	struct shape shape;
+	size_t bytes;
+	uint32_t buffer;
+	struct neutron_blob data; /* empty unless constant; its size is not compared with bytes */
+	struct fb_vector scales; /* f32 */
+	struct fb_vector zero_points; /* i64 */
+	int32_t quantized_dimension;
+};
+
+struct tflite_operator {
+	struct fb_table table;
+	uint32_t opcode_index;
+	int32_t builtin_code;
+	int32_t version;
+	const char *custom_code;
+	struct fb_vector inputs; /* i32: a valid tensor index or TFLITE_OMITTED_TENSOR */
+	struct fb_vector outputs; /* likewise */
+	uint8_t options_type;
+	struct fb_table options;
+	struct neutron_blob custom_options;
+};
+
+/* The main subgraph of a file, with every index checked. It points into the file. */
+struct tflite_model {
+	struct fb_reader reader;
+	struct fb_table root;
+	struct fb_table subgraph;
+	uint32_t subgraph_count;
+	const char *description;
+	const char *name;
+	struct fb_vector inputs; /* i32: a valid tensor index */
+	struct fb_vector outputs; /* likewise */
+	uint32_t tensor_count;
+	struct tflite_tensor *tensors;
+	uint32_t operator_count;
+	struct tflite_operator *operators;
+};
+
+int tflite_read(struct neutron_blob file, struct tflite_model **model, struct neutron_error *error);
+void tflite_free(struct tflite_model *model);
+
+/* The data of buffer @index, whether it lies inside the FlatBuffer or after it. */
+int tflite_buffer(const struct tflite_model *model, uint32_t index, struct neutron_blob *data,
+		  struct neutron_error *error);
+
+/* The schema's code for @type, or -1. */
+int tflite_type_code(enum neutron_type type);
+
+/* "CONV_2D" and so on, or NULL for a code that is newer than this library. */
+const char *tflite_builtin_name(int32_t builtin_code);
+
+/* The builtin's name, the custom code, or "UNKNOWN". */
+const char *tflite_operator_name(const struct tflite_operator *op);
+
+bool tflite_is_neutron_graph(const struct tflite_operator *op);
+
+/* -ENOEXEC, saying what it is, for another vendor's model or a legacy uint8 one. */
+int tflite_refuse_foreign(const struct tflite_model *model, struct neutron_error *error);
+
+#endif
