@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The ExecuTorch front end: from a quantised .pte to one with Neutron delegates. */
+#ifndef COMPILER_PTE_AOT_H
+#define COMPILER_PTE_AOT_H
+
+#include <signal.h>
+
+#include "compiler/compile.h"
+#include "compiler/plan.h"
+
+#define AOT_CONVERTER_TIMEOUT_SECONDS 600
+
+enum aot_file_kind {
+	AOT_INTERMEDIATE, /* a partition's .tflite, before or after conversion */
+	AOT_KERNEL_SELECTION,
+};
+
+/* Zero-initialise it for the defaults. The first group is the compile spec, with the target. */
+struct aot_options {
+	const char *output_format; /* NULL means "tflite", the only one */
+	const char *compile_flags; /* for the external converter, separated by spaces */
+	const char *operators_not_to_delegate; /* separated by commas */
+	bool host_format_conversion; /* use_neutron_for_format_conversion is False */
+	bool fetch_constants_to_sram;
+	bool dump_kernel_selection_code;
+
+	bool allow_no_op_partitions;
+	const char *method; /* NULL means every method that is quantised */
+
+	/* A program, or a program and arguments separated by spaces. NULL means our own. */
+	const char *converter;
+	unsigned int converter_timeout; /* seconds for each partition; 0 means the default */
+	/* Optional. A signal handler sets it to end the external converter, with -EINTR. */
+	const volatile sig_atomic_t *cancel;
+
+	/* Optional. Receives the by-products, each with a file name that has no directory. */
+	int (*keep_file)(void *cookie, enum aot_file_kind kind, const char *name, const void *data,
+			 size_t size, struct neutron_error *error);
+	void *cookie;
+};
+
+/* Graph N of the report is the partition with the tag "tagN". */
+int aot_compile(const void *data, size_t size, const struct compile_options *options,
+		struct compile_result *result, struct neutron_error *error);
+
+int aot_load_plan(const void *data, size_t size, const char *method, struct plan *plan,
+		  struct neutron_error *error);
+
+#endif
