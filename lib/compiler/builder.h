@@ -23,7 +23,7 @@ struct builder {
 	size_t limit; /* of the file's size; 0 means BUILDER_MAX_BYTES */
 	uint8_t *memory;
 	size_t capacity, size, alignment;
-	builder_ref vtables[64]; /* recent ones, for sharing */
+	builder_ref vtables[61]; /* recent ones, for sharing */
 	int status;
 };
 

@@ -13,6 +13,7 @@ struct aot_options;
 struct compile_options {
 	const char *target; /* NULL means COMPILE_TARGET */
 	uint32_t min_ops_per_graph; /* .tflite: smaller partitions stay on the host */
+	bool profile; /* give each graph room for a profile record of each instruction */
 	const struct aot_options *aot; /* .pte; NULL means the defaults */
 };
 

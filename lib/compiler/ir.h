@@ -49,11 +49,14 @@ enum ir_op {
 	IR_CONV_2D, /* input, filter, [bias] */
 	IR_DEPTHWISE_CONV_2D, /* input, filter of 1 x H x W x O, [bias] */
 	IR_DEQUANTIZE,
+	IR_EXPAND_DIMS, /* input, AXIS */
 	IR_FULLY_CONNECTED, /* input, weights of O x I, [bias] */
 	IR_LEAKY_RELU,
 	IR_LOGISTIC,
+	IR_MAXIMUM,
 	IR_MAX_POOL_2D,
 	IR_MEAN, /* input, AXES */
+	IR_MINIMUM,
 	IR_MUL,
 	IR_PAD, /* input, PADDINGS of rank x 2 */
 	IR_PADV2, /* input, PADDINGS, constant value */
@@ -61,6 +64,7 @@ enum ir_op {
 	IR_QUANTIZE,
 	IR_RELU,
 	IR_RELU6,
+	IR_RELU_0_TO_1,
 	IR_RELU_N1_TO_1,
 	IR_RESHAPE, /* input, [SHAPE] */
 	IR_RESIZE_BILINEAR, /* input, SIZE */
@@ -68,6 +72,8 @@ enum ir_op {
 	IR_SLICE, /* input, BEGIN, SIZE */
 	IR_SOFTMAX,
 	IR_SPLIT, /* AXIS, input */
+	IR_SPLIT_V, /* input, SIZES, AXIS */
+	IR_SQUEEZE,
 	IR_STRIDED_SLICE, /* input, BEGIN, END, STRIDES */
 	IR_SUB,
 	IR_TANH,
@@ -183,6 +189,9 @@ int ir_set_interface(struct ir_graph *graph, const int32_t *inputs, uint32_t inp
  */
 int ir_find_producers(const struct ir_graph *graph, int32_t **producers,
 		      struct neutron_error *error);
+
+/* How often each tensor is an operand or an output of the graph. To be freed; NULL on failure. */
+uint32_t *ir_count_readers(const struct ir_graph *graph);
 
 /* Strides, dilations, the depth multiplier and beta are 1; the rest is 0. */
 struct ir_options ir_default_options(void);
