@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+
+NEUTRONCTL := $(BUILD)/bin/neutronctl
+NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
+NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
+
+ALL += $(if $(shell grep -ls '^int compile_model' lib/compiler/*.c),$(NEUTRONCTL))
+
+$(NEUTRONCTL_OBJECTS): NEUTRON_CPPFLAGS += -Itools
+
+$(NEUTRONCTL): $(NEUTRONCTL_OBJECTS) $(LIBINTERNAL)
+	$(call link,$(NEUTRONCTL_LIBS) $(LIBNEUTRON_LIBS))

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "neutronctl/formats/picture.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include <stb/stb_image_resize.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+static const struct decoder {
+	const char *magic;
+	int (*decode)(struct picture *picture, const uint8_t *data, size_t size,
+		      struct neutron_error *error);
+} decoders[] = {
+	{ "\x89PNG\r\n\x1a\n", picture_decode_png },
+	{ "\xff\xd8\xff", picture_decode_jpeg },
+	{ "BM", picture_decode_bmp },
+};
+
+static const struct decoder *find_decoder(const uint8_t *data, size_t size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(decoders); i++) {
+		size_t length = strlen(decoders[i].magic);
+
+		if (size >= length && !memcmp(data, decoders[i].magic, length))
+			return &decoders[i];
+	}
+	return NULL;
+}
+
+bool picture_has_magic(const uint8_t *data, size_t size)
+{
+	return find_decoder(data, size);
+}
+
+int picture_decode(struct picture *picture, const uint8_t *data, size_t size,
+		   struct neutron_error *error)
+{
+	const struct decoder *decoder = find_decoder(data, size);
+
+	*picture = (struct picture){ 0 };
+	if (!decoder)
+		return failure(error, -EINVAL, "not a PNG, JPEG or BMP image; convert it to one");
+	return decoder->decode(picture, data, size, error);
+}
+
+int picture_check_size(uint64_t width, uint64_t height, struct neutron_error *error)
+{
+	if (!width || !height)
+		return failure(error, -EINVAL, "the image has no pixels");
+	if (width > PICTURE_MAX_SIDE || height > PICTURE_MAX_SIDE ||
+	    width * height > PICTURE_MAX_PIXELS)
+		return failure(error, -EFBIG,
+			       "an image of %" PRIu64 "x%" PRIu64
+			       " is past the limits of %d pixels a side and %d in all",
+			       width, height, PICTURE_MAX_SIDE, PICTURE_MAX_PIXELS);
+	return 0;
+}
+
+int picture_allocate(struct picture *picture, size_t width, size_t height,
+		     struct neutron_error *error)
+{
+	int ret = picture_check_size(width, height, error);
+
+	if (ret)
+		return ret;
+	*picture =
+		(struct picture){ calloc(width * height, PICTURE_RGB), width, height, PICTURE_RGB };
+	return picture->pixels ? 0 : out_of_memory(error);
+}
+
+void picture_to_grey(struct picture *picture)
+{
+	const uint8_t *rgb = picture->pixels;
+
+	/* The luma of ITU-R BT.601. The weights add up to 65536, so grey stays as it is. */
+	for (size_t i = 0; i < picture->width * picture->height; i++, rgb += PICTURE_RGB)
+		picture->pixels[i] =
+			(19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16;
+	picture->channels = 1;
+}
+
+int picture_resize(struct picture *picture, size_t width, size_t height, bool crop,
+		   struct neutron_error *error)
+{
+	size_t kept_width = picture->width, kept_height = picture->height;
+	size_t stride = picture->width * picture->channels;
+	const uint8_t *corner;
+	struct picture resized;
+	int ret = picture_allocate(&resized, width, height, error);
+
+	if (ret)
+		return ret;
+	if (crop) {
+		kept_width = MAX(1, MIN(kept_width, picture->height * width / height));
+		kept_height = MAX(1, MIN(kept_height, picture->width * height / width));
+	}
+	corner = picture->pixels + (picture->height - kept_height) / 2 * stride +
+		 (picture->width - kept_width) / 2 * picture->channels;
+
+	resized.channels = picture->channels;
+	if (!stbir_resize_uint8_generic(
+		    corner, (int)kept_width, (int)kept_height, (int)stride, resized.pixels,
+		    (int)width, (int)height, 0, (int)picture->channels, STBIR_ALPHA_CHANNEL_NONE, 0,
+		    STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, NULL))
+		ret = out_of_memory(error);
+	free(picture->pixels);
+	*picture = resized;
+	return ret;
+}

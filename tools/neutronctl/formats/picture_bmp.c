@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+#include <stdlib.h>
+
+#include <stb/stb_image.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "neutronctl/formats/picture.h"
+
+enum {
+	PIXELS_OFFSET_FIELD = 10,
+	INFO_SIZE_FIELD = 14,
+	WIDTH_FIELD = 18,
+	HEIGHT_FIELD = 22,
+	DEPTH_FIELD = 28,
+	COMPRESSION_FIELD = 30,
+	FILE_HEADER_BYTES = 14,
+	SMALLEST_INFO_BYTES = 40,
+};
+
+enum {
+	UNCOMPRESSED = 0,
+	BIT_FIELDS = 3,
+};
+
+/* stb_image would allocate whatever the header claims, and read a truncated file as black. */
+static int check_header(const uint8_t *data, size_t size, struct neutron_error *error)
+{
+	uint64_t width, height, row_bytes;
+	uint32_t compression;
+	int ret;
+
+	if (size >= WIDTH_FIELD && load_u32(data + INFO_SIZE_FIELD) < SMALLEST_INFO_BYTES)
+		return failure(error, -ENOTSUP, "the BMP image has an OS/2 header; save it as PNG");
+	if (size < FILE_HEADER_BYTES + SMALLEST_INFO_BYTES)
+		return failure(error, -EINVAL, "bad BMP image: the file is truncated");
+	if (size > INT_MAX)
+		return failure(error, -EFBIG, "the BMP file is past the limit of 2 GiB");
+
+	compression = load_u32(data + COMPRESSION_FIELD);
+	if (compression != UNCOMPRESSED && compression != BIT_FIELDS)
+		return failure(error, -ENOTSUP,
+			       "the BMP image is compressed; save it uncompressed, or as PNG");
+
+	width = load_u32(data + WIDTH_FIELD);
+	/* A negative height means that the rows run top down. */
+	height = llabs((int32_t)load_u32(data + HEIGHT_FIELD));
+	ret = picture_check_size(width, height, error);
+	if (ret)
+		return ret;
+
+	row_bytes = align_up(width * (load_u32(data + DEPTH_FIELD) & UINT16_MAX), 32) / 8;
+	if (!row_bytes || load_u32(data + PIXELS_OFFSET_FIELD) + row_bytes * height > size)
+		return failure(error, -EINVAL, "bad BMP image: the file is truncated");
+	return 0;
+}
+
+int picture_decode_bmp(struct picture *picture, const uint8_t *data, size_t size,
+		       struct neutron_error *error)
+{
+	int ret = check_header(data, size, error);
+	int width, height;
+	uint8_t *pixels;
+
+	if (ret)
+		return ret;
+
+	pixels = stbi_load_from_memory(data, (int)size, &width, &height, NULL, PICTURE_RGB);
+	if (!pixels)
+		return failure(error, -EINVAL, "bad BMP image: %s", stbi_failure_reason());
+	ret = picture_allocate(picture, width, height, error);
+	if (!ret)
+		memcpy(picture->pixels, pixels, picture->width * picture->height * PICTURE_RGB);
+	stbi_image_free(pixels);
+	return ret;
+}

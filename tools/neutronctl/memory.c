@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+#include "neutronctl/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void *must_exist(void *allocation)
+{
+	if (!allocation) {
+		fputs("neutronctl: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return allocation;
+}
+
+void *zero_alloc(size_t count, size_t size)
+{
+	return must_exist(calloc(count ? count : 1, size ? size : 1));
+}
+
+char *format_alloc(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	return must_exist(length < 0 ? NULL : text);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef NEUTRONCTL_REPORT_H
+#define NEUTRONCTL_REPORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/*
+ * A verb gathers its findings once, as a JSON tree, and prints that or renders it as text. Strings
+ * are made printable on their way in, so whatever is read back is safe on a terminal.
+ */
+struct json_object;
+
+/* An object with "format_version". Later releases add keys, and change none. */
+struct json_object *report_new(void);
+void report_free(struct json_object *report);
+
+/* One document, indented; or on one line, for a stream of them. */
+void report_print(FILE *stream, struct json_object *report);
+void report_print_line(FILE *stream, struct json_object *report);
+
+/* Each adds a member to an object, or with a NULL @key an element to an array. */
+struct json_object *report_add_object(struct json_object *parent, const char *key);
+struct json_object *report_add_array(struct json_object *parent, const char *key);
+void report_add_int(struct json_object *parent, const char *key, int64_t value);
+void report_add_bool(struct json_object *parent, const char *key, bool value);
+void report_add_null(struct json_object *parent, const char *key);
+/* NULL, NaN and the infinities become null. */
+void report_add_string(struct json_object *parent, const char *key, const char *value);
+void report_add_real(struct json_object *parent, const char *key, double value);
+void report_add_format(struct json_object *parent, const char *key, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* A member that is null or missing reads as NULL, 0, false, NaN or @fallback. */
+struct json_object *report_get(struct json_object *object, const char *key);
+int64_t report_int(struct json_object *object, const char *key);
+bool report_bool(struct json_object *object, const char *key);
+double report_real(struct json_object *object, const char *key);
+const char *report_string(struct json_object *object, const char *key, const char *fallback);
+size_t report_length(struct json_object *object, const char *key);
+struct json_object *report_element(struct json_object *object, const char *key, size_t index);
+
+/* A size for people to read, such as "1.5 MiB": printf("%s", bytes_text(size).text) */
+struct bytes_text {
+	char text[24];
+};
+
+struct bytes_text bytes_text(uint64_t bytes);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif
