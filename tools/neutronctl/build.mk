@@ -2,6 +2,7 @@
 
 NEUTRONCTL := $(BUILD)/bin/neutronctl
 NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
+NEUTRONCTL_FORMAT_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl/formats))
 NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
 
 ALL += $(if $(shell grep -ls '^int compile_model' lib/compiler/*.c),$(NEUTRONCTL))
