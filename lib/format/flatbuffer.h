@@ -72,4 +72,8 @@ float fb_f32_at(struct fb_vector vector, size_t index);
 double fb_f64_at(struct fb_vector vector, size_t index);
 struct fb_table fb_table_at(struct fb_vector vector, size_t index);
 
+/* -EBADMSG unless each i32 is at least @lowest and below @count. @what names what they index. */
+int fb_check_indices(struct fb_vector indices, int32_t lowest, uint32_t count, const char *what,
+		     struct neutron_error *error);
+
 #endif

@@ -14,7 +14,7 @@ struct target {
 	const char *name;
 	const char *legacy_name; /* in the descriptions that converter 1.x wrote, or NULL */
 	bool microcontroller;
-	unsigned int num_macs; /* only probable for NXP's Linux-class targets */
+	unsigned int num_macs; /* an assumption, but for virt and imxrt700 */
 };
 
 /* NULL past the last one. */
