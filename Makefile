@@ -9,15 +9,25 @@ VERSION := 0.1.0
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include tools/make/rules.mk
-include lib/build.mk
-include $(sort $(wildcard lib/*/build.mk tools/*/build.mk kernel/build.mk))
+include lib/build.mk kernel/build.mk
+include $(sort $(wildcard lib/*/build.mk tools/*/build.mk))
 include $(sort $(wildcard tests/*/build.mk Documentation/build.mk))
 
-.PHONY: all check clean
+.PHONY: all run check checks clean
 
 all: $(ALL)
 
-check: $(CHECKS)
+# These two install first and then start afresh, as flags are read from the installed packages.
+run:
+	$(Q)tools/setup/install build run
+	+$(Q)$(MAKE) $(ALL_CORES) demo
+
+check:
+	$(Q)tools/setup/install build run check
+	+$(Q)$(MAKE) $(ALL_CORES) --output-sync=target checks
+
+checks: $(CHECKS)
+	@echo "Passed: $(CHECKS)"
 
 clean:
 	rm -rf $(BUILD)

@@ -9,13 +9,13 @@ export CORPUS
 
 # Asking the compiler for its binutils is what lets a cross build name only CC.
 ifeq ($(origin AR),default)
-AR := $(shell $(CC) -print-prog-name=ar)
+AR := $(shell $(CC) -print-prog-name=ar 2>/dev/null)
 endif
 ifeq ($(origin OBJCOPY),undefined)
-OBJCOPY := $(shell $(CC) -print-prog-name=objcopy)
+OBJCOPY := $(shell $(CC) -print-prog-name=objcopy 2>/dev/null)
 endif
 PKG_CONFIG ?= pkg-config
-MACHINE := $(shell $(CC) -dumpmachine)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 
 # Targets that `make` builds and that `make check` runs.
 ALL :=
@@ -31,6 +31,9 @@ NEUTRON_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNEUTRON_VERSION='"$(V
 # A fused multiply-add rounds once where the reference kernels round twice.
 NEUTRON_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition -ffp-contract=off $(WARNINGS) \
 	$(SANITIZE_FLAGS)
+
+# For a sub-make, unless the caller chose a number of jobs.
+ALL_CORES = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@)
