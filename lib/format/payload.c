@@ -148,6 +148,7 @@ static int read_as(struct neutron_blob blob, bool has_maps, uint32_t argument_co
 	const uint8_t *formats = blob.data + BYTE_INPUT_ARGUMENTS + has_maps;
 	const uint8_t *maps = formats + inputs + outputs;
 	uint8_t version = has_maps ? blob.data[bytes - 1] : 0;
+	int ret;
 
 	*payload = (struct payload){
 		.variant = !has_maps ? NEUTRON_PAYLOAD_A :
@@ -157,12 +158,16 @@ static int read_as(struct neutron_blob blob, bool has_maps, uint32_t argument_co
 		.inputs.count = inputs,
 		.outputs.count = outputs,
 	};
-	return read_blobs(after(blob, bytes), payload, error)	       ?:
-		       check_version(version, &payload->header, error) ?:
-		       check_counts(payload, argument_count, error)    ?:
-		       read_tensors(&payload->inputs, formats, has_maps ? maps : NULL, payload->input_argument_count, false, error) ?:
-		       read_tensors(&payload->outputs, formats + inputs, has_maps ? maps + inputs : NULL, outputs, true, error) ?:
-		       check_padding(blob.data, bytes, error);
+	ret = read_blobs(after(blob, bytes), payload, error);
+	ret = ret ?: check_version(version, &payload->header, error);
+	ret = ret ?: check_counts(payload, argument_count, error);
+	ret = ret   ?:
+		      read_tensors(&payload->inputs, formats, has_maps ? maps : NULL,
+				   payload->input_argument_count, false, error);
+	ret = ret   ?:
+		      read_tensors(&payload->outputs, formats + inputs,
+				   has_maps ? maps + inputs : NULL, outputs, true, error);
+	return ret ?: check_padding(blob.data, bytes, error);
 }
 
 /* These converter builds are older than variant B. */

@@ -116,8 +116,8 @@ int pte_tensor(const struct pte_method *method, size_t index, struct pte_tensor 
 		.memory_offset = (uint64_t)fb_u32(allocation, PTE_ALLOCATION_OFFSET_HIGH, 0) << 32 |
 				 fb_u32(allocation, PTE_ALLOCATION_OFFSET_LOW, 0),
 	};
-	ret = fb_check(table.reader, error) ?:
-		      shape_read(sizes, tensor->type, &tensor->shape, &tensor->bytes, error);
+	ret = fb_check(table.reader, error);
+	ret = ret ?: shape_read(sizes, tensor->type, &tensor->shape, &tensor->bytes, error);
 	if (!ret && !read_dim_order(order, tensor))
 		ret = failure(error, -EBADMSG,
 			      "its dim order is not a permutation of its dimensions");
@@ -202,6 +202,7 @@ static int read_instruction(const struct pte_method *method, struct fb_table tab
 			    struct neutron_error *error)
 {
 	uint32_t callees;
+	int ret;
 
 	instruction->type = fb_u8(table, PTE_UNION_TYPE, 0);
 	instruction->table = fb_table(table, PTE_UNION_TABLE);
@@ -220,8 +221,9 @@ static int read_instruction(const struct pte_method *method, struct fb_table tab
 		return failure(error, -EBADMSG, "the file is damaged: it calls %s %u of %u",
 			       instruction->type == PTE_KERNEL_CALL ? "operator" : "delegate",
 			       instruction->index, callees);
-	return limit_check(totals->operands += instruction->args.count, LIMIT_OPERANDS, "or more operands", error) ?:
-		       fb_check_indices(instruction->args, 0, method->values.count, "value", error);
+	ret = limit_check(totals->operands += instruction->args.count, LIMIT_OPERANDS,
+			  "or more operands", error);
+	return ret ?: fb_check_indices(instruction->args, 0, method->values.count, "value", error);
 }
 
 static struct fb_vector chain_instructions(struct fb_vector chains, uint32_t index)
@@ -268,6 +270,8 @@ static int read_method(const struct pte_program *program, struct fb_table table,
 		       struct pte_method *method, struct totals *totals,
 		       struct neutron_error *error)
 {
+	int ret;
+
 	*method = (struct pte_method){
 		.table = table,
 		.name = fb_string(table, PTE_PLAN_NAME),
@@ -278,15 +282,15 @@ static int read_method(const struct pte_program *program, struct fb_table table,
 	};
 	totals->values += method->values.count;
 	totals->operands += (uint64_t)method->inputs.count + method->outputs.count;
-	return fb_check(&program->reader, error)						  ?:
-		       limit_check(totals->values, LIMIT_VALUES, "values", error)		  ?:
-		       limit_check(totals->operands, LIMIT_OPERANDS, "or more operands", error)	  ?:
-		       limit_check(method->operators.count, LIMIT_OPERATORS, "operators", error)  ?:
-		       fb_check_indices(method->inputs, 0, method->values.count, "value", error)  ?:
-		       fb_check_indices(method->outputs, 0, method->values.count, "value", error) ?:
-		       read_delegates(program, method, totals, error)				  ?:
-		       read_instructions(method, totals, error)					  ?:
-		       fb_check(&program->reader, error);
+	ret = fb_check(&program->reader, error);
+	ret = ret ?: limit_check(totals->values, LIMIT_VALUES, "values", error);
+	ret = ret ?: limit_check(totals->operands, LIMIT_OPERANDS, "or more operands", error);
+	ret = ret ?: limit_check(method->operators.count, LIMIT_OPERATORS, "operators", error);
+	ret = ret ?: fb_check_indices(method->inputs, 0, method->values.count, "value", error);
+	ret = ret ?: fb_check_indices(method->outputs, 0, method->values.count, "value", error);
+	ret = ret ?: read_delegates(program, method, totals, error);
+	ret = ret ?: read_instructions(method, totals, error);
+	return ret ?: fb_check(&program->reader, error);
 }
 
 /* Find the segments, and the FlatBuffer's own part of the file. */
@@ -342,9 +346,9 @@ static int read_program(struct pte_program *program, struct neutron_error *error
 	program->root = fb_root(&program->reader, flatbuffer);
 	version = fb_u32(program->root, PTE_PROGRAM_VERSION, PROGRAM_VERSION);
 	plans = fb_vector(program->root, PTE_PROGRAM_EXECUTION_PLAN, FB_OFFSET_SIZE);
-	ret = check_segments(program, error)		?:
-		      fb_check(&program->reader, error) ?:
-		      limit_check(plans.count, LIMIT_METHODS, "methods", error);
+	ret = check_segments(program, error);
+	ret = ret ?: fb_check(&program->reader, error);
+	ret = ret ?: limit_check(plans.count, LIMIT_METHODS, "methods", error);
 	if (ret)
 		return ret;
 	if (version != PROGRAM_VERSION)

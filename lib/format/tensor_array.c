@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "format/tensor_array.h"
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "base/util.h"
 

@@ -99,6 +99,7 @@ static int read_operator(const struct tflite_model *model, struct fb_table table
 	struct fb_table code = fb_table_at(codes, opcode_index);
 	int32_t deprecated_code = fb_i8(code, TFLITE_OPCODE_DEPRECATED_BUILTIN_CODE, 0);
 	int32_t builtin_code = fb_i32(code, TFLITE_OPCODE_BUILTIN_CODE, 0);
+	int ret;
 
 	*op = (struct tflite_operator){
 		.table = table,
@@ -113,9 +114,12 @@ static int read_operator(const struct tflite_model *model, struct fb_table table
 		.custom_options = fb_bytes(table, TFLITE_OPERATOR_CUSTOM_OPTIONS),
 	};
 	*operands += (uint64_t)op->inputs.count + op->outputs.count;
-	return fb_check(&model->reader, error)						 ?:
-		       limit_check(*operands, LIMIT_OPERANDS, "or more operands", error) ?:
-		       fb_check_indices(op->inputs, TFLITE_OMITTED_TENSOR, model->tensor_count, "tensor", error) ?:
+	ret = fb_check(&model->reader, error);
+	ret = ret ?: limit_check(*operands, LIMIT_OPERANDS, "or more operands", error);
+	ret = ret   ?:
+		      fb_check_indices(op->inputs, TFLITE_OMITTED_TENSOR, model->tensor_count,
+				       "tensor", error);
+	return ret   ?:
 		       fb_check_indices(op->outputs, TFLITE_OMITTED_TENSOR, model->tensor_count,
 					"tensor", error);
 }
@@ -148,6 +152,7 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 {
 	struct fb_vector subgraphs;
 	uint32_t version;
+	int ret;
 
 	model->root = fb_root(&model->reader, file);
 	version = fb_u32(model->root, TFLITE_MODEL_VERSION, 0);
@@ -167,8 +172,9 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 	model->name = fb_string(model->subgraph, TFLITE_SUBGRAPH_NAME);
 	model->inputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_INPUTS, sizeof(int32_t));
 	model->outputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_OUTPUTS, sizeof(int32_t));
-	return fb_check(&model->reader, error)					       ?:
-		       limit_check(subgraphs.count, LIMIT_METHODS, "subgraphs", error) ?:
+	ret = fb_check(&model->reader, error);
+	ret = ret ?: limit_check(subgraphs.count, LIMIT_METHODS, "subgraphs", error);
+	return ret   ?:
 		       limit_check((uint64_t)model->inputs.count + model->outputs.count,
 				   LIMIT_TENSORS, "inputs and outputs", error);
 }
@@ -185,11 +191,11 @@ int tflite_read(struct neutron_blob file, struct tflite_model **result, struct n
 	if (!model)
 		return out_of_memory(error);
 
-	ret = read_root(model, file, error)							?:
-		      read_tensors(model, error)						?:
-		      fb_check_indices(model->inputs, 0, model->tensor_count, "tensor", error)	?:
-		      fb_check_indices(model->outputs, 0, model->tensor_count, "tensor", error) ?:
-		      read_operators(model, error);
+	ret = read_root(model, file, error);
+	ret = ret ?: read_tensors(model, error);
+	ret = ret ?: fb_check_indices(model->inputs, 0, model->tensor_count, "tensor", error);
+	ret = ret ?: fb_check_indices(model->outputs, 0, model->tensor_count, "tensor", error);
+	ret = ret ?: read_operators(model, error);
 	if (ret) {
 		tflite_free(model);
 		return ret;
