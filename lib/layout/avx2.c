@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include "layout/kernels.h"
+
+#ifdef __x86_64__
+
+#include "layout/vector.h"
+
+#define FLOATS_PER_VECTOR (VECTOR_BYTES / sizeof(float))
+
+/* Far enough beyond any 8-bit range to saturate, and small enough to convert to an integer. */
+#define SATURATING_STEPS 1024.0f
+
+struct quantizer {
+	__m256 factor;
+	vector zero_point_words, min, max, sign_flip;
+};
+
+VECTOR_INLINE vector count_steps(const uint8_t *floats, __m256 factor, enum neutron_rounding mode)
+{
+	__m256 value = _mm256_castsi256_ps(vector_load(floats));
+	__m256 steps = mode == NEUTRON_ROUNDING_TFLITE ? _mm256_div_ps(value, factor) :
+							 _mm256_mul_ps(value, factor);
+	__m256 almost_half;
+
+	/* NaN becomes 0. A huge negative value converts to INT32_MIN, which saturates by itself. */
+	steps = _mm256_and_ps(_mm256_min_ps(steps, _mm256_set1_ps(SATURATING_STEPS)),
+			      _mm256_cmp_ps(steps, steps, _CMP_ORD_Q));
+	if (mode != NEUTRON_ROUNDING_TFLITE)
+		return _mm256_cvtps_epi32(steps);
+
+	/* Adding a whole half would carry the float just below 0.5 up to 1. */
+	almost_half = _mm256_or_ps(_mm256_and_ps(steps, _mm256_set1_ps(-0.0f)),
+				   _mm256_set1_ps(0x1.fffffep-2f));
+	return _mm256_cvttps_epi32(_mm256_add_ps(steps, almost_half));
+}
+
+VECTOR_INLINE vector quantize_to_words(const uint8_t *floats, const struct quantizer *q,
+				       enum neutron_rounding mode)
+{
+	vector steps = _mm256_packs_epi32(count_steps(floats, q->factor, mode),
+					  count_steps(floats + VECTOR_BYTES, q->factor, mode));
+
+	return _mm256_adds_epi16(steps, q->zero_point_words);
+}
+
+VECTOR_INLINE void quantize_vector(uint8_t *dst, const uint8_t *floats, const struct quantizer *q,
+				   enum neutron_rounding mode)
+{
+	vector bytes = _mm256_packs_epi16(quantize_to_words(floats, q, mode),
+					  quantize_to_words(floats + 2 * VECTOR_BYTES, q, mode));
+
+	/* Packing works within lanes, which leaves groups of four bytes out of order. */
+	bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+	bytes = _mm256_min_epi8(_mm256_max_epi8(bytes, q->min), q->max);
+	vector_store(dst, _mm256_xor_si256(bytes, q->sign_flip));
+}
+
+VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization *q)
+{
+	int offset = layout_sign_offset(q);
+
+	return (struct quantizer){
+		.factor = _mm256_set1_ps(layout_factor(q)),
+		.zero_point_words = _mm256_set1_epi16((short)(q->zero_point - offset)),
+		.min = _mm256_set1_epi8((char)(q->min - offset)),
+		.max = _mm256_set1_epi8((char)(q->max - offset)),
+		.sign_flip = _mm256_set1_epi8((char)offset),
+	};
+}
+
+VECTOR_INLINE void dequantize_vector(uint8_t *floats, const uint8_t *src,
+				     const struct neutron_quantization *q, bool is_unsigned)
+{
+	UNROLLED
+	for (size_t i = 0; i < VECTOR_BYTES; i += FLOATS_PER_VECTOR) {
+		__m128i bytes = _mm_loadu_si64(src + i);
+		vector stored =
+			is_unsigned ? _mm256_cvtepu8_epi32(bytes) : _mm256_cvtepi8_epi32(bytes);
+		vector steps = _mm256_sub_epi32(stored, _mm256_set1_epi32(q->zero_point));
+		__m256 value = _mm256_mul_ps(_mm256_cvtepi32_ps(steps), _mm256_set1_ps(q->scale));
+
+		vector_store(floats + i * sizeof(float), _mm256_castps_si256(value));
+	}
+}
+
+/*
+ * A shuffle looks up 16 entries and gives 0 for a negative index. With each row of the table stored
+ * as its difference from the row before, the rows up to the wanted one cancel out to its entry.
+ * An index has seven bits beside the sign, so each half of the table is a chain of its own.
+ */
+#define ROWS_PER_HALF (LAYOUT_TABLE_SIZE / 2 / LANE_BYTES)
+
+struct vector_table {
+	vector differences[2][ROWS_PER_HALF];
+};
+
+VECTOR_INLINE void load_table(struct vector_table *table, const uint8_t *entries)
+{
+	for (size_t half = 0; half < 2; half++) {
+		vector before = _mm256_setzero_si256();
+
+		for (size_t i = 0; i < ROWS_PER_HALF; i++, entries += LANE_BYTES) {
+			vector row = vector_load_lanes(entries, 0);
+
+			table->differences[half][i] = _mm256_xor_si256(row, before);
+			before = row;
+		}
+	}
+}
+
+VECTOR_INLINE vector look_up_vector(vector keys, const struct vector_table *table)
+{
+	vector index = _mm256_and_si256(keys, _mm256_set1_epi8(0x7f));
+	vector low = _mm256_setzero_si256(), high = low;
+
+	UNROLLED
+	for (size_t i = 0; i < ROWS_PER_HALF; i++) {
+		low = _mm256_xor_si256(low, _mm256_shuffle_epi8(table->differences[0][i], index));
+		high = _mm256_xor_si256(high, _mm256_shuffle_epi8(table->differences[1][i], index));
+		index = _mm256_sub_epi8(index, _mm256_set1_epi8(LANE_BYTES));
+	}
+	return _mm256_blendv_epi8(low, high, keys);
+}
+
+VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
+{
+	return _mm256_add_epi8(bytes, _mm256_set1_epi8((char)addend));
+}
+
+#include "layout/rows.h"
+
+const struct layout_kernels layout_avx2 = VECTOR_KERNELS("avx2");
+
+#endif

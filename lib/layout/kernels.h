@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LAYOUT_KERNELS_H
+#define LAYOUT_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <neutron/convert.h>
+
+#define LAYOUT_TABLE_SIZE 256
+
+/* Row r, column c of the source becomes row c, column r of the destination. Strides are bytes. */
+struct layout_transposition {
+	uint8_t *dst;
+	const uint8_t *src;
+	size_t dst_stride;
+	size_t src_stride;
+	size_t rows;
+	size_t columns;
+	size_t element_size;
+};
+
+/* What one instruction set provides. No pointer needs any alignment, not even a float's. */
+struct layout_kernels {
+	const char *name;
+	void (*transpose)(const struct layout_transposition *transposition);
+	void (*quantize)(uint8_t *dst, const uint8_t *floats, size_t count,
+			 const struct neutron_quantization *quantization);
+	void (*dequantize)(uint8_t *floats, const uint8_t *src, size_t count,
+			   const struct neutron_quantization *quantization);
+	void (*look_up)(uint8_t *dst, const uint8_t *src, size_t count,
+			const uint8_t table[LAYOUT_TABLE_SIZE]);
+	/* Modulo 256. */
+	void (*add)(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend);
+};
+
+/* The reference, which also takes whatever is too small for a vector. */
+extern const struct layout_kernels layout_scalar;
+extern const struct layout_kernels layout_avx2;
+extern const struct layout_kernels layout_neon;
+
+/* Shared by both vector sets. */
+void layout_vector_transpose(const struct layout_transposition *transposition);
+
+/* The fastest set that this CPU runs. */
+const struct layout_kernels *layout_best_kernels(void);
+
+static inline bool layout_is_unsigned(const struct neutron_quantization *quantization)
+{
+	return quantization->max > INT8_MAX;
+}
+
+/* What the rounding mode divides or multiplies by. */
+static inline float layout_factor(const struct neutron_quantization *q)
+{
+	return q->rounding == NEUTRON_ROUNDING_TFLITE ? q->scale : 1.0f / q->scale;
+}
+
+/* What to subtract from a quantised value, or to XOR with its byte, to make it an int8. */
+static inline int layout_sign_offset(const struct neutron_quantization *quantization)
+{
+	return layout_is_unsigned(quantization) ? 128 : 0;
+}
+
+#endif
