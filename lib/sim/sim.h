@@ -57,7 +57,7 @@ struct sim_job {
 	uint32_t microcode_offset;
 	uint32_t tensor_count;
 
-	enum tensor_array_order order;
+	const struct tensor_order *order; /* NULL for the default */
 	/*
 	 * Accept NXP-built microcode: check its header, map every region and zero the outputs.
 	 * Microcode for virt runs as usual.
