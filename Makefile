@@ -12,6 +12,7 @@ include tools/make/rules.mk
 include lib/build.mk kernel/build.mk
 include $(sort $(wildcard lib/*/build.mk tools/*/build.mk))
 include $(sort $(wildcard tests/*/build.mk Documentation/build.mk))
+include tools/make/coverage.mk
 
 .PHONY: all run check checks clean
 
