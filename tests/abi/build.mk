@@ -10,9 +10,9 @@ check-abi: check-abi-ioctls check-abi-libraries
 
 # The 32-bit compilation borrows the 64-bit kernel headers, which serve both.
 check-abi-ioctls:
-	$(Q)$(CC) -fsyntax-only -Iuapi tests/abi/ioctls.c
-	$(Q)$(CC) -fsyntax-only -Iuapi tests/abi/ioctls.c -m32 -idirafter /usr/include/$(MACHINE)
-	$(Q)$(ARM64_CC) -fsyntax-only -Iuapi tests/abi/ioctls.c
+	$(Q)$(CC) -fsyntax-only $(NEUTRON_CPPFLAGS) tests/abi/ioctls.c
+	$(Q)$(CC) -fsyntax-only $(NEUTRON_CPPFLAGS) tests/abi/ioctls.c -m32 -idirafter /usr/include/$(MACHINE)
+	$(Q)$(ARM64_CC) -fsyntax-only $(NEUTRON_CPPFLAGS) tests/abi/ioctls.c
 
 check-abi-libraries: $(ABI_LIBRARIES:%=$(BUILD)/lib/%.so)
 	$(Q)for name in $(ABI_LIBRARIES); do \

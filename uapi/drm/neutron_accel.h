@@ -2,7 +2,11 @@
 #ifndef _UAPI_NEUTRON_ACCEL_H_
 #define _UAPI_NEUTRON_ACCEL_H_
 
-#include <drm/drm.h>
+#ifdef __KERNEL__
+#include <uapi/drm/drm.h>
+#else
+#include <drm.h> /* from libdrm */
+#endif
 
 #if defined(__cplusplus)
 extern "C" {
