@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Each part has one list of its files, which both install-PART and uninstall-PART walk.
 
+LDCONFIG ?= /sbin/ldconfig
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
@@ -44,7 +45,7 @@ PARTS := library tools man compat dkms
 install: install-library install-tools
 	+$(Q)if command -v $(SPHINX_BUILD) >/dev/null; then $(MAKE) install-man; \
 		else echo "The man pages were left out: $(SPHINX_BUILD) is missing"; fi
-	$(Q)[ -n '$(DESTDIR)' ] || [ $$(id -u) != 0 ] || PATH=$$PATH:/sbin ldconfig
+	$(Q)[ -n '$(DESTDIR)' ] || [ $$(id -u) != 0 ] || $(LDCONFIG)
 
 uninstall: uninstall-library uninstall-tools uninstall-man
 

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+
+.PHONY: check-install check-cross check-deb
+
+check-install: all $(MAN_PAGES)
+check-install check-cross check-deb: check-%:
+	$(Q)BUILD=$(BUILD) bats tests/packaging/$*.bats

@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# `make install`, seen from outside the checkout.
+
+load helpers
+
+PREFIX=$WORK/prefix
+export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
+
+tree_make() {
+	user_make -C "$TOP" BUILD="${BUILD:-build}" "$@"
+}
+
+setup_file() {
+	cd "$WORK" || return
+	tree_make install PREFIX="$PREFIX" LDCONFIG=true
+	prepare_example "$PREFIX/bin/neutronctl"
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "a program built with pkg-config runs a model" {
+	read -ra flags < <(pkg-config --cflags --libs neutron)
+	cc -o classify "$CONSUMER/classify.c" "${flags[@]}"
+	[ "$(needed_libraries classify)" = "libc.so.6 libneutron.so.0" ]
+	classifies env LD_LIBRARY_PATH="$PREFIX/lib" ./classify
+}
+
+@test "so does one that is linked statically" {
+	read -ra flags < <(pkg-config --static --cflags --libs neutron)
+	cc -o classify "$CONSUMER/classify.c" "${flags[@]/#-lneutron/-l:libneutron.a}"
+	classifies ./classify
+}
+
+@test "the CMake package works after the prefix has moved" {
+	tree_make install-library PREFIX=/opt/elsewhere DESTDIR="$PWD/sysroot"
+	cmake -S "$CONSUMER" -B build -DCMAKE_PREFIX_PATH="$PWD/sysroot/opt/elsewhere"
+	env -u MAKEFLAGS cmake --build build
+	classifies build/classify
+	classifies build/classify-static
+}
+
+@test "each header compiles alone as C11 and as C++" {
+	tree_make install-library install-compat PREFIX="$PWD"
+	read -ra flags < <(PKG_CONFIG_PATH=lib/pkgconfig pkg-config --cflags neutron)
+	flags=("${flags[@]/#-I\/usr/-isystem/usr}" -Wall -Wextra -Wpedantic -Werror -fsyntax-only)
+	for header in include/*/*.h; do
+		printf '#include <%s>\n#include <%s>\nint x;\n' "${header#*/}"{,} >unit.c
+		cc -std=c11 "${flags[@]}" unit.c
+		c++ -std=c++11 -xc++ "${flags[@]}" unit.c
+	done
+}
+
+@test "the library exports what its headers declare, all of it versioned" {
+	echo '#include <neutron/neutron.h>' | cc -I"$PREFIX/include" -xc -fsyntax-only -aux-info all -
+	grep -o 'extern .*\<neutron_[a-z0-9_]* (' all | grep -o '[a-z0-9_]* ($' | tr -d ' (' |
+		sort >declared
+	[ -s declared ]
+	nm -D --defined-only "$PREFIX/lib/libneutron.so" |
+		awk '$2 != "A" { sub(/@@NEUTRON_[0-9.]+$/, " versioned", $3); print $3 }' | sort |
+		diff - <(sed 's/$/ versioned/' declared)
+	nm -g --defined-only "$PREFIX/lib/libneutron.a" | awk 'NF == 3 { print $3 }' | sort |
+		diff - declared
+}
+
+@test "the library needs only libc, libdrm and libm" {
+	run needed_libraries "$PREFIX/lib/libneutron.so"
+	[[ $output =~ ^libc.so.6( libdrm.so.2)?( libm.so.6)?$ ]]
+}
+
+@test "the man page names every verb, and completion offers them" {
+	for verb in list inspect compile run bench top selftest pack unpack; do
+		grep -qw "$verb" "$PREFIX/share/man/man1/neutronctl.1"
+	done
+	[ -s "$PREFIX/share/man/man1/neutron-virtd.1" ]
+	bash -c ". '$PREFIX/share/bash-completion/completions/neutronctl' && complete -p neutronctl"
+}
+
+@test "the unit starts the installed daemon" {
+	unit=$PREFIX/lib/systemd/system/neutron-virtd.service
+	[ "$(sed -n 's/^ExecStart=\([^ ]*\).*/\1/p' "$unit")" = "$PREFIX/bin/neutron-virtd" ]
+	command -v systemd-analyze >/dev/null || skip "systemd-analyze is not installed"
+	run systemd-analyze verify --man=no "$unit"
+	[[ $output != *neutron-virtd* ]]
+}
+
+@test "DESTDIR stays out of the files, and the firmware goes where the kernel looks" {
+	tree_make install DESTDIR="$PWD/a stage"
+	[ -f "a stage/usr/lib/firmware/neutron-virt.elf" ]
+	[ -f "a stage/usr/local/lib/udev/rules.d/70-neutron.rules" ]
+	run -1 grep -r "a stage" "a stage"
+}
+
+@test "NXP's library is replaced only on request" {
+	[ -z "$(find "$PREFIX" -name '*NeutronDriver*')" ]
+}
+
+@test "uninstall removes all that was installed and nothing else" {
+	mkdir -p include/neutron
+	touch include/neutron/foreign.h
+	tree_make install install-compat install-dkms PREFIX="$PWD" LDCONFIG=true
+	tree_make uninstall uninstall-compat uninstall-dkms PREFIX="$PWD"
+	[ "$(find . ! -type d)" = ./include/neutron/foreign.h ]
+}

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+
+SUMMARY = "Library and tools for NXP's eIQ Neutron NPU"
+LICENSE = "MIT & GPL-2.0-only"
+LIC_FILES_CHKSUM = "file://LICENSES/MIT.txt;md5=9752da4ef986be4bb667a32b94f5fa75"
+
+require neutron.inc
+
+DEPENDS = "jpeg json-c libdrm libpng stb"
+
+inherit pkgconfig systemd bash-completion
+
+# The drop-in libNeutronDriver takes the place of NXP's, so it is built only on request.
+PACKAGECONFIG ??= ""
+PACKAGECONFIG[compat] = "install-compat"
+
+EXTRA_OEMAKE = "V=1 PREFIX=${prefix} BINDIR=${bindir} LIBDIR=${libdir} INCLUDEDIR=${includedir} \
+    DATADIR=${datadir} FIRMWAREDIR=${nonarch_base_libdir}/firmware \
+    UDEVDIR=${nonarch_base_libdir}/udev/rules.d UNITDIR=${systemd_system_unitdir}"
+
+do_install() {
+    oe_runmake DESTDIR=${D} install-library install-tools ${PACKAGECONFIG_CONFARGS}
+}
+
+PACKAGES =+ "${PN}-compat ${PN}-tools ${PN}-virt"
+FILES:${PN} += "${nonarch_base_libdir}/udev"
+FILES:${PN}-compat = "${libdir}/libNeutronDriver.so"
+FILES:${PN}-tools = "${bindir}/neutronctl"
+FILES:${PN}-virt = "${bindir}/neutron-virtd ${nonarch_base_libdir}/firmware ${systemd_system_unitdir}"
+RRECOMMENDS:${PN} = "kernel-module-neutron"
+
+SYSTEMD_PACKAGES = "${PN}-virt"
+SYSTEMD_SERVICE:${PN}-virt = "neutron-virtd.service"
+SYSTEMD_AUTO_ENABLE:${PN}-virt = "disable"
