@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -187,6 +188,35 @@ builder_ref builder_refs(struct builder *builder, const builder_ref *refs, size_
 	return (builder_ref)builder->size;
 }
 
+uint32_t builder_list_add(struct builder *builder, struct builder_list *list,
+			  const struct builder_fields *fields)
+{
+	builder_ref *tables = array_make_room(list->tables, list->count, sizeof(*tables));
+
+	if (!tables) {
+		builder_fail(builder, -ENOMEM);
+		return 0;
+	}
+	list->tables = tables;
+	tables[list->count] = builder_table(builder, fields);
+	return list->count++;
+}
+
+builder_ref builder_list_end(struct builder *builder, struct builder_list *list)
+{
+	builder_ref vector = builder_refs(builder, list->tables, list->count);
+
+	free(list->tables);
+	*list = (struct builder_list){ 0 };
+	return vector;
+}
+
+void builder_fail(struct builder *builder, int status)
+{
+	if (!builder->status)
+		builder->status = status;
+}
+
 int builder_finish(struct builder *builder, builder_ref root, const char *identifier,
 		   const void *header, size_t header_size, void **data, size_t *size,
 		   struct neutron_error *error)
@@ -206,6 +236,10 @@ int builder_finish(struct builder *builder, builder_ref root, const char *identi
 	} else if (builder->status == -E2BIG) {
 		ret = failure(error, -E2BIG, "the output would be over its limit of %zu bytes",
 			      limit_of(builder));
+	} else if (builder->status == -ENOTSUP) {
+		ret = failure(
+			error, -ENOTSUP,
+			"the model has fields from a newer schema, which cannot be carried over; export it with an older release");
 	} else {
 		ret = out_of_memory(error);
 	}

@@ -48,6 +48,20 @@ builder_ref builder_bytes(struct builder *builder, const void *data, size_t size
 /* A vector of tables or strings. */
 builder_ref builder_refs(struct builder *builder, const builder_ref *refs, size_t count);
 
+/* A vector of tables, gathered one by one. Zero-initialise it, and always end it. */
+struct builder_list {
+	builder_ref *tables;
+	uint32_t count;
+};
+
+/* Write a table and return its index in the list. */
+uint32_t builder_list_add(struct builder *builder, struct builder_list *list,
+			  const struct builder_fields *fields);
+builder_ref builder_list_end(struct builder *builder, struct builder_list *list);
+
+/* Record -ENOMEM, or -ENOTSUP for a source whose schema is too new, unless an error came before. */
+void builder_fail(struct builder *builder, int status);
+
 /*
  * Hand over the file, to be freed by the caller, and release the builder. @header (optional)
  * follows the four-character @identifier at offset 8, as a .pte's extended header does.

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -149,19 +150,6 @@ char *ir_printf(struct ir_graph *graph, const char *format, ...)
 	return copy;
 }
 
-/* The array with room for one more element, or NULL. */
-static void *make_room(void *array, uint32_t count, uint32_t *capacity, size_t element_size)
-{
-	uint32_t larger = MAX(16, 2 * count);
-
-	if (count < *capacity)
-		return array;
-	array = reallocarray(array, larger, element_size);
-	if (array)
-		*capacity = larger;
-	return array;
-}
-
 static int check_shape(const struct ir_tensor *tensor, const char *name,
 		       struct neutron_error *error)
 {
@@ -199,8 +187,7 @@ int ir_add_tensor(struct ir_graph *graph, const struct ir_tensor *tensor,
 	if (graph->tensor_count == IR_MAX_TENSORS)
 		return failure(error, -E2BIG, "the model is over the limit of %u tensors",
 			       IR_MAX_TENSORS);
-	tensors = make_room(graph->tensors, graph->tensor_count, &graph->tensor_capacity,
-			    sizeof(*tensors));
+	tensors = array_make_room(graph->tensors, graph->tensor_count, sizeof(*tensors));
 	if (!tensors)
 		return out_of_memory(error);
 	graph->tensors = tensors;
@@ -255,7 +242,7 @@ int ir_add_node(struct ir_graph *graph, const struct ir_node *node, struct neutr
 		ret = adopt_list(graph, copy.outputs, copy.output_count, 0, &copy.outputs, error);
 	if (ret)
 		return ret;
-	nodes = make_room(graph->nodes, graph->node_count, &graph->node_capacity, sizeof(*nodes));
+	nodes = array_make_room(graph->nodes, graph->node_count, sizeof(*nodes));
 	if (!nodes)
 		return out_of_memory(error);
 	graph->nodes = nodes;

@@ -153,7 +153,7 @@ struct ir_graph {
 	int32_t *inputs, *outputs;
 	uint32_t tensor_count, node_count, input_count, output_count;
 
-	uint32_t tensor_capacity, node_capacity, operand_count;
+	uint32_t operand_count;
 	struct ir_allocation *allocations;
 };
 

@@ -4,18 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/error.h"
 
 /* Names can be shared in a file, so without a bound their copies could dwarf it. */
 #define MAX_TEXT_BYTES 512
-
-/* The arrays double whenever their count reaches a power of two. */
-static void *make_room(void *array, uint32_t count, size_t element_size)
-{
-	if (count & (count - 1))
-		return array;
-	return reallocarray(array, count ? 2 * (size_t)count : 1, element_size);
-}
 
 static bool duplicate(const char **text)
 {
@@ -28,7 +21,8 @@ static bool duplicate(const char **text)
 int report_add_node(struct compile_report *report, const struct report_node *node,
 		    struct neutron_error *error)
 {
-	struct report_node *copy = make_room(report->nodes, report->node_count, sizeof(*copy));
+	struct report_node *copy =
+		array_make_room(report->nodes, report->node_count, sizeof(*copy));
 	bool complete;
 
 	if (!copy)
@@ -47,7 +41,7 @@ int report_add_graph(struct compile_report *report, const struct report_graph *g
 		     struct neutron_error *error)
 {
 	struct report_graph *graphs =
-		make_room(report->graphs, report->graph_count, sizeof(*graph));
+		array_make_room(report->graphs, report->graph_count, sizeof(*graph));
 
 	if (!graphs)
 		return out_of_memory(error);
