@@ -165,6 +165,11 @@ builder_ref builder_string(struct builder *builder, const char *text, size_t len
 	return fill_vector(builder, prepend_vector(builder, length, 1, 1, 1), text, length);
 }
 
+builder_ref builder_text(struct builder *builder, const char *terminated)
+{
+	return builder_string(builder, terminated, strlen(terminated));
+}
+
 builder_ref builder_vector(struct builder *builder, const void *elements, size_t count,
 			   size_t element_size)
 {

@@ -40,6 +40,7 @@ void fields_set_ref(struct builder_fields *fields, unsigned int id, builder_ref 
 
 builder_ref builder_table(struct builder *builder, const struct builder_fields *fields);
 builder_ref builder_string(struct builder *builder, const char *text, size_t length);
+builder_ref builder_text(struct builder *builder, const char *terminated);
 /* A vector of scalars. */
 builder_ref builder_vector(struct builder *builder, const void *elements, size_t count,
 			   size_t element_size);

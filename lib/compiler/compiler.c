@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/compiler.h"
+
+#include "base/error.h"
+#include "compiler/tflite/tflite.h"
+#include "format/pte.h"
+#include "format/tflite.h"
+
+/* The library says best what is wrong with a file that is neither a .tflite nor a .pte. */
+static int refuse_container(const void *data, size_t size, struct neutron_error *error)
+{
+	struct neutron_model *model;
+	int ret = neutron_model_from_memory(data, size, NULL, &model, error);
+
+	if (!ret)
+		neutron_model_free(model);
+	else if (ret != -ENOTUNIQ)
+		return ret;
+	return failure(error, -ENOEXEC,
+		       "this is the bare payload of one converted graph, not a .tflite or a .pte");
+}
+
+int compile_model(const void *data, size_t size, const struct compile_options *options,
+		  struct compile_result *result, struct neutron_error *error)
+{
+	struct neutron_blob file = { data, size };
+
+	*result = (struct compile_result){ 0 };
+	if (fb_has_identifier(file, TFLITE_IDENTIFIER))
+		return tflite_convert(data, size, options, result, error);
+	return refuse_container(data, size, error);
+}
+
+int plan_load(const void *data, size_t size, const char *method, struct plan *plan,
+	      struct neutron_error *error)
+{
+	struct neutron_blob file = { data, size };
+
+	*plan = (struct plan){ 0 };
+	if (!fb_has_identifier(file, TFLITE_IDENTIFIER))
+		return refuse_container(data, size, error);
+	if (method)
+		return failure(error, -EINVAL, "a .tflite has no methods to choose from");
+	return tflite_load_plan(data, size, plan, error);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+/* The plan of a .tflite, whose host operators run on the code of the virt target. */
+#include "compiler/tflite/tflite.h"
+
+#include "base/error.h"
+#include "compiler/lower.h"
+#include "compiler/tflite/import.h"
+
+static int run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
+{
+	return lower_and_execute(&plan->flow, &plan->flow.nodes[step], plan->data, error);
+}
+
+static const struct plan_executor executor = { .run_step = run_step };
+
+static void mark_conversion(const struct ir_graph *flow, const struct ir_node *node,
+			    struct plan_step *step)
+{
+	bool quantizes = node->op == IR_QUANTIZE;
+	const struct ir_tensor *input = ir_input(flow, node, 0), *output = ir_output(flow, node, 0);
+	const struct ir_tensor *real = quantizes ? input : output,
+			       *quantized = quantizes ? output : input;
+
+	if (real->type != IR_FLOAT32 || quantized->quantization.count != 1 ||
+	    (quantized->type != IR_INT8 && quantized->type != IR_UINT8))
+		return;
+	step->kind = quantizes ? PLAN_QUANTIZE : PLAN_DEQUANTIZE;
+	step->quantization = (struct neutron_quantization){
+		.scale = quantized->quantization.scales[0],
+		.zero_point = quantized->quantization.zero_points[0],
+		.min = quantized->type == IR_INT8 ? INT8_MIN : 0,
+		.max = quantized->type == IR_INT8 ? INT8_MAX : UINT8_MAX,
+		.rounding = NEUTRON_ROUNDING_TFLITE,
+	};
+}
+
+static int describe_host_step(struct plan *plan, uint32_t index, struct neutron_error *error)
+{
+	const struct ir_node *node = &plan->flow.nodes[index];
+	struct plan_step *step = &plan->steps[index];
+	struct lowered_node lowered;
+	struct neutron_error reason;
+
+	if (lower_node(&plan->flow, node, &lowered, &reason)) {
+		step->obstacle = ir_printf(&plan->flow, "%s", reason.message);
+		return step->obstacle ? 0 : out_of_memory(error);
+	}
+	if (node->op == IR_QUANTIZE || node->op == IR_DEQUANTIZE)
+		mark_conversion(&plan->flow, node, step);
+	return 0;
+}
+
+/* The library has checked each node's operands, and knows how many of them are data. */
+static int describe_graph_steps(struct plan *plan, const struct neutron_model_info *info,
+				struct neutron_error *error)
+{
+	for (uint32_t i = 0; i < info->graph_count; i++) {
+		const struct neutron_graph *graph = info->graphs[i];
+		struct ir_node *node = &plan->flow.nodes[graph->position];
+
+		if (node->op != IR_NEUTRON_GRAPH)
+			return failure(error, -EBADMSG,
+				       "the file is damaged: graph %u lacks an output", i);
+		node->input_count = graph->input_count;
+		node->output_count = graph->output_count;
+		plan->steps[graph->position].graph = i;
+	}
+	return 0;
+}
+
+int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct neutron_error *error)
+{
+	struct neutron_model *checked = NULL;
+	struct tflite_model *model = NULL;
+	int ret = neutron_model_from_memory(data, size, NULL, &checked, error);
+
+	*plan = (struct plan){ .executor = &executor };
+	if (!ret)
+		ret = tflite_read((struct neutron_blob){ data, size }, &model, error);
+	if (!ret)
+		ret = tflite_import(model, &plan->flow, error);
+	if (!ret)
+		ret = plan_create_steps(plan, error);
+	if (!ret)
+		ret = describe_graph_steps(plan, neutron_model_get_info(checked), error);
+	for (uint32_t n = 0; !ret && n < plan->flow.node_count; n++)
+		if (plan->steps[n].kind == PLAN_HOST)
+			ret = describe_host_step(plan, n, error);
+	if (!ret)
+		ret = plan_find_fusions(plan, error);
+	tflite_free(model);
+	neutron_model_free(checked);
+	return ret;
+}
