@@ -2,6 +2,7 @@
 #include "compiler/tflite/tflite.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "compiler/codegen.h"

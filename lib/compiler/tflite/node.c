@@ -2,8 +2,10 @@
 #include "compiler/tflite/node.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "compiler/compile.h"
 #include "compiler/tflite/opcodes.h"
@@ -108,13 +110,26 @@ void node_add(struct tflite_writer *writer, uint32_t opcode, uint32_t index,
 	writer_add_operator(writer, &fields, opcode, inputs, outputs);
 }
 
+/* NXP's converter stamps even a model that it leaves alone, and readers take the first stamp. */
+static int unstamped_length(const char *description)
+{
+	const char *end = strstr(description, "neutron");
+
+	if (!end)
+		return (int)strnlen(description, INT_MAX);
+	while (end > description && *end != '\n')
+		end--;
+	return (int)(end - description);
+}
+
 builder_ref node_describe_model(struct builder *builder, const char *original)
 {
 	builder_ref description;
 	char *text;
 
-	if (asprintf(&text, "%s\nConverted with neutronctl\nVersion: %s+0X%08x\nTarget: %s\n",
-		     original, NEUTRON_VERSION, MICROCODE_VIRT_MARKER, COMPILE_TARGET) < 0) {
+	if (asprintf(&text, "%.*s\nConverted with neutronctl\nVersion: %s+0X%08x\nTarget: %s\n",
+		     unstamped_length(original), original, NEUTRON_VERSION, MICROCODE_VIRT_MARKER,
+		     COMPILE_TARGET) < 0) {
 		builder_fail(builder, -ENOMEM);
 		return 0;
 	}
