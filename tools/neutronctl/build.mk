@@ -5,7 +5,7 @@ NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
 NEUTRONCTL_FORMAT_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl/formats))
 NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
 
-ALL += $(if $(shell grep -ls '^int compile_model' lib/compiler/*.c),$(NEUTRONCTL))
+ALL += $(if $(shell grep -ls '^int neutron_model_from_memory' lib/*/*.c),$(NEUTRONCTL))
 
 $(NEUTRONCTL_OBJECTS): NEUTRON_CPPFLAGS += -Itools
 
