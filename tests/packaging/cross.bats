@@ -29,3 +29,13 @@ arm64() {
 	"$ARM64_CC" -o classify "$CONSUMER/classify.c" -Iroot/usr/include -Lroot/usr/lib -lneutron
 	classifies arm64 ./classify
 }
+
+@test "the NEON conversions and the operators pass their unit tests on arm64" {
+	cd "$TOP"
+	sources=(tests/unit/{layout,sim}/*_test.c)
+	programs=("${sources[@]/#/${BUILD:-build}/cross/}")
+	user_make BUILD="${BUILD:-build}/cross" CC="$ARM64_CC" "${programs[@]%.c}"
+	for program in "${programs[@]%.c}"; do
+		arm64 "$program"
+	done
+}

@@ -18,12 +18,10 @@ clone() {
 	git clone -q "file://$TOP" "$1"
 }
 
-# prepare_example NEUTRONCTL...: leaves model.tflite and image.bin in the current directory.
+# prepare_example NEUTRONCTL...: leaves model.tflite and the data set's first image here.
 prepare_example() {
 	"$@" compile "$TOP/tools/demo/fashion.tflite" -o model.tflite
-	# The first test image, from 0..255 to -128..127.
-	zcat "$DATASET/t10k-images-idx3-ubyte.gz" | head -c $((16 + 784)) | tail -c 784 |
-		LC_ALL=C tr '\000-\377' '\200-\377\000-\177' >image.bin
+	zcat "$DATASET/t10k-images-idx3-ubyte.gz" | head -c $((16 + 784)) | tail -c 784 >image.bin
 }
 
 # The data set's own label for that image.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* An application of the installed library: prints the best class for the int8 tensor on stdin. */
+/* An application of the installed library: prints the best class for the 28x28 image on stdin. */
 
 #include <stdio.h>
 
@@ -11,7 +11,8 @@ int main(int argc, char **argv)
 	struct neutron_device *device = NULL;
 	struct neutron_model *model = NULL;
 	struct neutron_job *job = NULL;
-	int8_t image[28 * 28], scores[10];
+	uint8_t image[28 * 28];
+	int8_t scores[10];
 	struct neutron_error error;
 	size_t best = 0;
 	int failed;
