@@ -10,16 +10,24 @@
 /* Far enough beyond any 8-bit range to saturate, and small enough to convert to an integer. */
 #define SATURATING_STEPS 1024.0f
 
+/*
+ * Multiplying by the reciprocal is within three roundings of dividing: less than 2^-13 for any
+ * result that does not saturate. So a product this close to an integer rounds like the quotient.
+ */
+#define CLEAR_OF_TIES (0.5f - 0x1p-13f)
+
 struct quantizer {
-	__m256 factor;
+	__m256 reciprocal;
 	vector zero_point_words, min, max, sign_flip;
+	float scale;
 };
 
-VECTOR_INLINE vector count_steps(const uint8_t *floats, __m256 factor, enum neutron_rounding mode)
+VECTOR_INLINE vector exact_steps(const uint8_t *floats, float scale, enum neutron_rounding mode)
 {
 	__m256 value = _mm256_castsi256_ps(vector_load(floats));
-	__m256 steps = mode == NEUTRON_ROUNDING_TFLITE ? _mm256_div_ps(value, factor) :
-							 _mm256_mul_ps(value, factor);
+	__m256 steps = mode == NEUTRON_ROUNDING_TFLITE ?
+			       _mm256_div_ps(value, _mm256_set1_ps(scale)) :
+			       _mm256_mul_ps(value, _mm256_set1_ps(1.0f / scale));
 	__m256 almost_half;
 
 	/* NaN becomes 0. A huge negative value converts to INT32_MIN, which saturates by itself. */
@@ -34,20 +42,57 @@ VECTOR_INLINE vector count_steps(const uint8_t *floats, __m256 factor, enum neut
 	return _mm256_cvttps_epi32(_mm256_add_ps(steps, almost_half));
 }
 
-VECTOR_INLINE vector quantize_to_words(const uint8_t *floats, const struct quantizer *q,
-				       enum neutron_rounding mode)
+/* Out of line, or the compiler would compute it for every vector. */
+static VECTOR_TARGET __attribute__((noinline)) vector
+exact_words(const uint8_t *floats, float scale, enum neutron_rounding mode)
 {
-	vector steps = _mm256_packs_epi32(count_steps(floats, q->factor, mode),
-					  count_steps(floats + VECTOR_BYTES, q->factor, mode));
-
-	return _mm256_adds_epi16(steps, q->zero_point_words);
+	return _mm256_packs_epi32(exact_steps(floats, scale, mode),
+				  exact_steps(floats + VECTOR_BYTES, scale, mode));
 }
 
-VECTOR_INLINE void quantize_vector(uint8_t *dst, const uint8_t *floats, const struct quantizer *q,
-				   enum neutron_rounding mode)
+/* Raises @distance to how far rounding moved a value. Compared as bits, NaN is the farthest. */
+VECTOR_INLINE vector quick_steps(const uint8_t *floats, __m256 reciprocal, vector *distance)
 {
-	vector bytes = _mm256_packs_epi16(quantize_to_words(floats, q, mode),
-					  quantize_to_words(floats + 2 * VECTOR_BYTES, q, mode));
+	__m256 steps = _mm256_mul_ps(_mm256_castsi256_ps(vector_load(floats)), reciprocal);
+	vector rounded = _mm256_cvtps_epi32(steps);
+	__m256 moved = _mm256_sub_ps(steps, _mm256_cvtepi32_ps(rounded));
+
+	moved = _mm256_andnot_ps(_mm256_set1_ps(-0.0f), moved);
+	*distance = _mm256_max_epi32(*distance, _mm256_castps_si256(moved));
+	return rounded;
+}
+
+VECTOR_INLINE vector quick_words(const uint8_t *floats, __m256 reciprocal, vector *distance)
+{
+	vector first = quick_steps(floats, reciprocal, distance);
+
+	return _mm256_packs_epi32(first, quick_steps(floats + VECTOR_BYTES, reciprocal, distance));
+}
+
+/* The quick way fails for NaN and overflow, which give the lowest integer, and near TFLite's ties. */
+VECTOR_INLINE bool in_doubt(vector low, vector high, vector distance, enum neutron_rounding mode)
+{
+	if (mode == NEUTRON_ROUNDING_TFLITE)
+		return _mm256_movemask_epi8(_mm256_cmpgt_epi32(
+			distance, _mm256_castps_si256(_mm256_set1_ps(CLEAR_OF_TIES))));
+	return _mm256_movemask_epi8(
+		_mm256_cmpeq_epi16(_mm256_min_epi16(low, high), _mm256_set1_epi16(INT16_MIN)));
+}
+
+VECTOR_INLINE void quantize_step(uint8_t *dst, const uint8_t *floats, const struct quantizer *q,
+				 enum neutron_rounding mode)
+{
+	vector distance = _mm256_setzero_si256();
+	vector low = quick_words(floats, q->reciprocal, &distance);
+	vector high = quick_words(floats + 2 * VECTOR_BYTES, q->reciprocal, &distance);
+	vector bytes;
+
+	if (__builtin_expect(in_doubt(low, high, distance, mode), false)) {
+		low = exact_words(floats, q->scale, mode);
+		high = exact_words(floats + 2 * VECTOR_BYTES, q->scale, mode);
+	}
+	bytes = _mm256_packs_epi16(_mm256_adds_epi16(low, q->zero_point_words),
+				   _mm256_adds_epi16(high, q->zero_point_words));
 
 	/* Packing works within lanes, which leaves groups of four bytes out of order. */
 	bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -60,7 +105,8 @@ VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization 
 	int offset = layout_sign_offset(q);
 
 	return (struct quantizer){
-		.factor = _mm256_set1_ps(layout_factor(q)),
+		.scale = q->scale,
+		.reciprocal = _mm256_set1_ps(1.0f / q->scale),
 		.zero_point_words = _mm256_set1_epi16((short)(q->zero_point - offset)),
 		.min = _mm256_set1_epi8((char)(q->min - offset)),
 		.max = _mm256_set1_epi8((char)(q->max - offset)),
@@ -68,8 +114,8 @@ VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization 
 	};
 }
 
-VECTOR_INLINE void dequantize_vector(uint8_t *floats, const uint8_t *src,
-				     const struct neutron_quantization *q, bool is_unsigned)
+VECTOR_INLINE void dequantize_step(uint8_t *floats, const uint8_t *src,
+				   const struct neutron_quantization *q, bool is_unsigned)
 {
 	UNROLLED
 	for (size_t i = 0; i < VECTOR_BYTES; i += FLOATS_PER_VECTOR) {
@@ -108,8 +154,9 @@ VECTOR_INLINE void load_table(struct vector_table *table, const uint8_t *entries
 	}
 }
 
-VECTOR_INLINE vector look_up_vector(vector keys, const struct vector_table *table)
+VECTOR_INLINE void look_up_step(uint8_t *dst, const uint8_t *src, const struct vector_table *table)
 {
+	vector keys = vector_load(src);
 	vector index = _mm256_and_si256(keys, _mm256_set1_epi8(0x7f));
 	vector low = _mm256_setzero_si256(), high = low;
 
@@ -119,7 +166,7 @@ VECTOR_INLINE vector look_up_vector(vector keys, const struct vector_table *tabl
 		high = _mm256_xor_si256(high, _mm256_shuffle_epi8(table->differences[1][i], index));
 		index = _mm256_sub_epi8(index, _mm256_set1_epi8(LANE_BYTES));
 	}
-	return _mm256_blendv_epi8(low, high, keys);
+	vector_store(dst, _mm256_blendv_epi8(low, high, keys));
 }
 
 VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)

@@ -51,12 +51,6 @@ static inline bool layout_is_unsigned(const struct neutron_quantization *quantiz
 	return quantization->max > INT8_MAX;
 }
 
-/* What the rounding mode divides or multiplies by. */
-static inline float layout_factor(const struct neutron_quantization *q)
-{
-	return q->rounding == NEUTRON_ROUNDING_TFLITE ? q->scale : 1.0f / q->scale;
-}
-
 /* What to subtract from a quantised value, or to XOR with its byte, to make it an int8. */
 static inline int layout_sign_offset(const struct neutron_quantization *quantization)
 {

@@ -3,6 +3,7 @@
 
 #ifdef __aarch64__
 
+#include "base/util.h"
 #include "layout/vector.h"
 
 struct quantizer {
@@ -23,23 +24,33 @@ VECTOR_INLINE int32x4_t count_steps(const uint8_t *floats, float32x4_t factor,
 	return vcvtnq_s32_f32(vmulq_f32(value, factor));
 }
 
-VECTOR_INLINE int16x8_t quantize_to_words(const uint8_t *floats, const struct quantizer *q,
-					  enum neutron_rounding mode)
+/*
+ * The Cortex-A55 runs in order and each of these instructions takes four cycles to give its result.
+ * So every stage is done for a whole step before the next one begins.
+ */
+VECTOR_INLINE void quantize_step(uint8_t *dst, const uint8_t *floats, const struct quantizer *q,
+				 enum neutron_rounding mode)
 {
-	int16x8_t steps = vqmovn_high_s32(vqmovn_s32(count_steps(floats, q->factor, mode)),
-					  count_steps(floats + VECTOR_BYTES, q->factor, mode));
+	int32x4_t steps[ROW_STEP / 4];
+	int16x8_t words[ROW_STEP / 8];
+	int8x16_t bytes[ROW_STEP / 16];
 
-	return vqaddq_s16(steps, q->zero_point);
-}
-
-VECTOR_INLINE void quantize_vector(uint8_t *dst, const uint8_t *floats, const struct quantizer *q,
-				   enum neutron_rounding mode)
-{
-	int8x16_t bytes = vqmovn_high_s16(vqmovn_s16(quantize_to_words(floats, q, mode)),
-					  quantize_to_words(floats + 2 * VECTOR_BYTES, q, mode));
-
-	bytes = vminq_s8(vmaxq_s8(bytes, q->min), q->max);
-	vector_store(dst, veorq_u8((vector)bytes, q->sign_flip));
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		steps[i] = count_steps(floats + i * VECTOR_BYTES, q->factor, mode);
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(steps[2 * i]), steps[2 * i + 1]),
+				      q->zero_point);
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
+		bytes[i] = vminq_s8(
+			vmaxq_s8(vqmovn_high_s16(vqmovn_s16(words[2 * i]), words[2 * i + 1]),
+				 q->min),
+			q->max);
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
+		vector_store(dst + i * VECTOR_BYTES, veorq_u8((vector)bytes[i], q->sign_flip));
 }
 
 VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization *q)
@@ -47,7 +58,8 @@ VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization 
 	int offset = layout_sign_offset(q);
 
 	return (struct quantizer){
-		.factor = vdupq_n_f32(layout_factor(q)),
+		.factor = vdupq_n_f32(q->rounding == NEUTRON_ROUNDING_TFLITE ? q->scale :
+									       1.0f / q->scale),
 		.zero_point = vdupq_n_s16((int16_t)(q->zero_point - offset)),
 		.min = vdupq_n_s8((int8_t)(q->min - offset)),
 		.max = vdupq_n_s8((int8_t)(q->max - offset)),
@@ -55,55 +67,67 @@ VECTOR_INLINE struct quantizer make_quantizer(const struct neutron_quantization 
 	};
 }
 
-VECTOR_INLINE void store_scaled(uint8_t *floats, int16x8_t steps, float scale)
+VECTOR_INLINE void subtract_zero_point(int16x8_t steps[2], vector bytes, vector zero,
+				       bool is_unsigned)
 {
-	float32x4_t low = vcvtq_f32_s32(vmovl_s16(vget_low_s16(steps)));
-	float32x4_t high = vcvtq_f32_s32(vmovl_high_s16(steps));
-
-	vector_store(floats, (vector)vmulq_n_f32(low, scale));
-	vector_store(floats + VECTOR_BYTES, (vector)vmulq_n_f32(high, scale));
+	if (is_unsigned) {
+		steps[0] = (int16x8_t)vsubl_u8(vget_low_u8(bytes), vget_low_u8(zero));
+		steps[1] = (int16x8_t)vsubl_high_u8(bytes, zero);
+	} else {
+		steps[0] = vsubl_s8(vget_low_s8((int8x16_t)bytes), vget_low_s8((int8x16_t)zero));
+		steps[1] = vsubl_high_s8((int8x16_t)bytes, (int8x16_t)zero);
+	}
 }
 
-VECTOR_INLINE void dequantize_vector(uint8_t *floats, const uint8_t *src,
-				     const struct neutron_quantization *q, bool is_unsigned)
+VECTOR_INLINE void dequantize_step(uint8_t *floats, const uint8_t *src,
+				   const struct neutron_quantization *q, bool is_unsigned)
 {
-	vector bytes = vector_load(src), zero = vdupq_n_u8((uint8_t)q->zero_point);
-	int16x8_t low, high;
+	int16x8_t steps[ROW_STEP / 8];
 
-	if (is_unsigned) {
-		low = (int16x8_t)vsubl_u8(vget_low_u8(bytes), vget_low_u8(zero));
-		high = (int16x8_t)vsubl_high_u8(bytes, zero);
-	} else {
-		low = vsubl_s8(vget_low_s8((int8x16_t)bytes), vget_low_s8((int8x16_t)zero));
-		high = vsubl_high_s8((int8x16_t)bytes, (int8x16_t)zero);
+	UNROLLED
+	for (size_t i = 0; i < ROW_STEP / VECTOR_BYTES; i++)
+		subtract_zero_point(&steps[2 * i], vector_load(src + i * VECTOR_BYTES),
+				    vdupq_n_u8((uint8_t)q->zero_point), is_unsigned);
+	UNROLLED
+	for (size_t i = 0; i < ROW_STEP / 4; i++) {
+		int32x4_t wide = i % 2 ? vmovl_high_s16(steps[i / 2]) :
+					 vmovl_s16(vget_low_s16(steps[i / 2]));
+
+		vector_store(floats + i * VECTOR_BYTES,
+			     (vector)vmulq_n_f32(vcvtq_f32_s32(wide), q->scale));
 	}
-	store_scaled(floats, low, q->scale);
-	store_scaled(floats + 2 * VECTOR_BYTES, high, q->scale);
 }
 
 /* One instruction looks up a quarter of the table, and keeps the bytes whose index is outside. */
-#define QUARTER (LAYOUT_TABLE_SIZE / 4)
+#define QUARTER ((size_t)LAYOUT_TABLE_SIZE / 4)
 
+/* Kept in memory: GCC 12 spends more on moving 16 table registers about than loading them costs. */
 struct vector_table {
-	uint8x16x4_t quarters[4];
+	const uint8_t *entries;
 };
 
 VECTOR_INLINE void load_table(struct vector_table *table, const uint8_t *entries)
 {
-	UNROLLED
-	for (size_t i = 0; i < 4; i++)
-		table->quarters[i] = vld1q_u8_x4(entries + i * QUARTER);
+	table->entries = entries;
 }
 
-VECTOR_INLINE vector look_up_vector(vector keys, const struct vector_table *table)
+VECTOR_INLINE void look_up_step(uint8_t *dst, const uint8_t *src, const struct vector_table *table)
 {
-	vector found = vqtbl4q_u8(table->quarters[0], keys);
+	vector keys[] = { vector_load(src), vector_load(src + VECTOR_BYTES) };
+	vector found[] = { keys[0], keys[1] };
 
 	UNROLLED
-	for (size_t i = 1; i < 4; i++)
-		found = vqtbx4q_u8(found, table->quarters[i],
-				   vsubq_u8(keys, vdupq_n_u8((uint8_t)(i * QUARTER))));
-	return found;
+	for (size_t first = 0; first < LAYOUT_TABLE_SIZE; first += QUARTER) {
+		uint8x16x4_t quarter = vld1q_u8_x4(table->entries + first);
+
+		UNROLLED
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+			found[i] = vqtbx4q_u8(found[i], quarter, keys[i]);
+			keys[i] = vsubq_u8(keys[i], vdupq_n_u8(QUARTER));
+		}
+	}
+	vector_store(dst, found[0]);
+	vector_store(dst + VECTOR_BYTES, found[1]);
 }
 
 VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The loops of the element-wise kernels. An instruction set includes this after defining the steps,
- * each of which handles VECTOR_BYTES elements. A row's last step overlaps the one before it.
+ * The loops of the element-wise kernels. An instruction set includes this after defining their steps.
+ * A row's last step overlaps the one before it.
  */
 #ifndef LAYOUT_ROWS_H
 #define LAYOUT_ROWS_H
@@ -9,9 +9,9 @@
 VECTOR_INLINE void quantize_row(uint8_t *dst, const uint8_t *floats, size_t last,
 				const struct quantizer *quantizer, enum neutron_rounding mode)
 {
-	for (size_t i = 0; i < last; i += VECTOR_BYTES)
-		quantize_vector(dst + i, floats + i * sizeof(float), quantizer, mode);
-	quantize_vector(dst + last, floats + last * sizeof(float), quantizer, mode);
+	for (size_t i = 0; i < last; i += ROW_STEP)
+		quantize_step(dst + i, floats + i * sizeof(float), quantizer, mode);
+	quantize_step(dst + last, floats + last * sizeof(float), quantizer, mode);
 }
 
 static VECTOR_TARGET void quantize(uint8_t *dst, const uint8_t *floats, size_t count,
@@ -19,50 +19,49 @@ static VECTOR_TARGET void quantize(uint8_t *dst, const uint8_t *floats, size_t c
 {
 	struct quantizer quantizer = make_quantizer(q);
 
-	if (count < VECTOR_BYTES)
+	if (count < ROW_STEP)
 		layout_scalar.quantize(dst, floats, count, q);
 	else if (q->rounding == NEUTRON_ROUNDING_TFLITE)
-		quantize_row(dst, floats, count - VECTOR_BYTES, &quantizer,
-			     NEUTRON_ROUNDING_TFLITE);
+		quantize_row(dst, floats, count - ROW_STEP, &quantizer, NEUTRON_ROUNDING_TFLITE);
 	else
-		quantize_row(dst, floats, count - VECTOR_BYTES, &quantizer,
+		quantize_row(dst, floats, count - ROW_STEP, &quantizer,
 			     NEUTRON_ROUNDING_EXECUTORCH);
 }
 
 VECTOR_INLINE void dequantize_row(uint8_t *floats, const uint8_t *src, size_t last,
 				  struct neutron_quantization q, bool is_unsigned)
 {
-	for (size_t i = 0; i < last; i += VECTOR_BYTES)
-		dequantize_vector(floats + i * sizeof(float), src + i, &q, is_unsigned);
-	dequantize_vector(floats + last * sizeof(float), src + last, &q, is_unsigned);
+	for (size_t i = 0; i < last; i += ROW_STEP)
+		dequantize_step(floats + i * sizeof(float), src + i, &q, is_unsigned);
+	dequantize_step(floats + last * sizeof(float), src + last, &q, is_unsigned);
 }
 
 static VECTOR_TARGET void dequantize(uint8_t *floats, const uint8_t *src, size_t count,
 				     const struct neutron_quantization *q)
 {
-	if (count < VECTOR_BYTES)
+	if (count < ROW_STEP)
 		layout_scalar.dequantize(floats, src, count, q);
 	else if (layout_is_unsigned(q))
-		dequantize_row(floats, src, count - VECTOR_BYTES, *q, true);
+		dequantize_row(floats, src, count - ROW_STEP, *q, true);
 	else
-		dequantize_row(floats, src, count - VECTOR_BYTES, *q, false);
+		dequantize_row(floats, src, count - ROW_STEP, *q, false);
 }
 
 static VECTOR_TARGET void look_up(uint8_t *dst, const uint8_t *src, size_t count,
 				  const uint8_t entries[LAYOUT_TABLE_SIZE])
 {
-	size_t last = count - VECTOR_BYTES;
+	size_t last = count - ROW_STEP;
 	struct vector_table table;
 
-	if (count < VECTOR_BYTES) {
+	if (count < ROW_STEP) {
 		layout_scalar.look_up(dst, src, count, entries);
 		return;
 	}
 
 	load_table(&table, entries);
-	for (size_t i = 0; i < last; i += VECTOR_BYTES)
-		vector_store(dst + i, look_up_vector(vector_load(src + i), &table));
-	vector_store(dst + last, look_up_vector(vector_load(src + last), &table));
+	for (size_t i = 0; i < last; i += ROW_STEP)
+		look_up_step(dst + i, src + i, &table);
+	look_up_step(dst + last, src + last, &table);
 }
 
 static VECTOR_TARGET void add(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend)

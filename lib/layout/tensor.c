@@ -6,12 +6,8 @@
 #include "base/util.h"
 #include "layout/layout.h"
 
-#ifndef STAGING_BYTES
 #define STAGING_BYTES 16384
-#endif
-#ifndef BLOCK_CHANNELS
 #define BLOCK_CHANNELS 32
-#endif
 #define PIXEL_ALIGNMENT 64
 
 /* Part of one batch. The offsets count elements from the start of the tensor. */
@@ -63,7 +59,8 @@ static void convert_blocks(const struct fusion *fusion,
 	size_t pixels = STAGING_BYTES / channels / PIXEL_ALIGNMENT * PIXEL_ALIGNMENT;
 
 	if (e->pixels <= pixels)
-		channels = STAGING_BYTES / e->pixels / BLOCK_CHANNELS * BLOCK_CHANNELS ?: channels;
+		channels =
+			MAX(channels, STAGING_BYTES / e->pixels / BLOCK_CHANNELS * BLOCK_CHANNELS);
 
 	for (size_t batch = 0; batch < e->batches; batch++) {
 		size_t start = batch * e->channels * e->pixels;

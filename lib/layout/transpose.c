@@ -6,7 +6,8 @@
 
 #include "layout/channels.h"
 
-#define CACHE_LINE ((size_t)64)
+/* A band takes whole cache lines from every plane and fills a contiguous part of the other side. */
+#define BAND_BYTES 128
 
 /*
  * Where the tile at @position starts. The last one is moved back to overlap its neighbour, which
@@ -50,23 +51,10 @@ VECTOR_INLINE void split_channels(struct layout_transposition t, size_t channels
 	split_tile(tile_at(t, t.rows - step, 0, channels));
 }
 
-#ifndef BW
-#define BW 64
-#endif
-#ifndef BT
-#define BT 64
-#endif
-#ifndef PF
-#define PF 1
-#endif
-/*
- * A band takes whole cache lines from every plane and fills a contiguous part of the other side.
- * There are more planes than a hardware prefetcher follows, so the next band's lines are asked for.
- */
 VECTOR_INLINE void cover_with_wide_tiles(struct layout_transposition t, size_t count)
 {
 	size_t step = VECTOR_BYTES / t.element_size;
-	size_t band = BW / t.element_size;
+	size_t band = BAND_BYTES / t.element_size;
 
 	for (size_t first = 0; first < t.columns; first += band) {
 		size_t end = MIN(first + band, t.columns);
@@ -74,11 +62,6 @@ VECTOR_INLINE void cover_with_wide_tiles(struct layout_transposition t, size_t c
 		for (size_t position = 0; position < t.rows; position += count) {
 			size_t row = tile_start(position, count, t.rows);
 
-			if (PF && end + band <= t.columns)
-				for (size_t i = 0; i < count; i++)
-					for (size_t j = 0; j < BW; j += 64)
-						__builtin_prefetch(
-							tile_at(t, row + i, end, count).src + j);
 			for (size_t column = first; column < end; column += step)
 				transpose_wide_tile(tile_at(
 					t, row, tile_start(column, step, t.columns), count));
@@ -89,7 +72,7 @@ VECTOR_INLINE void cover_with_wide_tiles(struct layout_transposition t, size_t c
 VECTOR_INLINE void cover_with_tall_tiles(struct layout_transposition t, size_t count)
 {
 	size_t step = VECTOR_BYTES / t.element_size;
-	size_t band = BT / t.element_size;
+	size_t band = BAND_BYTES / t.element_size;
 
 	for (size_t first = 0; first < t.rows; first += band) {
 		size_t end = MIN(first + band, t.rows);
@@ -97,12 +80,6 @@ VECTOR_INLINE void cover_with_tall_tiles(struct layout_transposition t, size_t c
 		for (size_t position = 0; position < t.columns; position += count) {
 			size_t column = tile_start(position, count, t.columns);
 
-			if (PF && end + band <= t.rows)
-				for (size_t i = 0; i < count; i++)
-					for (size_t j = 0; j < BT; j += 64)
-						__builtin_prefetch(
-							tile_at(t, end, column + i, count).dst + j,
-							1);
 			for (size_t row = first; row < end; row += step)
 				transpose_tall_tile(
 					tile_at(t, tile_start(row, step, t.rows), column, count));

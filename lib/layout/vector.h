@@ -12,6 +12,9 @@
 #define LANE_BYTES ((size_t)16)
 #define VECTOR_BYTES (VECTOR_LANES * LANE_BYTES)
 
+/* Elements that one step of an element-wise kernel converts. */
+#define ROW_STEP ((size_t)32)
+
 /* Sizes and counts reach the kernels as constants, so that their loops and branches fold away. */
 #define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
 #define UNROLLED _Pragma("GCC unroll 16")

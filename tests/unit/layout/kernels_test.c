@@ -176,7 +176,12 @@ static void quantization_matches_one_element_at_a_time(void **state)
 		float value;
 
 		for (size_t i = 0; i < element_count(e); i++) {
-			value = awkward_value(&seed, q.scale);
+			/* Sparse at times, so that one value alone must send a vector the slow way. */
+			if (round % 2 || !random_between(&seed, 0, 40))
+				value = awkward_value(&seed, q.scale);
+			else
+				value = (float)random_between(&seed, -300000, 300000) / 997 *
+					q.scale;
 			memcpy(src.data + i * sizeof(value), &value, sizeof(value));
 		}
 		layout_quantize(*state, dst.data, src.data, &e, &q);
