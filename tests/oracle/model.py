@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: MIT
+"""A .tflite model of one operator, and what TensorFlow Lite's reference kernel makes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+Array = Any
+
+
+@dataclass
+class Tensor:
+    shape: Sequence[int]
+    dtype: str = "int8"
+    scales: Sequence[float] = ()
+    zero_point: int = 0
+    data: Array = None  # an input's or a constant's
+    constant: bool = False
+    channel_axis: int = 0
+
+
+@dataclass
+class Case:
+    inputs: Sequence[Tensor | None]
+    outputs: Sequence[Tensor]
+    options_table: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def fed_inputs(self) -> list[Tensor]:
+        return [tensor for tensor in self.inputs if tensor and not tensor.constant]
+
+
+def _add_tensor(model: Any, tensor: Tensor | None) -> int:
+    if tensor is None:
+        return -1
+    entry = schema.TensorT()
+    entry.shape = list(tensor.shape)
+    entry.type = getattr(schema.TensorType, tensor.dtype.upper())
+    if tensor.scales:
+        entry.quantization = schema.QuantizationParametersT()
+        entry.quantization.scale = list(tensor.scales)
+        entry.quantization.zeroPoint = [tensor.zero_point] * len(tensor.scales)
+        entry.quantization.quantizedDimension = tensor.channel_axis
+    if tensor.constant:
+        entry.buffer = len(model.buffers)
+        model.buffers.append(schema.BufferT())
+        model.buffers[-1].data = np.frombuffer(tensor.data.tobytes(), np.uint8)
+    model.subgraphs[0].tensors.append(entry)
+    return len(model.subgraphs[0].tensors) - 1
+
+
+def serialize(name: str, case: Case) -> bytes:
+    code, operator, graph = schema.OperatorCodeT(), schema.OperatorT(), schema.SubGraphT()
+    code.builtinCode = getattr(schema.BuiltinOperator, name)
+    code.deprecatedBuiltinCode = min(code.builtinCode, 127)
+    graph.tensors, graph.operators = [], [operator]
+    model = schema.ModelT()
+    model.version, model.operatorCodes, model.subgraphs = 3, [code], [graph]
+    model.buffers = [schema.BufferT()]
+
+    operator.inputs = [_add_tensor(model, tensor) for tensor in case.inputs]
+    operator.outputs = [_add_tensor(model, tensor) for tensor in case.outputs]
+    if case.options_table:
+        operator.builtinOptionsType = getattr(schema.BuiltinOptions, case.options_table)
+        operator.builtinOptions = getattr(schema, case.options_table + "T")()
+        for key, value in case.options.items():
+            assert hasattr(operator.builtinOptions, key), key
+            setattr(operator.builtinOptions, key, value)
+    graph.inputs = [i for i in operator.inputs if i >= 0 and not graph.tensors[i].buffer]
+    graph.outputs = operator.outputs
+
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
+
+
+def reference_outputs(content: bytes, case: Case) -> list[bytes]:
+    interpreter = Interpreter(
+        model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    interpreter.allocate_tensors()
+    for detail, tensor in zip(interpreter.get_input_details(), case.fed_inputs(), strict=True):
+        interpreter.set_tensor(detail["index"], tensor.data)
+    interpreter.invoke()
+    results = [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+    for result, tensor in zip(results, case.outputs, strict=True):
+        assert list(result.shape) == list(tensor.shape), (result.shape, case)
+    return [result.tobytes() for result in results]

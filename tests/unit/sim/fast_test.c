@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* The fast kernels against the plain operators, on sizes around their vector and block widths. */
+#include "instructions.h"
+#include "paths.h"
+#include "sim/fast/fast.h"
+#include "sim/workspace.h"
+#include "support/random.h"
+#include "support/test.h"
+
+#define CASES 300
+
+static void assert_paths_agree(const struct isa_instruction *instruction, uint64_t seed, int index)
+{
+	struct neutron_error error;
+	const char *path;
+
+	assert_ok(isa_check(instruction, &error), &error);
+	path = find_differing_path(instruction, seed);
+	if (path)
+		fail_msg("case %d: the %s kernels differ", index, path);
+}
+
+static void randomize_zero_points(struct isa_instruction *instruction, uint64_t *seed)
+{
+	instruction->inputs[0].zero_point = random_between(seed, INT8_MIN, INT8_MAX);
+	instruction->outputs[0].zero_point = random_between(seed, INT8_MIN, INT8_MAX);
+}
+
+static struct isa_instruction random_convolution(enum isa_opcode opcode, uint64_t *seed)
+{
+	uint32_t height = random_between(seed, 1, 12), width = random_between(seed, 1, 12);
+	uint32_t taps_y = random_between(seed, 1, 3), taps_x = random_between(seed, 1, 4);
+	uint32_t batches = random_between(seed, 1, 2), depth = random_between(seed, 1, 36);
+	uint32_t stride_y = random_between(seed, 1, 2), stride_x = random_between(seed, 1, 3);
+	bool dense = opcode == ISA_CONV_2D;
+	uint32_t channels = dense ? (uint32_t)random_between(seed, 1, 36) :
+				    depth * random_between(seed, 1, 2);
+	struct isa_instruction conv =
+		binary(opcode, INT8(batches, height, width, depth),
+		       INT8(dense ? channels : 1, taps_y, taps_x, dense ? depth : channels),
+		       INT8(batches, (height + stride_y - 1) / stride_y,
+			    (width + stride_x - 1) / stride_x, channels));
+
+	conv.inputs[conv.input_count++] = TENSOR(ISA_INT32, channels);
+	conv.inputs[conv.input_count++] = FLOAT(channels);
+	conv.parameters.window = UNIT_WINDOW;
+	conv.parameters.window.activation = random_between(seed, 0, 1);
+	conv.parameters.window.stride_height = stride_y;
+	conv.parameters.window.stride_width = stride_x;
+	conv.parameters.window.dilation_height = random_between(seed, 1, 2);
+	conv.parameters.window.dilation_width = random_between(seed, 1, 2);
+	randomize_zero_points(&conv, seed);
+	return conv;
+}
+
+static void check_convolutions(enum isa_opcode opcode)
+{
+	uint64_t seed = opcode;
+
+	for (int i = 0; i < CASES; i++) {
+		struct isa_instruction conv = random_convolution(opcode, &seed);
+
+		assert_paths_agree(&conv, seed, i);
+	}
+}
+
+static void dense_convolutions_agree(void **state)
+{
+	check_convolutions(ISA_CONV_2D);
+}
+
+static void depthwise_convolutions_agree(void **state)
+{
+	check_convolutions(ISA_DEPTHWISE_CONV_2D);
+}
+
+static void arithmetic_agrees(void **state)
+{
+	static const enum isa_opcode opcodes[] = { ISA_ADD, ISA_SUB, ISA_MUL };
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 3 * CASES; i++) {
+		uint32_t width = random_between(&seed, 1, 100);
+		struct isa_instruction op =
+			binary(opcodes[i % 3], INT8(3, width), INT8(3, width), INT8(3, width));
+
+		op.inputs[random_between(&seed, 0, 1)].shape[1] = i % 2 ? width : 1;
+		op.inputs[1].zero_point = random_between(&seed, INT8_MIN, INT8_MAX);
+		op.inputs[1].scale = (float)random_between(&seed, 1, 64) / 256;
+		/* Now and then so small that the left shift overflows. */
+		op.outputs[0].scale = i % 17 ? (float)random_between(&seed, 1, 64) / 8 : 1e-9f;
+		op.parameters.binary.activation = random_between(&seed, 0, 3);
+		randomize_zero_points(&op, &seed);
+		assert_paths_agree(&op, seed, i);
+	}
+}
+
+/* The workspace that a convolution with this dilation takes, which is none on the plain path. */
+static size_t workspace_for_dilation(uint32_t dilation)
+{
+	struct isa_instruction conv =
+		binary(ISA_CONV_2D, INT8(1, 1, 1, 1), INT8(1, 3, 3, 1), INT8(1, 1, 1, 1));
+	const int8_t input = 5, filter[9] = { 1, 1, 1, 1, 3, 1, 1, 1, 1 };
+	struct workspace workspace = { 0 };
+	int8_t output = 0;
+	size_t size;
+
+	conv.parameters.window = UNIT_WINDOW;
+	conv.parameters.window.dilation_height = conv.parameters.window.dilation_width = dilation;
+	op_run(&(struct op_call){ .instruction = &conv,
+				  .inputs = (const void *[]){ &input, filter },
+				  .outputs = (void *[]){ &output },
+				  .fast = fast_kernels_best(),
+				  .workspace = &workspace });
+	assert_int_equal(output, 15);
+	size = workspace.size;
+	workspace_release(&workspace);
+	return size;
+}
+
+static void vast_padding_takes_no_memory(void **state)
+{
+	assert_int_not_equal(workspace_for_dilation(2), 0);
+	assert_int_equal(workspace_for_dilation(1000), 0);
+	assert_int_equal(workspace_for_dilation(WINDOW_MAX_STEP), 0);
+}
+
+static void avx2_is_chosen_where_it_exists(void **state)
+{
+	if (!fast_kernels_avx2()) {
+		print_message("no AVX2 here, so only the portable kernels were tested\n");
+		skip();
+	}
+	assert_string_equal(fast_kernels_best()->name, "avx2");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(dense_convolutions_agree),
+		cmocka_unit_test(depthwise_convolutions_agree),
+		cmocka_unit_test(arithmetic_agrees),
+		cmocka_unit_test(vast_padding_takes_no_memory),
+		cmocka_unit_test(avx2_is_chosen_where_it_exists),
+	};
+
+	return cmocka_run_group_tests_name("sim/fast", tests, NULL, NULL);
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "paths.h"
+
+#include <stdlib.h>
+
+#include "sim/fast/fast.h"
+#include "sim/workspace.h"
+#include "support/random.h"
+
+static void *random_bytes(uint64_t *seed, size_t size)
+{
+	void *data = malloc(size);
+
+	if (!data)
+		abort();
+	random_fill(seed, data, size);
+	return data;
+}
+
+/* Random bits would saturate every output, so only some channels keep them. */
+static void tame_channels(const struct isa_instruction *instruction, void **inputs, uint64_t *seed)
+{
+	const struct isa_operand *output = instruction->outputs;
+	float unit = output->scale / instruction->inputs[0].scale;
+
+	for (size_t i = 0; i < output->shape[output->rank - 1]; i++) {
+		if (op_has_input(instruction, ISA_BIAS) && random_between(seed, 0, 9))
+			store_u32((uint8_t *)inputs[ISA_BIAS] + 4 * i,
+				  random_between(seed, -5000, 5000));
+		if (op_has_input(instruction, ISA_FILTER_SCALES) && random_between(seed, 0, 9))
+			store_float(inputs[ISA_FILTER_SCALES], i,
+				    unit / (float)random_between(seed, 64, 2048));
+	}
+}
+
+static void run_path(struct op_call call, void **outputs, uint64_t *seed)
+{
+	struct workspace workspace = { 0 };
+
+	for (uint32_t i = 0; i < call.instruction->output_count; i++)
+		outputs[i] = random_bytes(seed, operand_bytes(&call.instruction->outputs[i]));
+	call.outputs = outputs;
+	call.workspace = &workspace;
+	op_run(&call);
+
+	/* Once more, now that the workspace has the size: nothing may depend on its contents. */
+	if (workspace.size) {
+		memset(workspace.data, 0x5a, workspace.size);
+		op_run(&call);
+	}
+	workspace_release(&workspace);
+}
+
+const char *find_differing_path(const struct isa_instruction *instruction, uint64_t seed)
+{
+	const struct fast_kernels *paths[] = { &fast_kernels_portable, fast_kernels_avx2() };
+	void *inputs[ISA_MAX_OPERANDS] = { 0 }, *plain[ISA_MAX_OPERANDS] = { 0 };
+	struct op_call call = { .instruction = instruction, .inputs = (const void **)inputs };
+	const char *differing = NULL;
+
+	for (uint32_t i = 0; i < instruction->input_count; i++)
+		if (op_has_input(instruction, i))
+			inputs[i] = random_bytes(&seed, operand_bytes(&instruction->inputs[i]));
+	if (instruction->input_count > ISA_BIAS && instruction->opcode != ISA_CONCATENATION)
+		tame_channels(instruction, inputs, &seed);
+	run_path(call, plain, &seed);
+
+	for (size_t path = 0; path < ARRAY_SIZE(paths) && paths[path]; path++) {
+		void *fast[ISA_MAX_OPERANDS] = { 0 };
+
+		call.fast = paths[path];
+		run_path(call, fast, &seed);
+		for (uint32_t i = 0; i < instruction->output_count; i++) {
+			if (memcmp(fast[i], plain[i], operand_bytes(&instruction->outputs[i])) != 0)
+				differing = paths[path]->name;
+			free(fast[i]);
+		}
+	}
+
+	for (uint32_t i = 0; i < ISA_MAX_OPERANDS; i++) {
+		free(inputs[i]);
+		free(plain[i]);
+	}
+	return differing;
+}
