@@ -10,7 +10,8 @@
  *
  * Each open of ``/dev/neutron-virt`` makes one virtual NPU, and the process that holds the file
  * plays its firmware. NEUTRON_VIRT_PLUG shows the NPU to the driver; closing the file unplugs it.
- * The file polls readable while NEUTRON_VIRT_NEXT_EVENT has something to return.
+ * The file polls POLLIN while NEUTRON_VIRT_NEXT_EVENT has something to return, and POLLPRI if that is
+ * a start or a stop.
  *
  * Each start and each stop of the controller begins a new *epoch*. What the firmware does names the
  * epoch that it belongs to, and fails with ESTALE once that is over, as a controller that is held
@@ -28,9 +29,8 @@
 #define NEUTRON_VIRT_DTCM_SIZE 0x8000
 
 #define NEUTRON_VIRT_PLUG_NO_IOMMU (1 << 0)
-/* Broken boards, on which probe has to fail. */
+/* A broken board, on which probe has to fail. */
 #define NEUTRON_VIRT_PLUG_NO_INTERRUPT (1 << 1)
-#define NEUTRON_VIRT_PLUG_NO_CLOCKS (1 << 2)
 
 /**
  * struct neutron_virt_plug - add the platform device; a loaded driver probes it before this returns
@@ -58,13 +58,10 @@ struct neutron_virt_plug {
 #define NEUTRON_VIRT_STALE_HANDSHAKE (1 << 3)
 /* The NPU powers up with its interrupt enabled and pending. */
 #define NEUTRON_VIRT_STALE_INTERRUPT (1 << 4)
-/* The power domain, or the second clock, fails to turn on. */
+/* The power domain fails to turn on. */
 #define NEUTRON_VIRT_FAIL_POWER (1 << 5)
-#define NEUTRON_VIRT_FAIL_CLOCK (1 << 6)
-/* A system suspend cuts the NPU's power and is then aborted, before it reaches older devices. */
-#define NEUTRON_VIRT_WAKE_AT_ONCE (1 << 7)
 /* Count protocol violations, but keep them out of the kernel log. */
-#define NEUTRON_VIRT_QUIET (1 << 8)
+#define NEUTRON_VIRT_QUIET (1 << 6)
 
 /**
  * struct neutron_virt_config - how the hardware behaves from now on
@@ -87,7 +84,7 @@ enum neutron_virt_event_type {
  * @type: an &enum neutron_virt_event_type. A start implies that a stop came before it
  * @epoch: the present epoch
  * @command: MBOX3
- * @pad: zero
+ * @accepted: 1 if NEUTRON_VIRT_AUTO_ACCEPT has acknowledged it
  * @args: MBOX4 to MBOX7 when the command was written
  *
  * The calling thread stands for hardware, so it keeps running while the system suspends.
@@ -96,7 +93,7 @@ struct neutron_virt_event {
 	__u32 type;
 	__u32 epoch;
 	__u32 command;
-	__u32 pad;
+	__u32 accepted;
 	__u32 args[4];
 };
 
@@ -146,8 +143,7 @@ struct neutron_virt_transfer {
 
 /**
  * struct neutron_virt_host_access - play the driver, to test the hardware model itself
- * @space: NEUTRON_VIRT_SPACE_REGISTERS, _TCM, or _POWER, where bit 0 of @value is the power domain
- *         and bit 1 the clocks
+ * @space: NEUTRON_VIRT_SPACE_REGISTERS, _TCM, or _POWER, where @value is 1 for on
  * @address: a register offset or a controller address
  * @value: the word that is written or was read
  * @write: 1 or 0
@@ -185,7 +181,7 @@ struct neutron_virt_violation {
  * @bytes_from_device: their total size
  * @domain_switches: times that a client's IOMMU domain was attached
  * @memory_faults: transfers that failed to translate
- * @system_sleeps: system suspends that reached the NPU's bus
+ * @system_sleeps: system suspends that went as far as cutting the power
  * @dma_bytes: bytes mapped through the DMA API now
  * @domains: IOMMU domains that exist now
  * @powered: 1 while the power domain is on

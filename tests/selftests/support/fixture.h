@@ -20,9 +20,11 @@
 #ifndef SUPPORT_FIXTURE_H
 #define SUPPORT_FIXTURE_H
 
+/* First, as the harness defines ARRAY_SIZE only if nobody has. */
+#include "base/util.h"
+
 #include <kselftest_harness.h>
 
-#include "base/util.h"
 #include "support/job.h"
 #include "support/npu.h"
 

@@ -46,7 +46,11 @@ struct job {
 
 /* The program is written and synced; no input is. */
 int job_create(struct job *job, int fd, uint32_t elements);
+/* Write and sync the program again, after a change to @plan or @addend. */
+int job_program(const struct job *job);
 int job_destroy(struct job *job);
+
+struct drm_neutron_inference_job job_arguments(const struct job *job);
 
 /* A new input, in the CPU's view alone. */
 void job_fill(struct job *job);
@@ -65,5 +69,13 @@ int job_start(struct job *job);
 int job_finish(const struct job *job);
 /* Both. */
 int job_run(struct job *job);
+
+/*
+ * Fill and queue with DRM_IOCTL_NEUTRON_SUBMIT, which does the syncs and signals the syncobj too.
+ * Returns the job's id. A @timeout_ms of 0 is the default.
+ */
+int64_t job_queue(struct job *job, uint32_t timeout_ms);
+/* Wait for up to PATIENCE_MS: the job's enum drm_neutron_status. @result may be NULL. */
+int job_collect(const struct job *job, int64_t id, struct drm_neutron_wait *result);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include <drm/neutron_accel.h>
+
 #include "firmware/firmware.h"
 
 #define NS_PER_MS 1000000LL
@@ -35,6 +37,9 @@ static inline struct neutron_virt_counters npu_counters(const struct npu *npu)
 {
 	return firmware_counters(npu->firmware);
 }
+
+/* The driver's own counters, through any of its descriptors. */
+struct drm_neutron_counters driver_counters(int fd);
 
 int npu_unbind(struct npu *npu);
 int npu_bind(struct npu *npu);

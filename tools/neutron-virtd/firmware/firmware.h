@@ -3,7 +3,6 @@
 #ifndef FIRMWARE_FIRMWARE_H
 #define FIRMWARE_FIRMWARE_H
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -58,7 +57,7 @@ struct firmware_behaviour {
 	bool dry_run; /* accept NXP-built microcode, and zero its outputs */
 	bool log_jobs; /* a line in the firmware log for each job */
 	bool hold; /* accept a job, but do not begin it until this is cleared */
-	enum tensor_array_order order;
+	struct tensor_order order;
 
 	uint32_t job_us; /* the least that a job takes */
 	uint32_t boot_us;

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The firmware's side of the protocol. It is kept apart from the driver's, which it checks. */
+#ifndef FIRMWARE_PROTOCOL_H
+#define FIRMWARE_PROTOCOL_H
+
+enum npu_register {
+	REG_RESETCTRL = 0x000,
+	REG_STATUSERR = 0x004,
+	REG_INTENA = 0x008,
+	REG_INTCLR = 0x00c,
+	REG_APPCTRL = 0x200,
+	REG_APPSTATUS = 0x204,
+	REG_BASEDDRL = 0x208,
+	REG_RINGCTRL = 0x230,
+	REG_TAIL = 0x238,
+	REG_HEAD = 0x23c,
+	REG_STATUS = 0x240,
+	REG_ERROR = 0x244,
+	REG_RESULT = 0x248,
+	REG_COMMAND = 0x24c,
+	REG_ARGUMENT = 0x250,
+	REG_BASEINOUTL = 0x280,
+	REG_BASESPILLL = 0x288,
+};
+
+#define RESETCTRL_STOPPED 0x1f00
+#define RESETCTRL_STARTED 0x1f11
+#define RESETCTRL_REWRITTEN 0x1ff1
+#define STATUSERR_HALT_AND_FAULT 0x3
+#define INTENA_DONE 0x2
+#define APPCTRL_DOORBELL 0x4
+#define APPCTRL_READY 0xf8070000
+#define APPSTATUS_DONE 0x1
+#define APPSTATUS_HALTED 0x2
+#define APPSTATUS_CAUSE(cause) ((cause) << 16)
+
+#define STATUS_IDLE_NEW 0xa1
+#define STATUS_ACCEPTED 0xa3
+#define STATUS_FINISHED 0xad0
+
+#define COMMAND_RUN 0x269
+#define COMMAND_RESET 0x23637
+#define COMMAND_POLL 0x9011
+
+#define LOG_ADDRESS 0x44000
+#define LOG_SIZE 0x1000
+
+#endif
