@@ -161,11 +161,11 @@ static int read_as(struct neutron_blob blob, bool has_maps, uint32_t argument_co
 	ret = read_blobs(after(blob, bytes), payload, error);
 	ret = ret ?: check_version(version, &payload->header, error);
 	ret = ret ?: check_counts(payload, argument_count, error);
-	ret = ret   ?:
-		      read_tensors(&payload->inputs, formats, has_maps ? maps : NULL,
+	if (!ret)
+		ret = read_tensors(&payload->inputs, formats, has_maps ? maps : NULL,
 				   payload->input_argument_count, false, error);
-	ret = ret   ?:
-		      read_tensors(&payload->outputs, formats + inputs,
+	if (!ret)
+		ret = read_tensors(&payload->outputs, formats + inputs,
 				   has_maps ? maps + inputs : NULL, outputs, true, error);
 	return ret ?: check_padding(blob.data, bytes, error);
 }
@@ -202,6 +202,44 @@ int payload_parse(struct neutron_blob blob, uint32_t argument_count,
 				"the payload's header is valid as variant A and as variant B, which transpose different tensors; name the payload variant: A if it was exported before August 2025, else B");
 	}
 	return read_as(blob, has_maps, argument_count, payload, error);
+}
+
+static int check_blob(struct neutron_blob *blob, uint32_t claimed, const char *name,
+		      struct neutron_error *error)
+{
+	if (!blob->data)
+		blob->size = 0;
+	else if (blob->size == NEUTRON_SIZE_FROM_HEADER)
+		blob->size = claimed;
+	if (claimed > blob->size)
+		return failure(error, -EBADMSG,
+			       "the microcode needs %u bytes of %s, but there are %zu", claimed,
+			       name, blob->size);
+	return 0;
+}
+
+int payload_from_blobs(struct neutron_blob microcode, struct neutron_blob weights,
+		       struct neutron_blob kernels, struct payload *payload,
+		       struct neutron_error *error)
+{
+	const struct microcode *header = &payload->header;
+	int ret;
+
+	*payload = (struct payload){ .weights = weights, .kernels = kernels };
+	if (!microcode.data)
+		microcode.size = 0;
+	ret = microcode_parse(microcode, &payload->header, error);
+	if (ret)
+		return ret;
+
+	payload->microcode = (struct neutron_blob){ microcode.data, header->microcode_bytes };
+	payload->input_argument_count = header->input_count;
+	payload->inputs.count = header->input_count;
+	payload->outputs.count = header->output_count;
+	for (uint32_t i = 0; i < LIMIT_GRAPH_TENSORS; i++)
+		payload->inputs.map[i] = payload->outputs.map[i] = i;
+	ret = check_blob(&payload->weights, header->weights_bytes, "weights", error);
+	return ret ?: check_blob(&payload->kernels, header->kernels_bytes, "kernels", error);
 }
 
 size_t payload_composed_bytes(const struct payload *payload)

@@ -36,6 +36,14 @@ int payload_parse(struct neutron_blob blob, uint32_t argument_count,
 		  struct neutron_error *error);
 
 /*
+ * The payload that the blobs of a NeutronGraph node amount to: identity maps, no formats and no
+ * variant. A size may be NEUTRON_SIZE_FROM_HEADER.
+ */
+int payload_from_blobs(struct neutron_blob microcode, struct neutron_blob weights,
+		       struct neutron_blob kernels, struct payload *payload,
+		       struct neutron_error *error);
+
+/*
  * Write variant C, of payload_composed_bytes() bytes. @payload->variant is ignored, and of its
  * header only the layout is used, for the version byte.
  */

@@ -99,9 +99,10 @@ int pte_tensor(const struct pte_method *method, size_t index, struct pte_tensor 
 	struct fb_vector sizes, order;
 	int ret;
 
+	if (method->values.reader->damaged)
+		return fb_check(method->values.reader, error);
 	if (value.type != PTE_VALUE_TENSOR)
-		return fb_check(method->values.reader, error) ?:
-			       failure(error, -EBADMSG, "value %zu is not a tensor", index);
+		return failure(error, -EBADMSG, "value %zu is not a tensor", index);
 
 	allocation = fb_table(table, PTE_TENSOR_ALLOCATION_INFO);
 	sizes = fb_vector(table, PTE_TENSOR_SIZES, sizeof(int32_t));
@@ -240,8 +241,8 @@ static int read_instructions(struct pte_method *method, struct totals *totals,
 
 	for (uint32_t i = 0; !ret && i < chains.count; i++)
 		count += chain_instructions(chains, i).count;
-	ret = ret   ?:
-		      limit_check(totals->instructions += count, LIMIT_OPERATORS, "instructions",
+	if (!ret)
+		ret = limit_check(totals->instructions += count, LIMIT_OPERATORS, "instructions",
 				  error);
 	if (ret)
 		return ret;

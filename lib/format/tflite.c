@@ -116,12 +116,13 @@ static int read_operator(const struct tflite_model *model, struct fb_table table
 	*operands += (uint64_t)op->inputs.count + op->outputs.count;
 	ret = fb_check(&model->reader, error);
 	ret = ret ?: limit_check(*operands, LIMIT_OPERANDS, "or more operands", error);
-	ret = ret   ?:
-		      fb_check_indices(op->inputs, TFLITE_OMITTED_TENSOR, model->tensor_count,
+	if (!ret)
+		ret = fb_check_indices(op->inputs, TFLITE_OMITTED_TENSOR, model->tensor_count,
 				       "tensor", error);
-	return ret   ?:
-		       fb_check_indices(op->outputs, TFLITE_OMITTED_TENSOR, model->tensor_count,
-					"tensor", error);
+	if (ret)
+		return ret;
+	return fb_check_indices(op->outputs, TFLITE_OMITTED_TENSOR, model->tensor_count, "tensor",
+				error);
 }
 
 static int read_operators(struct tflite_model *model, struct neutron_error *error)
@@ -174,9 +175,10 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 	model->outputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_OUTPUTS, sizeof(int32_t));
 	ret = fb_check(&model->reader, error);
 	ret = ret ?: limit_check(subgraphs.count, LIMIT_METHODS, "subgraphs", error);
-	return ret   ?:
-		       limit_check((uint64_t)model->inputs.count + model->outputs.count,
-				   LIMIT_TENSORS, "inputs and outputs", error);
+	if (ret)
+		return ret;
+	return limit_check((uint64_t)model->inputs.count + model->outputs.count, LIMIT_TENSORS,
+			   "inputs and outputs", error);
 }
 
 int tflite_read(struct neutron_blob file, struct tflite_model **result, struct neutron_error *error)

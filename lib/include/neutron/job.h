@@ -55,15 +55,19 @@ struct neutron_data_format {
 /**
  * struct neutron_timings - where a job's latest run took its time. Later releases may append fields
  * @input_ns: converting the inputs
- * @submit_ns: submitting, with the cache maintenance of the inputs
+ * @submit_ns: submitting
  * @wait_ns: from then until neutron_job_wait() saw the end: queueing, the NPU and waking up
  * @output_ns: converting the outputs
+ * @queue_ns: from submission until the NPU had the job: other jobs, power-up and cache maintenance
+ * @device_ns: the NPU's own time
  */
 struct neutron_timings {
 	uint64_t input_ns;
 	uint64_t submit_ns;
 	uint64_t wait_ns;
 	uint64_t output_ns;
+	uint64_t queue_ns;
+	uint64_t device_ns;
 };
 
 /**
@@ -176,7 +180,8 @@ int neutron_job_get_memory(struct neutron_job *job, enum neutron_direction direc
  * @job: of a session with %NEUTRON_SESSION_SHAREABLE
  * @direction: input or output
  * @index: in the NPU's order
- * @fd: the result, for the caller to close. The tensor is at its offset 0
+ * @fd: the result, for the caller to close. The tensor is at its offset 0. That of an output
+ *      is read-only
  * @error: optional
  *
  * Return: 0, -EINVAL, or -ENOTSUP on a device that cannot export.
@@ -192,6 +197,9 @@ int neutron_job_export(struct neutron_job *job, enum neutron_direction direction
  * @fd: the dma-buf, which the caller may close afterwards; -1 to go back to the job's own memory
  * @offset: of the tensor in the dma-buf, a multiple of the page size
  * @error: optional
+ *
+ * It replaces an earlier binding, which is gone even if the call fails. The dma-buf's implicit
+ * fences are not used: wait for its producer before submitting.
  *
  * Return: 0, -EINVAL, -EBUSY, or -ENOTSUP on a device that cannot bind.
  */
