@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NEUTRON_ENGINE_H
+#define NEUTRON_ENGINE_H
+
+#include <linux/list.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include <drm/neutron_accel.h>
+
+#include "neutron_record.h"
+
+struct neutron_device;
+struct neutron_job;
+
+/**
+ * struct neutron_engine - Runs the ready jobs of all clients, one at a time
+ * @work: Does so until none is left.
+ * @wait: Woken for those who wait for a result, when it is ready or at @unplugged.
+ * @unplugged: The device is gone, and every job that was ready has ended.
+ * @lock: Guards the fields below and each &struct neutron_queue.
+ * @queues: The clients that have a ready job.
+ * @service_ns: That of the client that was served last. A client that was idle resumes from here.
+ * @running: The job that the device has.
+ * @parked: The system is going to sleep, so no job starts.
+ * @failed: The last attempt to power and boot the device failed.
+ * @counters: The device's statistics.
+ * @last_job: The job that the device was given last.
+ */
+struct neutron_engine {
+	struct work_struct work;
+	wait_queue_head_t wait;
+	bool unplugged;
+
+	spinlock_t lock; /* see above */
+	struct list_head queues;
+	u64 service_ns;
+	struct neutron_job *running;
+	bool parked;
+	bool failed;
+	struct drm_neutron_counters counters;
+	struct neutron_record last_job;
+};
+
+int neutron_engine_init(struct neutron_device *ndev);
+void neutron_engine_unplug(struct neutron_device *ndev);
+void neutron_engine_park(struct neutron_device *ndev);
+void neutron_engine_unpark(struct neutron_device *ndev);
+void neutron_engine_kick(struct neutron_device *ndev);
+
+#endif

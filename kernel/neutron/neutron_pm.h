@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NEUTRON_PM_H
+#define NEUTRON_PM_H
+
+struct neutron_device;
+
+extern const struct dev_pm_ops neutron_pm_ops;
+
+void neutron_pm_init(struct neutron_device *ndev);
+void neutron_pm_fini(struct neutron_device *ndev);
+
+int neutron_pm_get(struct neutron_device *ndev);
+void neutron_pm_put(struct neutron_device *ndev);
+void neutron_pm_put_and_power_off(struct neutron_device *ndev);
+
+#endif
