@@ -2,7 +2,7 @@
 #ifndef NEUTRON_COMPAT_H
 #define NEUTRON_COMPAT_H
 
-/* Every difference between the supported kernels. Kbuild sets the NEUTRON_HAVE_* macros. */
+/* Every difference between the supported kernels. The top Kbuild sets the NEUTRON_HAVE_* macros. */
 
 #include <linux/module.h>
 
@@ -17,6 +17,14 @@
 MODULE_IMPORT_NS(DMA_BUF);
 #else
 MODULE_IMPORT_NS("DMA_BUF");
+#endif
+
+/* The parameters of &iommu_domain_ops.attach_dev, for a module that is an IOMMU. */
+#ifdef NEUTRON_HAVE_ATTACH_OLD_DOMAIN
+#define NEUTRON_ATTACH_DEV_ARGS(domain, dev) \
+	struct iommu_domain *domain, struct device *dev, struct iommu_domain *old
+#else
+#define NEUTRON_ATTACH_DEV_ARGS(domain, dev) struct iommu_domain *domain, struct device *dev
 #endif
 
 /* A scheduler with one priority and no timeout of its own. */

@@ -288,8 +288,7 @@ static bool check_job(struct neutron_core *core, struct neutron_outcome *outcome
 }
 
 /* Sleep for a while, at most until @deadline. Returns whether the job has ended. */
-bool neutron_core_wait(struct neutron_core *core, ktime_t deadline,
-		       struct neutron_outcome *outcome)
+bool neutron_core_wait(struct neutron_core *core, ktime_t deadline, struct neutron_outcome *outcome)
 {
 	s64 ms = clamp_t(s64, ktime_ms_delta(deadline, ktime_get()), 1, JOB_POLL_MS);
 

@@ -47,8 +47,8 @@ static const struct file_operations neutron_fops = {
 };
 
 static const struct drm_driver neutron_drm_driver = {
-	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
-			   DRIVER_SYNCOBJ_TIMELINE,
+	.driver_features =
+		DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,
 	.open = neutron_client_open,
 	.postclose = neutron_client_close,
 	.show_fdinfo = neutron_client_show_fdinfo,

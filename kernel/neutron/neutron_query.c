@@ -19,8 +19,8 @@ static int answer(struct drm_neutron_query *args, const void *data, u32 size)
 	u8 __user *target = u64_to_user_ptr(args->pointer);
 	u32 copied = min(args->size, size);
 
-	if (args->size &&
-	    (copy_to_user(target, data, copied) || clear_user(target + copied, args->size - copied)))
+	if (args->size && (copy_to_user(target, data, copied) ||
+			   clear_user(target + copied, args->size - copied)))
 		return -EFAULT;
 
 	args->size = size;

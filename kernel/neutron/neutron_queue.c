@@ -32,7 +32,8 @@ void neutron_queue_close(struct neutron_client *client)
 static bool job_uses_range(const struct neutron_job *job, u64 offset, u64 size)
 {
 	for (u32 i = 0; i < job->range_count; i++) {
-		if (neutron_ranges_overlap(job->ranges[i].offset, job->ranges[i].size, offset, size))
+		if (neutron_ranges_overlap(job->ranges[i].offset, job->ranges[i].size, offset,
+					   size))
 			return true;
 	}
 

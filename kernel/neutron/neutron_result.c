@@ -146,10 +146,9 @@ static int wait_finished(struct neutron_device *ndev, struct dma_fence *fence, s
 	if (dma_fence_add_callback(fence, &waiter.callback, wake_waiter))
 		return 0;
 
-	left = wait_event_interruptible_timeout(*waiter.queue,
-						dma_fence_is_signaled(fence) ||
-							READ_ONCE(ndev->engine.unplugged),
-						drm_timeout_abs_to_jiffies(deadline_ns));
+	left = wait_event_interruptible_timeout(
+		*waiter.queue, dma_fence_is_signaled(fence) || READ_ONCE(ndev->engine.unplugged),
+		drm_timeout_abs_to_jiffies(deadline_ns));
 	dma_fence_remove_callback(fence, &waiter.callback);
 
 	if (dma_fence_is_signaled(fence))

@@ -96,7 +96,8 @@ static int check_offsets(const struct submission *submission, u64 size)
 	if (!IS_ALIGNED(inference->tensor_offset, sizeof(u32)) ||
 	    !neutron_range_fits(inference->tensor_offset,
 				(u64)inference->tensor_count * sizeof(u32), size))
-		return invalid(submission, "tensor array is empty, misaligned or outside the buffer");
+		return invalid(submission,
+			       "tensor array is empty, misaligned or outside the buffer");
 
 	return 0;
 }

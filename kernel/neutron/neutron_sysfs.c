@@ -83,20 +83,13 @@ COUNTER_ATTR(boots);
 COUNTER_ATTR(lost_interrupts);
 
 static struct attribute *neutron_attrs[] = {
-	&dev_attr_state.attr,
-	&dev_attr_target.attr,
-	&dev_attr_firmware_name.attr,
-	&dev_attr_firmware_crc32.attr,
-	&dev_attr_busy_time_us.attr,
-	&dev_attr_jobs_completed.attr,
-	&dev_attr_jobs_failed.attr,
-	&dev_attr_timeouts.attr,
-	&dev_attr_faults.attr,
-	&dev_attr_firmware_errors.attr,
-	&dev_attr_resets.attr,
-	&dev_attr_boots.attr,
-	&dev_attr_lost_interrupts.attr,
-	NULL,
+	&dev_attr_state.attr,		&dev_attr_target.attr,
+	&dev_attr_firmware_name.attr,	&dev_attr_firmware_crc32.attr,
+	&dev_attr_busy_time_us.attr,	&dev_attr_jobs_completed.attr,
+	&dev_attr_jobs_failed.attr,	&dev_attr_timeouts.attr,
+	&dev_attr_faults.attr,		&dev_attr_firmware_errors.attr,
+	&dev_attr_resets.attr,		&dev_attr_boots.attr,
+	&dev_attr_lost_interrupts.attr, NULL,
 };
 
 static const struct attribute_group neutron_group = {
