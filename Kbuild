@@ -12,7 +12,7 @@ neutron-features := \
 	$(call neutron-probe,SCHED_INIT_ARGS,drm/gpu_scheduler.h,^struct drm_sched_init_args) \
 	$(call neutron-probe,SCHED_NUM_RQS,drm/gpu_scheduler.h,u32[[:space:]]+num_rqs;) \
 	$(call neutron-probe,SCHED_CLIENT_ID,drm/gpu_scheduler.h,u64 drm_client_id) \
-	$(call neutron-probe,ATTACH_OLD_DOMAIN,linux/iommu.h,^[[:space:]]+struct iommu_domain .old.;) \
+	$(call neutron-probe,ATTACH_OLD_DOMAIN,linux/iommu.h,attach_dev.*dev[[:punct:]]$$) \
 	$(call neutron-probe,BARE_NAMESPACES,linux/module.h,import_ns. __stringify)
 
 subdir-ccflags-y += $(neutron-features)

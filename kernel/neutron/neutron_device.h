@@ -3,6 +3,7 @@
 #define NEUTRON_DEVICE_H
 
 #include <linux/clk.h>
+#include <linux/device.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
 

@@ -103,7 +103,7 @@ static const struct of_device_id neutron_of_ids[] = {
 MODULE_DEVICE_TABLE(of, neutron_of_ids);
 
 static const struct platform_device_id neutron_platform_ids[] = {
-	{ .name = "neutron-npu" },
+	{ .name = "neutron" },
 	{},
 };
 MODULE_DEVICE_TABLE(platform, neutron_platform_ids);
