@@ -2,8 +2,8 @@
 #include "sim/sim.h"
 
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "sim/fast/fast.h"
 #include "sim/stream.h"
 #include "sim/workspace.h"
@@ -268,24 +268,16 @@ static void *operand_data(struct sim *sim, const struct isa_operand *operand)
 	return region_of(sim, groups[operand->space], operand->index)->data + operand->offset;
 }
 
-static uint32_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint32_t)time.tv_sec * 1000000000u + (uint32_t)time.tv_nsec;
-}
-
 static void run_profiled(const struct op_call *call, uint32_t job_start, uint8_t *record)
 {
 	struct profile_event events[2] = {
 		{ PROFILE_START, PROFILE_OPERATOR, call->instruction->opcode, 0,
-		  now() - job_start },
+		  (uint32_t)monotonic_ns() - job_start },
 		{ PROFILE_STOP, PROFILE_OPERATOR, call->instruction->opcode, 0, 0 },
 	};
 
 	op_run(call);
-	events[1].nanoseconds = now() - job_start;
+	events[1].nanoseconds = (uint32_t)monotonic_ns() - job_start;
 	memcpy(record, events, ISA_PROFILE_RECORD_BYTES);
 }
 
@@ -308,7 +300,7 @@ static enum sim_status run_program(struct sim *sim, struct neutron_error *error)
 
 	if (group_count(sim, TENSOR_GROUP_PROFILE))
 		profile = *region_of(sim, TENSOR_GROUP_PROFILE, 0);
-	start = profile.size ? now() : 0;
+	start = profile.size ? (uint32_t)monotonic_ns() : 0;
 
 	for (size_t record = 0; !op_cancelled(&call) && stream_next(&reader, &instruction);
 	     record += ISA_PROFILE_RECORD_BYTES) {

@@ -40,7 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--seed", default="1")
-    parser.add_argument("--cases", type=int, default=20, help="for each operator")
+    parser.add_argument("--cases", type=int, default=30, help="for each operator")
     parser.add_argument("--elements", type=int, default=256, help="in an input, at most")
     parser.add_argument("--compile-with", metavar="NEUTRONCTL", help="store converted models")
     args = parser.parse_args()

@@ -19,10 +19,10 @@ static void assert_breaks(const struct isa_instruction *valid, const struct isa_
 }
 
 /* Refuse the local instruction `op` once one of its fields has this value. */
-#define refuse(field, value, code, cause)                       \
-	({                                                      \
-		struct isa_instruction broken = op;             \
-		broken.field = (value);                         \
+#define refuse(field, value, code, cause)                      \
+	({                                                     \
+		struct isa_instruction broken = op;            \
+		broken.field = (value);                        \
 		assert_breaks(&op, &broken, -(code), (cause)); \
 	})
 
@@ -174,8 +174,8 @@ static void movement_stays_inside_its_operands(void **state)
 
 static void work_is_limited_on_the_host(void **state)
 {
-	const struct isa_instruction op = binary(ISA_FULLY_CONNECTED, INT8(8192, 8192),
-						 INT8(8192, 8192), INT8(8192, 8192));
+	const struct isa_instruction op =
+		binary(ISA_FULLY_CONNECTED, INT8(8192, 8192), INT8(8192, 8192), INT8(8192, 8192));
 	struct neutron_error error;
 
 	assert_refused(isa_execute(&op, NULL, NULL, &error), -E2BIG, &error, "steps");

@@ -33,8 +33,8 @@ static struct isa_instruction random_convolution(enum isa_opcode opcode, uint64_
 	uint32_t batches = random_between(seed, 1, 2), depth = random_between(seed, 1, 36);
 	uint32_t stride_y = random_between(seed, 1, 2), stride_x = random_between(seed, 1, 3);
 	bool dense = opcode == ISA_CONV_2D;
-	uint32_t channels = dense ? (uint32_t)random_between(seed, 1, 36) :
-				    depth * random_between(seed, 1, 2);
+	uint32_t channels =
+		dense ? (uint32_t)random_between(seed, 1, 36) : depth * random_between(seed, 1, 2);
 	struct isa_instruction conv =
 		binary(opcode, INT8(batches, height, width, depth),
 		       INT8(dense ? channels : 1, taps_y, taps_x, dense ? depth : channels),

@@ -156,7 +156,8 @@ static void assert_moves(struct isa_instruction instruction, const int *order, s
 		/* Odd addresses, since operands need no alignment. */
 		execute(&instruction, input + 1, input + 1, output + 1);
 		for (size_t i = 0; i < count; i++)
-			assert_memory_equal(output + 1 + i * size, input + 1 + order[i] * size, size);
+			assert_memory_equal(output + 1 + i * size, input + 1 + order[i] * size,
+					    size);
 	}
 }
 

@@ -8,11 +8,11 @@
 #define RANK_OF(...) (sizeof((uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t))
 
 /* A tensor with scale 1 at the start of a space. The last arguments are its shape. */
-#define TENSOR_IN(space_, type_, ...)                                                       \
-	((struct isa_operand){ .space = (space_),                                           \
-			       .type = (type_),                                             \
-			       .scale = 1,                                                  \
-			       .rank = RANK_OF(__VA_ARGS__),                                \
+#define TENSOR_IN(space_, type_, ...)                        \
+	((struct isa_operand){ .space = (space_),            \
+			       .type = (type_),              \
+			       .scale = 1,                   \
+			       .rank = RANK_OF(__VA_ARGS__), \
 			       .shape = { __VA_ARGS__ } })
 #define TENSOR(type, ...) TENSOR_IN(ISA_SCRATCH, type, __VA_ARGS__)
 #define INT8(...) TENSOR(ISA_INT8, __VA_ARGS__)

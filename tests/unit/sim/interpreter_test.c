@@ -291,7 +291,8 @@ static void the_order_of_the_array_can_be_chosen(void **state)
 	struct fixture *f = *state;
 	struct tensor_order order;
 
-	assert_ok(tensor_order_parse("scratch,outputs,weights,inputs", &order, &f->error), &f->error);
+	assert_ok(tensor_order_parse("scratch,outputs,weights,inputs", &order, &f->error),
+		  &f->error);
 	memcpy(f->array, array, sizeof(array));
 	f->job.order = &order;
 	f->job.tensor_count = 4;
@@ -328,7 +329,8 @@ static void profile_records_stay_inside_their_area(void **state)
 	assert_int_equal(records[2], 0x00650602);
 	assert_int_equal(records[4], 0x00290601);
 	assert_int_equal(records[6], 0x00290602);
-	assert_true(records[1] <= records[3] && records[3] <= records[5] && records[5] <= records[7]);
+	assert_true(records[1] <= records[3] && records[3] <= records[5] &&
+		    records[5] <= records[7]);
 	assert_int_equal(records[8], 0);
 	assert_int_equal(records[12], 0xeeeeeeee);
 

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+$(BUILD)/tests/unit/sim/golden_test: UNIT_LIBS += -ljson-c
