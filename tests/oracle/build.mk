@@ -15,3 +15,12 @@ check-oracle: $(ORACLE_TEST)
 # The cases that `make check` replays.
 oracle-fixture:
 	$(Q)$(make_cases) tests/models/operators.cases
+
+# Run once for each version of the instruction set, so that its microcode is tested ever after.
+.PHONY: isa-fixture
+isa-fixture: $(BUILD)/bin/neutronctl
+	$(Q)version=$$(sed -n 's/^#define ISA_VERSION //p' lib/sim/isa.h) && \
+		cases=tests/models/virt-isa-$$version.cases && \
+		{ ! test -e $$cases || { echo "$$cases is frozen" >&2; exit 1; }; } && \
+		$(make_cases) $$cases --seed frozen --cases 3 --elements 128 --compile-with $< \
+		--fuzz-seeds tests/fuzz/seeds/sim

@@ -36,6 +36,12 @@ def compiled(neutronctl: str, model: bytes) -> bytes:
         return result.read_bytes()
 
 
+def microcode_of(converted: bytes) -> bytes:
+    start = converted.index(b"nMCdvirt")
+    (size,) = struct.unpack_from("<I", converted, start + 24)
+    return converted[start : start + size]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
@@ -43,6 +49,7 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=30, help="for each operator")
     parser.add_argument("--elements", type=int, default=256, help="in an input, at most")
     parser.add_argument("--compile-with", metavar="NEUTRONCTL", help="store converted models")
+    parser.add_argument("--fuzz-seeds", type=Path, help="a folder for their microcode")
     args = parser.parse_args()
 
     blobs = []
@@ -55,6 +62,8 @@ def main() -> None:
             outputs = reference_outputs(model, case)
             if args.compile_with:
                 model = compiled(args.compile_with, model)
+                if args.fuzz_seeds:
+                    (args.fuzz_seeds / operator.lower()).write_bytes(microcode_of(model))
             blobs += [name.encode(), model, *inputs, b"", *outputs, b""]
     args.output.write_bytes(b"".join(struct.pack("<I", len(blob)) + blob for blob in blobs))
 
