@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* A tensor's value as a file gave it. The last conversion is left to whoever knows where it goes. */
+#ifndef NEUTRONCTL_ENGINE_FEED_H
+#define NEUTRONCTL_ENGINE_FEED_H
+
+#include "neutronctl/command.h"
+#include "neutronctl/formats/tensor.h"
+#include "neutronctl/infile.h"
+
+struct image_options {
+	const char *mean, *std, *resize;
+	bool bgr;
+};
+
+/* clang-format off */
+#define IMAGE_OPTIONS(options) \
+	{ "mean", 0, "M[,M,M]", "an image's real values are (pixel - M) / S", \
+	  .text = &(options)->mean }, \
+	{ "std", 0, "S[,S,S]", "see --mean; both are in pixel units, 0 to 255", \
+	  .text = &(options)->std }, \
+	{ "resize", 0, "HOW", "fit an image to the model: stretch, or crop about the centre", \
+	  .text = &(options)->resize }, \
+	{ "bgr", 0, NULL, "the model takes blue first", .flag = &(options)->bgr }
+/* clang-format on */
+
+struct feed_settings {
+	bool normalize, resize, crop, bgr;
+	float mean[NEUTRON_IMAGE_MAX_CHANNELS], scale[NEUTRON_IMAGE_MAX_CHANNELS];
+	/* Follow ExecuTorch rather than TensorFlow Lite: its rounding, and NCHW where both fit. */
+	bool executorch;
+};
+
+enum feed_kind {
+	FEED_BYTES, /* the tensor itself */
+	FEED_REALS, /* float32 values for an 8-bit tensor, in its layout */
+	FEED_IMAGE,
+};
+
+struct feed {
+	enum feed_kind kind;
+	const void *data;
+	size_t size;
+	struct neutron_image image;
+	bool planar; /* the tensor keeps an image's channels apart */
+	bool channels_first; /* its shape says so, whatever its layout */
+	struct neutron_quantization quantization; /* unless the tensor is float32 */
+
+	struct infile file;
+	void *allocation;
+};
+
+/* Exits on wrong usage. */
+struct feed_settings feed_parse_options(const struct verb *verb, const struct image_options *options);
+
+/* Free a zeroed @feed whatever the outcome of these. */
+int feed_load(struct feed *feed, const struct ir_tensor *tensor, const char *path,
+	      const struct feed_settings *settings, struct neutron_error *error);
+/* The same pseudo-random values every time. */
+int feed_make_up(struct feed *feed, const struct ir_tensor *tensor, struct neutron_error *error);
+void feed_free(struct feed *feed);
+
+/* Write the tensor's bytes. */
+int feed_store(const struct feed *feed, const struct ir_tensor *tensor, void *data,
+	       struct neutron_error *error);
+
+/* For feed_load(). */
+int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
+		    const struct feed_settings *settings, struct neutron_error *error);
+int feed_from_picture(struct feed *feed, const struct ir_tensor *tensor,
+		      const struct feed_settings *settings, struct neutron_error *error);
+int feed_store_image(const struct feed *feed, const struct ir_tensor *tensor, void *data,
+		     struct neutron_error *error);
+/* Take the quantisation of an 8-bit tensor; false if it is not one, or has none. */
+bool feed_use_quantization(struct feed *feed, const struct ir_tensor *tensor,
+			   const struct feed_settings *settings);
+
+#endif

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* How a NumPy array becomes a tensor. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "neutronctl/engine/feed.h"
+#include "neutronctl/formats/npy.h"
+
+static struct ir_tensor squeeze(const struct ir_tensor *tensor)
+{
+	struct ir_tensor squeezed = { 0 };
+
+	for (uint32_t i = 0; i < tensor->rank; i++)
+		if (tensor->shape[i] != 1)
+			squeezed.shape[squeezed.rank++] = tensor->shape[i];
+	return squeezed;
+}
+
+/* Equal counts are not enough: NCHW for NHWC would run, and give nonsense. */
+static int check_shape(const struct ir_tensor *array, const struct ir_tensor *tensor,
+		       struct neutron_error *error)
+{
+	struct ir_tensor have = squeeze(array), want = squeeze(tensor);
+	bool same_count = ir_tensor_elements(array) == ir_tensor_elements(tensor);
+
+	if (same_count &&
+	    (have.rank <= 1 || want.rank <= 1 || !memcmp(have.shape, want.shape, sizeof(want.shape))))
+		return 0;
+	return failure(error, -EINVAL, "wrong shape: the array is %s, but the tensor is %s%s",
+		       shape_text(array).text, shape_text(tensor).text,
+		       same_count ? "; transpose or reshape it" : "");
+}
+
+static int choose_type(struct feed *feed, enum ir_type have, const struct ir_tensor *tensor,
+		       const struct feed_settings *settings, struct neutron_error *error)
+{
+	const char *have_name = ir_type_name(have), *want_name = ir_type_name(tensor->type);
+
+	feed->kind = FEED_BYTES;
+	if (have == tensor->type)
+		return 0;
+	if (type_is_float(have) && feed_use_quantization(feed, tensor, settings)) {
+		feed->kind = FEED_REALS;
+		return 0;
+	}
+	/* Python's own types, int64 and float64, must do for narrower ones. */
+	if (type_is_float(have) ? tensor->type == IR_FLOAT32 || tensor->type == IR_FLOAT64 :
+				  !type_is_float(tensor->type) && ir_type_size(have) > 1)
+		return 0;
+	return failure(error, -EINVAL,
+		       "wrong type: the array is %s, but the tensor is %s; scale it as the model needs and save it as %s",
+		       have_name, want_name, want_name);
+}
+
+static int convert_elements(struct feed *feed, enum ir_type from, enum ir_type to, size_t count,
+			    struct neutron_error *error)
+{
+	void *converted = malloc(MAX(feed->size, 1));
+
+	if (!converted)
+		return out_of_memory(error);
+
+	for (size_t i = 0; i < count; i++) {
+		double value = element_load(from, feed->allocation, i);
+
+		if (!element_store(to, converted, i, value)) {
+			free(converted);
+			return failure(error, -ERANGE,
+				       "element %zu is %.17g, which the tensor's %s cannot hold", i,
+				       value, ir_type_name(to));
+		}
+	}
+	free(feed->allocation);
+	feed->allocation = converted;
+	return 0;
+}
+
+static int make_channels_last(struct feed *feed, const struct ir_tensor *tensor, enum ir_type type,
+			      struct neutron_error *error)
+{
+	struct neutron_extent extent = tensor_extent(tensor);
+	void *planes = feed->allocation;
+	int ret;
+
+	feed->allocation = malloc(MAX(feed->size, 1));
+	ret = feed->allocation ? neutron_nchw_to_nhwc(feed->allocation, planes, &extent,
+						      ir_type_size(type), error) :
+				 out_of_memory(error);
+	free(planes);
+	return ret;
+}
+
+int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
+		    const struct feed_settings *settings, struct neutron_error *error)
+{
+	size_t count = ir_tensor_elements(tensor);
+	struct npy_array array;
+	enum ir_type type;
+	int ret = npy_decode(&array, feed->file.data, feed->file.size, error);
+
+	if (ret)
+		return ret;
+	feed->allocation = array.elements;
+
+	ret = check_shape(&array.tensor, tensor, error);
+	if (!ret)
+		ret = choose_type(feed, array.tensor.type, tensor, settings, error);
+	if (ret)
+		return ret;
+
+	type = feed->kind == FEED_REALS ? IR_FLOAT32 : tensor->type;
+	feed->size = count * ir_type_size(type);
+	if (type != array.tensor.type)
+		ret = convert_elements(feed, array.tensor.type, type, count, error);
+	if (!ret && tensor->channels_last)
+		ret = make_channels_last(feed, tensor, type, error);
+	feed->data = feed->allocation;
+	return ret;
+}

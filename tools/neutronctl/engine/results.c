@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "neutronctl/engine/results.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "neutronctl/formats/npy.h"
+#include "neutronctl/memory.h"
+#include "neutronctl/outfile.h"
+
+bool result_is_vector(const struct ir_tensor *tensor)
+{
+	size_t elements = ir_tensor_elements(tensor);
+
+	for (uint32_t i = 0; i < tensor->rank; i++)
+		if (elements > 1 && (size_t)tensor->shape[i] == elements)
+			return true;
+	return false;
+}
+
+static bool outranks(double score, double other)
+{
+	return score > other || (isnan(other) && !isnan(score));
+}
+
+struct rank *result_top(const struct ir_tensor *tensor, const void *data, size_t count)
+{
+	struct rank *top = zero_alloc(count + 1, sizeof(*top));
+	size_t elements = ir_tensor_elements(tensor);
+
+	for (size_t i = 0; i < elements; i++) {
+		double score = tensor_real_value(tensor, data, i);
+		size_t place = MIN(i, count);
+
+		for (; place && outranks(score, top[place - 1].score); place--)
+			top[place] = top[place - 1];
+		top[place] = (struct rank){ i, score };
+	}
+	return top;
+}
+
+struct difference result_compare(const struct ir_tensor *tensor, const void *data,
+				 const void *expected, double tolerance)
+{
+	struct difference difference = { .elements = ir_tensor_elements(tensor) };
+	size_t size = ir_type_size(tensor->type);
+
+	for (size_t i = 0; i < difference.elements; i++) {
+		double have = element_load(tensor->type, data, i);
+		double want = element_load(tensor->type, expected, i);
+		double distance = fabs(have - want);
+
+		if (!memcmp((const char *)data + i * size, (const char *)expected + i * size, size) ||
+		    (type_is_float(tensor->type) && isnan(have) && isnan(want)))
+			continue;
+		if (isnan(distance))
+			distance = INFINITY;
+		difference.largest = fmax(difference.largest, distance);
+		if (distance > tolerance && !difference.mismatches++)
+			difference.first_mismatch = i;
+	}
+	return difference;
+}
+
+int result_load_expected(const struct engine *engine, uint32_t index, const char *path,
+			 void **expected, struct neutron_error *error)
+{
+	const struct feed_settings settings = {
+		.executorch = engine->model.info->container == NEUTRON_CONTAINER_PTE,
+	};
+	const struct ir_tensor *tensor = engine_output(engine, index);
+	struct feed feed = { 0 };
+	int ret = feed_load(&feed, tensor, path, &settings, error);
+
+	*expected = NULL;
+	if (!ret) {
+		*expected = zero_alloc(ir_tensor_bytes(tensor), 1);
+		ret = feed_store(&feed, tensor, *expected, error);
+	}
+	feed_free(&feed);
+	return ret;
+}
+
+/* An array is in the order of its shape, whatever the tensor's layout. */
+static int encode_array(const struct ir_tensor *tensor, const void *data, void **file, size_t *size,
+			struct neutron_error *error)
+{
+	struct neutron_extent extent;
+	void *planes;
+	int ret;
+
+	if (!tensor->channels_last)
+		return npy_encode(tensor, data, file, size, error);
+
+	extent = tensor_extent(tensor);
+	planes = zero_alloc(ir_tensor_bytes(tensor), 1);
+	ret = neutron_nhwc_to_nchw(planes, data, &extent, ir_type_size(tensor->type), error);
+	if (!ret)
+		ret = npy_encode(tensor, planes, file, size, error);
+	free(planes);
+	return ret;
+}
+
+int results_save(const struct lane *lane, const char *directory, bool npy,
+		 struct neutron_error *error)
+{
+	size_t outputs = lane->plan.flow.output_count, count = 0;
+	struct outfile *files = zero_alloc(2 * outputs, sizeof(*files));
+	void **arrays = zero_alloc(outputs, sizeof(*arrays));
+	int ret = 0;
+
+	for (uint32_t i = 0; i < outputs && !ret; i++) {
+		const struct ir_tensor *tensor = engine_output(lane->engine, i);
+		size_t size = ir_tensor_bytes(tensor);
+
+		files[count++] =
+			(struct outfile){ format_alloc("out%u.bin", i), lane_output(lane, i), size };
+		if (!npy)
+			continue;
+		ret = encode_array(tensor, lane_output(lane, i), &arrays[i], &size, error);
+		files[count++] = (struct outfile){ format_alloc("out%u.npy", i), arrays[i], size };
+	}
+	if (!ret)
+		ret = outfiles_write_in(directory, files, count, error);
+
+	for (size_t i = 0; i < count; i++)
+		free((char *)files[i].path);
+	for (size_t i = 0; i < outputs; i++)
+		free(arrays[i]);
+	free(arrays);
+	free(files);
+	return ret;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What can be said about, and done with, an inference's outputs. */
+#ifndef NEUTRONCTL_ENGINE_RESULTS_H
+#define NEUTRONCTL_ENGINE_RESULTS_H
+
+#include "neutronctl/engine/engine.h"
+#include "neutronctl/formats/labels.h"
+
+struct difference {
+	size_t elements, mismatches, first_mismatch;
+	/* In the tensor's own units: quantisation steps, unless it is of floats. */
+	double largest;
+};
+
+struct rank {
+	size_t index;
+	double score;
+};
+
+/* Whether the tensor has more than one element along exactly one axis, as class scores do. */
+bool result_is_vector(const struct ir_tensor *tensor);
+
+/* The @count highest real values, best first; the lower index wins a tie. To be freed. */
+struct rank *result_top(const struct ir_tensor *tensor, const void *data, size_t count);
+
+/* NaN matches only NaN. */
+struct difference result_compare(const struct ir_tensor *tensor, const void *data,
+				 const void *expected, double tolerance);
+
+/* Read a reference for output @index, from a file in any form that an input may have. */
+int result_load_expected(const struct engine *engine, uint32_t index, const char *path,
+			 void **expected, struct neutron_error *error);
+
+/* Write out0.bin and so on, and with @npy also out0.npy. */
+int results_save(const struct lane *lane, const char *directory, bool npy,
+		 struct neutron_error *error);
+
+#endif

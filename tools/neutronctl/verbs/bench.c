@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "neutronctl/clock.h"
+#include "neutronctl/engine/describe.h"
+#include "neutronctl/memory.h"
+#include "neutronctl/node.h"
+#include "neutronctl/verbs/verbs.h"
+
+#define MAX_RUNS 1000000
+#define PROGRESS_PERIOD_NS 100000000
+/* Each stage has a series of samples, and the last series is their sum. */
+#define TOTAL STAGE_COUNT
+
+struct bench {
+	struct engine engine;
+	struct feed *feeds;
+	unsigned int runs, warmup;
+	double seconds;
+	bool json, show_progress;
+	uint64_t progress_shown;
+};
+
+/* A phase ends after its runs or its time, whichever comes first. */
+struct phase {
+	const char *name;
+	unsigned int limit, started;
+	uint64_t start;
+};
+
+static struct phase begin_phase(const char *name, unsigned int limit)
+{
+	return (struct phase){ .name = name, .limit = limit, .start = clock_ns() };
+}
+
+static bool start_another(struct bench *bench, struct phase *phase)
+{
+	uint64_t now = clock_ns();
+	double seconds = (double)(now - phase->start) / NS_PER_SECOND;
+
+	if (phase->started == phase->limit || (phase->started && seconds >= bench->seconds))
+		return false;
+
+	if (bench->show_progress &&
+	    (!phase->started || now - bench->progress_shown >= PROGRESS_PERIOD_NS)) {
+		double share = fmax((double)phase->started / phase->limit, seconds / bench->seconds);
+
+		fprintf(stderr, "\r%s: %3.0f%%, %u run%s\033[K", phase->name, 100 * fmin(share, 1),
+			phase->started, plural(phase->started));
+		bench->progress_shown = now;
+	}
+	phase->started++;
+	return true;
+}
+
+static double microseconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_US;
+}
+
+static uint64_t total_ns(const struct lane *lane)
+{
+	uint64_t total = 0;
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		total += lane->stage_ns[stage];
+	return total;
+}
+
+static int measure_first_runs(struct bench *bench, struct json_object *report,
+			      struct neutron_error *error)
+{
+	struct phase phase = begin_phase("warming up", 1 + bench->warmup);
+	int ret = 0;
+
+	while (!ret && start_another(bench, &phase)) {
+		ret = lane_run(bench->engine.lanes, bench->feeds, error);
+		if (phase.started == 1)
+			report_add_real(report, "first_run_us",
+					microseconds(total_ns(bench->engine.lanes)));
+	}
+	report_add_int(report, "warmup_runs", phase.started - 1);
+	return ret;
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+/* Percentiles are by nearest rank, so each is a time that was measured. */
+static void add_statistics(struct json_object *object, uint64_t *samples, size_t count)
+{
+	uint64_t sum = 0;
+
+	qsort(samples, count, sizeof(*samples), compare_samples);
+	for (size_t i = 0; i < count; i++)
+		sum += samples[i];
+	report_add_real(object, "min", microseconds(samples[0]));
+	report_add_real(object, "p50", microseconds(samples[(count * 50 - 1) / 100]));
+	report_add_real(object, "p99", microseconds(samples[(count * 99 - 1) / 100]));
+	report_add_real(object, "max", microseconds(samples[count - 1]));
+	report_add_real(object, "mean", microseconds(sum) / (double)count);
+}
+
+static const char *series_name(size_t series)
+{
+	return series == TOTAL ? "total" : stage_name(series);
+}
+
+static int measure_latency(struct bench *bench, struct json_object *report,
+			   struct neutron_error *error)
+{
+	size_t room = bench->runs;
+	uint64_t *samples = zero_alloc((TOTAL + 1) * room, sizeof(*samples));
+	struct phase phase = begin_phase("latency", bench->runs);
+	struct lane *lane = bench->engine.lanes;
+	struct json_object *latency;
+	int ret = 0;
+
+	for (size_t run = 0; !ret && start_another(bench, &phase); run++) {
+		ret = lane_run(lane, bench->feeds, error);
+		for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+			samples[stage * room + run] = lane->stage_ns[stage];
+		samples[TOTAL * room + run] = total_ns(lane);
+	}
+
+	report_add_int(report, "runs", phase.started);
+	latency = report_add_object(report, "latency_us");
+	for (size_t series = 0; series <= TOTAL; series++)
+		add_statistics(report_add_object(latency, series_name(series)),
+			       &samples[series * room], phase.started);
+	free(samples);
+	return ret;
+}
+
+/* Jobs end in the order of their submission, so taking the lanes in turn never waits too long. */
+static int keep_lanes_busy(struct bench *bench, struct phase *phase, struct neutron_error *error)
+{
+	bool any_in_flight = true;
+	int ret = 0;
+
+	while (any_in_flight && !ret) {
+		any_in_flight = false;
+		for (unsigned int i = 0; i < bench->engine.settings.lane_count && !ret; i++) {
+			struct lane *lane = &bench->engine.lanes[i];
+
+			if (lane->in_flight)
+				ret = lane_resume(lane, error);
+			if (!ret && !lane->in_flight && start_another(bench, phase))
+				ret = lane_start(lane, bench->feeds, error);
+			any_in_flight |= lane->in_flight;
+		}
+	}
+	return ret;
+}
+
+static int measure_throughput(struct bench *bench, struct json_object *report,
+			      struct neutron_error *error)
+{
+	struct json_object *throughput = report_add_object(report, "throughput");
+	struct client_usage before, after;
+	bool has_driver = client_read_own(&before, bench->engine.device);
+	struct phase phase = begin_phase("throughput", bench->runs);
+	int ret = keep_lanes_busy(bench, &phase, error);
+	double elapsed = (double)(clock_ns() - phase.start);
+
+	has_driver = has_driver && client_read_own(&after, bench->engine.device);
+	report_add_int(throughput, "in_flight", bench->engine.settings.lane_count);
+	report_add_int(throughput, "runs", phase.started);
+	report_add_real(throughput, "per_second", phase.started * NS_PER_SECOND / elapsed);
+	report_add_real(throughput, "npu_busy_percent",
+			has_driver ? 100 * (double)(after.busy_ns - before.busy_ns) / elapsed : NAN);
+	return ret;
+}
+
+static double milliseconds(struct json_object *object, const char *key)
+{
+	return report_real(object, key) * NS_PER_US / NS_PER_MS;
+}
+
+static void print_text(struct json_object *report)
+{
+	static const char *const columns[] = { "p50", "p99", "min", "max" };
+	struct json_object *throughput = report_get(report, "throughput");
+
+	printf("model       %s, with %s inputs\n", report_string(report, "model", ""),
+	       report_bool(report, "random_inputs") ? "random" : "the given");
+	printf("load        %.3f ms, of which %.3f ms parsing\n", milliseconds(report, "load_us"),
+	       milliseconds(report, "parse_us"));
+	printf("first run   %.3f ms\n\n", milliseconds(report, "first_run_us"));
+	printf("latency in ms, over %" PRId64 " runs after %" PRId64 " to warm up\n  %-8s",
+	       report_int(report, "runs"), report_int(report, "warmup_runs"), "stage");
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		printf(" %10s", columns[i]);
+
+	for (size_t series = 0; series <= TOTAL; series++) {
+		const char *name = series_name(series);
+
+		printf("\n  %-8s", name);
+		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+			printf(" %10.3f", milliseconds(report_get(report_get(report, "latency_us"), name),
+						       columns[i]));
+	}
+
+	printf("\n\nthroughput  %.1f runs/s with %" PRId64 " in flight, over %" PRId64 " runs",
+	       report_real(throughput, "per_second"), report_int(throughput, "in_flight"),
+	       report_int(throughput, "runs"));
+	if (report_get(throughput, "npu_busy_percent"))
+		printf("; NPU %.0f%% busy", report_real(throughput, "npu_busy_percent"));
+	printf("\n\n");
+	engine_print_description(report);
+	if (!strcmp(report_string(report, "target", ""), COMPILE_TARGET))
+		puts("this NPU is virtual: its times say nothing about silicon");
+}
+
+static int measure(struct bench *bench, struct json_object *report, struct neutron_error *error)
+{
+	int ret = measure_first_runs(bench, report, error);
+
+	if (!ret)
+		ret = measure_latency(bench, report, error);
+	if (!ret)
+		ret = measure_throughput(bench, report, error);
+	if (bench->show_progress)
+		fputs("\r\033[K", stderr);
+	if (ret)
+		return ret;
+
+	engine_describe(&bench->engine, report);
+	if (bench->json)
+		report_print(stdout, report);
+	else
+		print_text(report);
+	return 0;
+}
+
+struct bench_files {
+	const char *model_path;
+	struct model_settings model;
+	struct word_list inputs;
+	struct feed_settings feed;
+};
+
+static int load(struct bench *bench, const struct bench_files *files, struct json_object *report,
+		struct neutron_error *error)
+{
+	struct engine *engine = &bench->engine;
+	uint64_t start = clock_ns(), parse_ns;
+	int ret = model_open(&engine->model, files->model_path, &files->model, error);
+
+	if (!ret)
+		ret = engine_load(engine, error);
+	parse_ns = clock_ns() - start;
+
+	if (!ret && files->inputs.count)
+		ret = engine_check_input_count(engine, files->inputs.count, 1, error);
+	if (!ret)
+		ret = engine_load_feeds(engine, files->inputs.count ? files->inputs.words : NULL,
+					&files->feed, &bench->feeds, error);
+
+	start = clock_ns();
+	if (!ret)
+		ret = engine_connect(engine, error);
+	report_add_real(report, "load_us", microseconds(parse_ns + clock_ns() - start));
+	report_add_real(report, "parse_us", microseconds(parse_ns));
+	report_add_bool(report, "random_inputs", !files->inputs.count);
+	return ret;
+}
+
+static int bench_main(int argc, char **argv, struct neutron_error *error)
+{
+	struct bench bench = {
+		.engine.settings = { .graph = WHOLE_MODEL, .lane_count = 2 },
+		.runs = 1000,
+		.warmup = 3,
+		.seconds = 3,
+		.show_progress = isatty(STDERR_FILENO),
+	};
+	struct image_options image = { 0 };
+	struct bench_files files = { 0 };
+	const struct command_option options[] = {
+		{ "input", 'i', "FILE...", "the model's inputs, as for run (default: random)",
+		  .list = &files.inputs },
+		{ "runs", 'n', "N", "end each phase after N runs (default: 1000)",
+		  .number = &bench.runs, .min = 1, .max = MAX_RUNS },
+		{ "time", 't', "SECONDS", "or after this long, if that comes first (default: 3)",
+		  .real = &bench.seconds, .min = 0.001, .max = 86400 },
+		{ "warmup", 0, "N", "runs to leave out after the first (default: 3)",
+		  .number = &bench.warmup, .max = MAX_RUNS },
+		{ "in-flight", 'j', "N", "inferences at once, for throughput (default: 2)",
+		  .number = &bench.engine.settings.lane_count, .min = 1, .max = NEUTRON_MAX_JOBS },
+		ENGINE_OPTIONS(&bench.engine.settings),
+		IMAGE_OPTIONS(&image),
+		MODEL_OPTIONS(&files.model),
+		JSON_OPTION(&bench.json),
+		{ 0 },
+	};
+	struct json_object *report;
+	int ret;
+
+	files.model_path = command_parse(&bench_verb, options, argc, argv).words[0];
+	model_check_usage(&bench_verb, &files.model);
+	files.feed = feed_parse_options(&bench_verb, &image);
+
+	report = report_new();
+	ret = load(&bench, &files, report, error);
+	if (!ret)
+		ret = measure(&bench, report, error);
+	report_free(report);
+	engine_free_feeds(&bench.engine, bench.feeds);
+	engine_free(&bench.engine);
+	return ret;
+}
+
+const struct verb bench_verb = {
+	.name = "bench",
+	.summary = "measure a model's latency by stage, and its throughput",
+	.synopsis = "MODEL [-d DEVICE] [OPTION...]",
+	.description =
+		"Measure loading, the first run, latency with one inference at a time, and\n"
+		"throughput with several in flight. The stages of an inference are:\n\n"
+		"  input    converting inputs into the job buffer\n"
+		"  submit   queueing the job, with the cache maintenance of its inputs\n"
+		"  npu      from then until the job is seen to have ended\n"
+		"  output   converting outputs out of the job buffer\n"
+		"  host     the operators that stay on the CPU\n",
+	.min_operands = 1,
+	.max_operands = 1,
+	.main = bench_main,
+};
