@@ -2,12 +2,14 @@
 
 NEUTRONCTL := $(BUILD)/bin/neutronctl
 NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
-NEUTRONCTL_FORMAT_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl/formats))
 NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
 
-ALL += $(if $(shell grep -ls '^int neutron_model_from_memory' lib/*/*.c),$(NEUTRONCTL))
+ALL += $(if $(and $(shell grep -ls '^int compile_model' lib/compiler/*.c),$(shell grep -ls '^int neutron_job_wait' lib/*/*.c)),$(NEUTRONCTL))
 
 $(NEUTRONCTL_OBJECTS): NEUTRON_CPPFLAGS += -Itools
+
+$(call objects,tools/neutronctl/known-answer/known_answer.c): \
+	$(addprefix tools/neutronctl/known-answer/,model.tflite inputs.bin outputs.bin)
 
 $(NEUTRONCTL): $(NEUTRONCTL_OBJECTS) $(LIBINTERNAL)
 	$(call link,$(NEUTRONCTL_LIBS) $(LIBNEUTRON_LIBS))

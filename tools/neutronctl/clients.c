@@ -48,7 +48,8 @@ static void add_if_client(struct clients *clients, pid_t pid, DIR *files, const 
 
 	client.device = status.st_rdev;
 	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%s", pid, fd);
-	if (!client_read(&client.usage, path) || clients_find(clients, client.device, client.usage.id))
+	if (!client_read(&client.usage, path) ||
+	    clients_find(clients, client.device, client.usage.id))
 		return;
 
 	read_command(&client);

@@ -31,6 +31,10 @@ struct command_option {
 	double min, max;
 };
 
+/* clang-format off */
+#define JSON_OPTION(json) { "json", 0, NULL, "print the report as JSON", .flag = (json) }
+/* clang-format on */
+
 struct verb {
 	const char *name;
 	const char *summary;

@@ -2,6 +2,7 @@
 #include "neutronctl/dot.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -129,7 +130,8 @@ static void print_drawing(const struct drawing *drawing)
 	const struct ir_graph *flow = &drawing->plan.flow;
 	FILE *stream = drawing->stream;
 
-	fputs("digraph model {\n\tgraph [fontname=Helvetica, labelloc=t, ranksep=0.25, label=\"", stream);
+	fputs("digraph model {\n\tgraph [fontname=Helvetica, labelloc=t, ranksep=0.25, label=\"",
+	      stream);
 	print_name(stream, basename(drawing->model->path));
 	fprintf(stream, "%s\\ngreen: NPU, orange: host\"];\n",
 		drawing->model->info->graph_count ? "" : ", as it would be compiled for virt");

@@ -8,7 +8,7 @@
 #include "neutronctl/verbs/verbs.h"
 
 static const struct verb *const verbs[] = {
-	&compile_verb,
+	&list_verb, &inspect_verb, &run_verb, &bench_verb, &top_verb, &selftest_verb, &compile_verb,
 };
 
 static void print_help(void)
@@ -29,7 +29,7 @@ static const struct verb *find_verb(const char *name)
 	usage_error(NULL, "unknown %s '%s'", name[0] == '-' ? "option" : "verb", name);
 }
 
-static int run_verb(const char *name, int argc, char **argv)
+static int start_verb(const char *name, int argc, char **argv)
 {
 	struct neutron_error error = { "failed" };
 
@@ -53,12 +53,12 @@ int main(int argc, char **argv)
 		!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
 
 	if (wants_help && argc > 2)
-		status = run_verb(argv[2], 2, (char *[]){ argv[2], "--help", NULL });
+		status = start_verb(argv[2], 2, (char *[]){ argv[2], "--help", NULL });
 	else if (wants_help)
 		print_help();
 	else if (!strcmp(argv[1], "--version"))
 		puts("neutronctl " NEUTRON_VERSION);
 	else
-		status = run_verb(argv[1], argc - 1, argv + 1);
+		status = start_verb(argv[1], argc - 1, argv + 1);
 	command_exit(status);
 }

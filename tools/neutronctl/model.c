@@ -96,8 +96,8 @@ int model_plan(const struct model *model, struct plan *plan, struct neutron_erro
 	if (info->container == NEUTRON_CONTAINER_PAYLOAD)
 		return model_plan_graph(model, 0, plan, error);
 	return plan_load(info->file.data, info->file.size,
-			 info->container == NEUTRON_CONTAINER_PTE ? model->method->name : NULL, plan,
-			 error);
+			 info->container == NEUTRON_CONTAINER_PTE ? model->method->name : NULL,
+			 plan, error);
 }
 
 static int add_tensor(struct ir_graph *flow, const struct neutron_tensor *source,

@@ -112,7 +112,7 @@ void report_add_real(struct json_object *parent, const char *key, double value)
 
 struct json_object *report_get(struct json_object *object, const char *key)
 {
-	return json_object_object_get(object, key);
+	return key ? json_object_object_get(object, key) : object;
 }
 
 int64_t report_int(struct json_object *object, const char *key)

@@ -32,7 +32,10 @@ void report_add_real(struct json_object *parent, const char *key, double value);
 void report_add_format(struct json_object *parent, const char *key, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* A member that is null or missing reads as NULL, 0, false, NaN or @fallback. */
+/*
+ * A member that is null or missing reads as NULL, 0, false, NaN or @fallback. A NULL @key reads
+ * @object itself, such as an array's element.
+ */
 struct json_object *report_get(struct json_object *object, const char *key);
 int64_t report_int(struct json_object *object, const char *key);
 bool report_bool(struct json_object *object, const char *key);

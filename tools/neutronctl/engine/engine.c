@@ -22,7 +22,8 @@ static int load_plan(const struct engine *engine, struct plan *plan, struct neut
 	if (ret == -ENOTSUP && error) {
 		struct neutron_error cause = *error;
 
-		error_format(error, "%.400s; --graph N runs one Neutron graph alone", cause.message);
+		error_format(error, "%.400s; --graph N runs one Neutron graph alone",
+			     cause.message);
 	}
 	return ret;
 }
@@ -94,7 +95,8 @@ static void find_feed_ports(struct engine *engine)
 	uint32_t *readers = must_exist(ir_count_readers(flow));
 
 	for (uint32_t n = 0; n < flow->node_count; n++) {
-		for (uint32_t i = 0; engine->steps[n].graph && i < flow->nodes[n].input_count; i++) {
+		for (uint32_t i = 0; engine->steps[n].graph && i < flow->nodes[n].input_count;
+		     i++) {
 			struct port *port = &engine->steps[n].inputs[i];
 			int32_t tensor = port->fused_step == IR_NONE ?
 						 flow->nodes[n].inputs[i] :
@@ -192,16 +194,22 @@ void engine_free(struct engine *engine)
 	model_close(&engine->model);
 }
 
-int engine_check_input_count(const struct engine *engine, size_t count, size_t sets,
-			     struct neutron_error *error)
+int engine_check_counts(const struct engine *engine, size_t inputs, size_t expected, size_t sets,
+			struct neutron_error *error)
 {
 	const struct ir_graph *flow = engine->flow;
 
-	if (count == sets * flow->input_count)
-		return 0;
-	return failure(error, -EINVAL,
-		       "%s takes %u input%s, but -i names %zu; 'neutronctl inspect' describes them",
-		       engine->model.path, flow->input_count, plural(flow->input_count), count);
+	if (inputs != sets * flow->input_count)
+		return failure(
+			error, -EINVAL,
+			"%s takes %u input%s, but -i names %zu; 'neutronctl inspect' describes them",
+			engine->model.path, flow->input_count, plural(flow->input_count), inputs);
+	if (expected && expected != sets * flow->output_count)
+		return failure(
+			error, -EINVAL, "there %s %zu output%s to compare, but --expect names %zu",
+			sets * flow->output_count == 1 ? "is" : "are", sets * flow->output_count,
+			plural(sets * flow->output_count), expected);
+	return 0;
 }
 
 int engine_load_feeds(const struct engine *engine, const char *const *paths,

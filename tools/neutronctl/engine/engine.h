@@ -3,6 +3,7 @@
 #ifndef NEUTRONCTL_ENGINE_ENGINE_H
 #define NEUTRONCTL_ENGINE_ENGINE_H
 
+#include <float.h>
 #include <limits.h>
 
 #include <neutron/neutron.h>
@@ -23,18 +24,21 @@ struct engine_settings {
 /* clang-format off */
 #define ENGINE_DEFAULTS { .graph = WHOLE_MODEL, .lane_count = 1 }
 
-#define DEVICE_OPTION(name) \
-	{ "device", 'd', "DEVICE", \
-	  "a node, or sim (default: $NEUTRON_DEVICE, or the first Neutron node)", .text = (name) }
-
 #define ENGINE_OPTIONS(settings) \
-	DEVICE_OPTION(&(settings)->device), \
+	{ "device", 'd', "DEVICE", "a node, or sim (default: $NEUTRON_DEVICE, or the first " \
+	  "Neutron node)", .text = &(settings)->device }, \
 	{ "graph", 0, "N", "run Neutron graph N alone, with its own inputs and outputs", \
 	  .number = &(settings)->graph, .max = INT_MAX }, \
 	{ "timeout", 0, "MS", "fail a job after this long on the NPU (default: 60000)", \
-	  .number = &(settings)->timeout_ms, .min = 1, .max = INT_MAX }, \
+	  .number = &(settings)->timeout_ms, .min = 1, .max = INT_MAX }
+
+#define DRY_RUN_OPTION(settings) \
 	{ "dry-run", 0, NULL, "only submit the graphs, and read no outputs; a virtual NPU then " \
 	  "takes models built for silicon", .flag = &(settings)->dry_run }
+
+#define TOLERANCE_OPTION(tolerance) \
+	{ "tolerance", 0, "T", "let elements differ by T: in steps if they are quantised " \
+	  "(default: 0)", .real = (tolerance), .max = FLT_MAX }
 /* clang-format on */
 
 enum stage {
@@ -98,9 +102,9 @@ int engine_load_feeds(const struct engine *engine, const char *const *paths,
 		      const struct feed_settings *settings, struct feed **feeds,
 		      struct neutron_error *error);
 void engine_free_feeds(const struct engine *engine, struct feed *feeds);
-/* Fail unless @count files make @sets sets of the model's inputs. */
-int engine_check_input_count(const struct engine *engine, size_t count, size_t sets,
-			     struct neutron_error *error);
+/* Fail unless there are files for @sets sets of inputs, and for as many outputs or for none. */
+int engine_check_counts(const struct engine *engine, size_t inputs, size_t expected, size_t sets,
+			struct neutron_error *error);
 
 /*
  * An inference goes on until it has submitted a graph. While it is in flight, resume it: that waits

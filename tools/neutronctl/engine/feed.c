@@ -39,7 +39,8 @@ static bool has_suffix(const char *path, const char *suffix)
 	return dot && !strcasecmp(dot, suffix);
 }
 
-static int from_bytes(struct feed *feed, const struct ir_tensor *tensor, struct neutron_error *error)
+static int from_bytes(struct feed *feed, const struct ir_tensor *tensor,
+		      struct neutron_error *error)
 {
 	size_t bytes = ir_tensor_bytes(tensor);
 

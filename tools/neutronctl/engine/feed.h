@@ -50,7 +50,8 @@ struct feed {
 };
 
 /* Exits on wrong usage. */
-struct feed_settings feed_parse_options(const struct verb *verb, const struct image_options *options);
+struct feed_settings feed_parse_options(const struct verb *verb,
+					const struct image_options *options);
 
 /* Free a zeroed @feed whatever the outcome of these. */
 int feed_load(struct feed *feed, const struct ir_tensor *tensor, const char *path,

@@ -24,8 +24,8 @@ static int check_shape(const struct ir_tensor *array, const struct ir_tensor *te
 	struct ir_tensor have = squeeze(array), want = squeeze(tensor);
 	bool same_count = ir_tensor_elements(array) == ir_tensor_elements(tensor);
 
-	if (same_count &&
-	    (have.rank <= 1 || want.rank <= 1 || !memcmp(have.shape, want.shape, sizeof(want.shape))))
+	if (same_count && (have.rank <= 1 || want.rank <= 1 ||
+			   !memcmp(have.shape, want.shape, sizeof(want.shape))))
 		return 0;
 	return failure(error, -EINVAL, "wrong shape: the array is %s, but the tensor is %s%s",
 		       shape_text(array).text, shape_text(tensor).text,
@@ -48,9 +48,10 @@ static int choose_type(struct feed *feed, enum ir_type have, const struct ir_ten
 	if (type_is_float(have) ? tensor->type == IR_FLOAT32 || tensor->type == IR_FLOAT64 :
 				  !type_is_float(tensor->type) && ir_type_size(have) > 1)
 		return 0;
-	return failure(error, -EINVAL,
-		       "wrong type: the array is %s, but the tensor is %s; scale it as the model needs and save it as %s",
-		       have_name, want_name, want_name);
+	return failure(
+		error, -EINVAL,
+		"wrong type: the array is %s, but the tensor is %s; scale it as the model needs and save it as %s",
+		have_name, want_name, want_name);
 }
 
 static int convert_elements(struct feed *feed, enum ir_type from, enum ir_type to, size_t count,

@@ -30,7 +30,8 @@ static void parse_channels(const struct verb *verb, const char *option, const ch
 		values[count] = values[0];
 }
 
-struct feed_settings feed_parse_options(const struct verb *verb, const struct image_options *options)
+struct feed_settings feed_parse_options(const struct verb *verb,
+					const struct image_options *options)
 {
 	struct feed_settings settings = {
 		.normalize = options->mean || options->std,
@@ -77,9 +78,10 @@ static int find_geometry(struct feed *feed, const struct ir_tensor *tensor, bool
 
 	if (!is_channel_count((int32_t)feed->image.channels) || feed->image.height < 2 ||
 	    feed->image.height * feed->image.row_stride != ir_tensor_elements(tensor))
-		return failure(error, -EINVAL,
-			       "a tensor of %s is not one grey or RGB image; give a .npy or raw file",
-			       shape_text(tensor).text);
+		return failure(
+			error, -EINVAL,
+			"a tensor of %s is not one grey or RGB image; give a .npy or raw file",
+			shape_text(tensor).text);
 	return 0;
 }
 
@@ -107,8 +109,9 @@ static int choose_values(struct feed *feed, const struct ir_tensor *tensor,
 	memcpy(feed->image.mean, settings->mean, sizeof(settings->mean));
 	memcpy(feed->image.scale, settings->scale, sizeof(settings->scale));
 	if (!is_float && !feed_use_quantization(feed, tensor, settings))
-		return failure(error, -EINVAL,
-			       "--mean and --std need the input's scale, which the model does not state");
+		return failure(
+			error, -EINVAL,
+			"--mean and --std need the input's scale, which the model does not state");
 	return 0;
 }
 

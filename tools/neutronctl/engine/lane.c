@@ -127,7 +127,8 @@ static int copy_bare(struct lane *lane, enum neutron_direction direction,
 	return 0;
 }
 
-static int transfer(struct lane *lane, enum neutron_direction direction, struct neutron_error *error)
+static int transfer(struct lane *lane, enum neutron_direction direction,
+		    struct neutron_error *error)
 {
 	const struct ir_node *node = &lane->plan.flow.nodes[lane->step];
 	bool is_input = direction == NEUTRON_INPUT;

@@ -52,7 +52,8 @@ struct difference result_compare(const struct ir_tensor *tensor, const void *dat
 		double want = element_load(tensor->type, expected, i);
 		double distance = fabs(have - want);
 
-		if (!memcmp((const char *)data + i * size, (const char *)expected + i * size, size) ||
+		if (!memcmp((const char *)data + i * size, (const char *)expected + i * size,
+			    size) ||
 		    (type_is_float(tensor->type) && isnan(have) && isnan(want)))
 			continue;
 		if (isnan(distance))
@@ -115,8 +116,8 @@ int results_save(const struct lane *lane, const char *directory, bool npy,
 		const struct ir_tensor *tensor = engine_output(lane->engine, i);
 		size_t size = ir_tensor_bytes(tensor);
 
-		files[count++] =
-			(struct outfile){ format_alloc("out%u.bin", i), lane_output(lane, i), size };
+		files[count++] = (struct outfile){ format_alloc("out%u.bin", i),
+						   lane_output(lane, i), size };
 		if (!npy)
 			continue;
 		ret = encode_array(tensor, lane_output(lane, i), &arrays[i], &size, error);

@@ -24,12 +24,14 @@ EMBED(known_outputs, "outputs.bin");
 static int64_t compare_output(const struct engine *engine, uint32_t index, const void *expected,
 			      double tolerance, struct neutron_error *error)
 {
-	struct difference difference = result_compare(
-		engine_output(engine, index), lane_output(engine->lanes, index), expected, tolerance);
+	struct difference difference =
+		result_compare(engine_output(engine, index), lane_output(engine->lanes, index),
+			       expected, tolerance);
 
 	if (difference.mismatches)
-		return failure(error, -EDOM, "%zu of the %zu values of output %u are wrong, by up to %g",
-			       difference.mismatches, difference.elements, index, difference.largest);
+		return failure(
+			error, -EDOM, "%zu of the %zu values of output %u are wrong, by up to %g",
+			difference.mismatches, difference.elements, index, difference.largest);
 	return (int64_t)difference.elements;
 }
 
@@ -56,8 +58,8 @@ static int64_t compare_with_files(const struct engine *engine, const struct know
 
 	for (uint32_t i = 0; i < engine->flow->output_count; i++) {
 		void *expected;
-		int64_t ret =
-			result_load_expected(engine, i, answer->expected.words[i], &expected, error);
+		int64_t ret = result_load_expected(engine, i, answer->expected.words[i], &expected,
+						   error);
 
 		if (!ret)
 			ret = compare_output(engine, i, expected, answer->tolerance, error);
@@ -73,7 +75,8 @@ static int64_t run_users(struct engine *engine, const struct known_answer *answe
 			 struct neutron_error *error)
 {
 	struct feed *feeds = NULL;
-	int ret = engine_check_counts(engine, answer->inputs.count, answer->expected.count, 1, error);
+	int ret =
+		engine_check_counts(engine, answer->inputs.count, answer->expected.count, 1, error);
 
 	if (!ret)
 		ret = engine_load_feeds(engine, answer->inputs.words, &answer->feed, &feeds, error);
@@ -95,7 +98,8 @@ static int open_built_in(struct model *model, struct compile_result *compiled,
 	if (ret)
 		return ret;
 	return model_parse(model, "the built-in model",
-			   (struct neutron_blob){ compiled->data, compiled->size }, &settings, error);
+			   (struct neutron_blob){ compiled->data, compiled->size }, &settings,
+			   error);
 }
 
 int64_t known_answer_check(const struct known_answer *answer, struct neutron_error *error)

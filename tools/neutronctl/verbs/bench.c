@@ -47,7 +47,8 @@ static bool start_another(struct bench *bench, struct phase *phase)
 
 	if (bench->show_progress &&
 	    (!phase->started || now - bench->progress_shown >= PROGRESS_PERIOD_NS)) {
-		double share = fmax((double)phase->started / phase->limit, seconds / bench->seconds);
+		double share =
+			fmax((double)phase->started / phase->limit, seconds / bench->seconds);
 
 		fprintf(stderr, "\r%s: %3.0f%%, %u run%s\033[K", phase->name, 100 * fmin(share, 1),
 			phase->started, plural(phase->started));
@@ -176,7 +177,8 @@ static int measure_throughput(struct bench *bench, struct json_object *report,
 	report_add_int(throughput, "runs", phase.started);
 	report_add_real(throughput, "per_second", phase.started * NS_PER_SECOND / elapsed);
 	report_add_real(throughput, "npu_busy_percent",
-			has_driver ? 100 * (double)(after.busy_ns - before.busy_ns) / elapsed : NAN);
+			has_driver ? 100 * (double)(after.busy_ns - before.busy_ns) / elapsed :
+				     NAN);
 	return ret;
 }
 
@@ -205,8 +207,9 @@ static void print_text(struct json_object *report)
 
 		printf("\n  %-8s", name);
 		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-			printf(" %10.3f", milliseconds(report_get(report_get(report, "latency_us"), name),
-						       columns[i]));
+			printf(" %10.3f",
+			       milliseconds(report_get(report_get(report, "latency_us"), name),
+					    columns[i]));
 	}
 
 	printf("\n\nthroughput  %.1f runs/s with %" PRId64 " in flight, over %" PRId64 " runs",
@@ -260,7 +263,7 @@ static int load(struct bench *bench, const struct bench_files *files, struct jso
 	parse_ns = clock_ns() - start;
 
 	if (!ret && files->inputs.count)
-		ret = engine_check_input_count(engine, files->inputs.count, 1, error);
+		ret = engine_check_counts(engine, files->inputs.count, 0, 1, error);
 	if (!ret)
 		ret = engine_load_feeds(engine, files->inputs.count ? files->inputs.words : NULL,
 					&files->feed, &bench->feeds, error);
@@ -297,6 +300,7 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 		{ "in-flight", 'j', "N", "inferences at once, for throughput (default: 2)",
 		  .number = &bench.engine.settings.lane_count, .min = 1, .max = NEUTRON_MAX_JOBS },
 		ENGINE_OPTIONS(&bench.engine.settings),
+		DRY_RUN_OPTION(&bench.engine.settings),
 		IMAGE_OPTIONS(&image),
 		MODEL_OPTIONS(&files.model),
 		JSON_OPTION(&bench.json),
@@ -323,14 +327,13 @@ const struct verb bench_verb = {
 	.name = "bench",
 	.summary = "measure a model's latency by stage, and its throughput",
 	.synopsis = "MODEL [-d DEVICE] [OPTION...]",
-	.description =
-		"Measure loading, the first run, latency with one inference at a time, and\n"
-		"throughput with several in flight. The stages of an inference are:\n\n"
-		"  input    converting inputs into the job buffer\n"
-		"  submit   queueing the job, with the cache maintenance of its inputs\n"
-		"  npu      from then until the job is seen to have ended\n"
-		"  output   converting outputs out of the job buffer\n"
-		"  host     the operators that stay on the CPU\n",
+	.description = "Measure loading, the first run, latency with one inference at a time, and\n"
+		       "throughput with several in flight. The stages of an inference are:\n\n"
+		       "  input    converting inputs into the job buffer\n"
+		       "  submit   queueing the job, with the cache maintenance of its inputs\n"
+		       "  npu      from then until the job is seen to have ended\n"
+		       "  output   converting outputs out of the job buffer\n"
+		       "  host     the operators that stay on the CPU\n",
 	.min_operands = 1,
 	.max_operands = 1,
 	.main = bench_main,

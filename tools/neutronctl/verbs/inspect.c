@@ -193,7 +193,8 @@ static void print_graph(struct json_object *graph, size_t index)
 {
 	printf("\ngraph %zu: operator %" PRId64 " of %s; %s microcode, build %s", index,
 	       report_int(graph, "position"), report_string(graph, "method", ""),
-	       report_string(graph, "microcode_layout", ""), report_string(graph, "build_hash", ""));
+	       report_string(graph, "microcode_layout", ""),
+	       report_string(graph, "build_hash", ""));
 	if (report_get(graph, "payload_variant"))
 		printf("; payload variant %s", report_string(graph, "payload_variant", ""));
 	printf("\n  microcode %s, weights %s, kernels %s, scratch %s; needs %s\n",
@@ -270,7 +271,8 @@ static int inspect_main(int argc, char **argv, struct neutron_error *error)
 	bool json = false, dot = false;
 	const struct command_option options[] = {
 		JSON_OPTION(&json),
-		{ "dot", 0, NULL, "draw the data flow and the partitions, for Graphviz", .flag = &dot },
+		{ "dot", 0, NULL, "draw the data flow and the partitions, for Graphviz",
+		  .flag = &dot },
 		MODEL_OPTIONS(&settings),
 		{ 0 },
 	};

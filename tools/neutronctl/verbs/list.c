@@ -22,7 +22,8 @@ static void add_device(struct json_object *object, const char *node)
 	}
 	info = neutron_device_get_info(device);
 	report_add_null(object, "error");
-	report_add_format(object, "driver_version", "%u.%u", info->driver_major, info->driver_minor);
+	report_add_format(object, "driver_version", "%u.%u", info->driver_major,
+			  info->driver_minor);
 	report_add_bool(object, "isolated", info->isolated);
 	report_add_int(object, "max_buffer_bytes", (int64_t)info->max_buffer_bytes);
 	neutron_device_close(device);
@@ -85,6 +86,7 @@ const struct verb list_verb = {
 	.name = "list",
 	.summary = "list the Neutron devices",
 	.synopsis = "[--json]",
-	.description = "List the Neutron device nodes, with their state, firmware and job counts.\n",
+	.description =
+		"List the Neutron device nodes, with their state, firmware and job counts.\n",
 	.main = list_main,
 };

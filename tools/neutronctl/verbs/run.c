@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -70,16 +69,13 @@ static int count_sets(struct run *run, struct neutron_error *error)
 	if (!run->inputs.count && run->engine.settings.dry_run)
 		return 0;
 	if (!run->batch && sets > 1 && sets * flow->input_count == run->inputs.count)
-		return failure(error, -EINVAL,
-			       "%s takes %u input%s, but -i names %zu; add --batch to run it %zu times",
-			       run->engine.model.path, flow->input_count, plural(flow->input_count),
-			       run->inputs.count, sets);
-	if (run->expected.count && run->expected.count != run->set_count * flow->output_count)
-		return failure(error, -EINVAL,
-			       "--expect names %zu file%s, but there are %zu outputs to compare",
-			       run->expected.count, plural(run->expected.count),
-			       run->set_count * flow->output_count);
-	return engine_check_input_count(&run->engine, run->inputs.count, run->set_count, error);
+		return failure(
+			error, -EINVAL,
+			"%s takes %u input%s, but -i names %zu; add --batch to run it %zu times",
+			run->engine.model.path, flow->input_count, plural(flow->input_count),
+			run->inputs.count, sets);
+	return engine_check_counts(&run->engine, run->inputs.count, run->expected.count,
+				   run->set_count, error);
 }
 
 static void add_top(const struct run *run, struct json_object *output,
@@ -100,7 +96,8 @@ static void add_top(const struct run *run, struct json_object *output,
 
 		report_add_int(entry, "index", (int64_t)top[i].index);
 		report_add_real(entry, "score", top[i].score);
-		report_add_string(entry, "label", has_labels ? run->labels.names[top[i].index] : NULL);
+		report_add_string(entry, "label",
+				  has_labels ? run->labels.names[top[i].index] : NULL);
 	}
 	free(top);
 }
@@ -108,10 +105,9 @@ static void add_top(const struct run *run, struct json_object *output,
 static void add_comparison(struct run *run, struct json_object *output, const struct run_set *set,
 			   uint32_t index)
 {
-	struct difference difference =
-		result_compare(engine_output(&run->engine, index),
-			       lane_output(run->engine.lanes, index), set->expected[index],
-			       run->tolerance);
+	struct difference difference = result_compare(engine_output(&run->engine, index),
+						      lane_output(run->engine.lanes, index),
+						      set->expected[index], run->tolerance);
 	struct json_object *comparison = report_add_object(output, "comparison");
 
 	report_add_string(comparison, "file", set->expected_paths[index]);
@@ -222,8 +218,8 @@ static void print_comparison(struct json_object *comparison)
 				 INFINITY;
 
 	if (!report_bool(comparison, "matches"))
-		printf("  differs from %s in %" PRId64 " of %" PRId64
-		       " elements, first at %" PRId64 ", by up to %g\n",
+		printf("  differs from %s in %" PRId64 " of %" PRId64 " elements, first at %" PRId64
+		       ", by up to %g\n",
 		       file, report_int(comparison, "mismatches"),
 		       report_int(comparison, "elements"), report_int(comparison, "first_mismatch"),
 		       largest);
@@ -239,7 +235,8 @@ static void print_output(const struct run *run, struct json_object *output, uint
 
 	if (!run->batch || run->engine.flow->output_count > 1)
 		printf("output %u: %s %s%s%s\n", index, report_string(output, "type", ""),
-		       shape_text(engine_output(&run->engine, index)).text, *name ? "  " : "", name);
+		       shape_text(engine_output(&run->engine, index)).text, *name ? "  " : "",
+		       name);
 
 	for (size_t i = 0; i < report_length(output, "top"); i++) {
 		struct json_object *entry = report_element(output, "top", i);
@@ -258,7 +255,8 @@ static void print_text(const struct run *run, struct json_object *report)
 		struct json_object *result = report_element(report, "runs", n);
 
 		for (size_t i = 0; run->batch && i < report_length(result, "inputs"); i++)
-			printf("%s:\n", report_string(report_element(result, "inputs", i), NULL, ""));
+			printf("%s:\n",
+			       report_string(report_element(result, "inputs", i), NULL, ""));
 		for (size_t i = 0; i < report_length(result, "outputs"); i++)
 			print_output(run, report_element(result, "outputs", i), i);
 	}
@@ -295,8 +293,9 @@ static void check_usage(const struct run *run)
 {
 	if (run->engine.settings.dry_run &&
 	    (run->directory || run->expected.count || run->labels_path || run->top))
-		usage_error(&run_verb,
-			    "a dry run has no results, so it takes no -o, --expect, --labels or --top");
+		usage_error(
+			&run_verb,
+			"a dry run has no results, so it takes no -o, --expect, --labels or --top");
 	if (run->npy && !run->directory)
 		usage_error(&run_verb, "--npy needs -o DIR");
 	if (run->directory && !*run->directory)
@@ -320,13 +319,12 @@ static int run_main(int argc, char **argv, struct neutron_error *error)
 		  .number = &run.top, .min = 1, .max = MAX_TOP },
 		{ "expect", 'e', "FILE...", "fail unless the outputs match these, in order",
 		  .list = &run.expected },
-		{ "tolerance", 0, "T",
-		  "let elements differ by T: in steps if they are quantised (default: 0)",
-		  .real = &run.tolerance, .max = FLT_MAX },
+		TOLERANCE_OPTION(&run.tolerance),
 		{ "batch", 0, NULL,
 		  "run once for each set of inputs; outputs go to DIR/0, DIR/1, ...",
 		  .flag = &run.batch },
 		ENGINE_OPTIONS(&run.engine.settings),
+		DRY_RUN_OPTION(&run.engine.settings),
 		IMAGE_OPTIONS(&image),
 		MODEL_OPTIONS(&model),
 		JSON_OPTION(&run.json),

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <float.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -43,21 +41,23 @@ static const char *const check_names[CHECK_COUNT] = {
 
 static const char *const verdict_names[] = { "skipped", "passed", "failed" };
 
-#define conclude(finding, outcome, advice, ...)                   \
-	do {                                                      \
-		(finding)->verdict = (outcome);                   \
-		(finding)->remedy = (advice);                     \
+#define conclude(finding, outcome, advice, ...)                \
+	do {                                                   \
+		(finding)->verdict = (outcome);                \
+		(finding)->remedy = (advice);                  \
 		error_format(&(finding)->detail, __VA_ARGS__); \
 	} while (0)
 
 static void check_module(struct finding *finding)
 {
-	if (!access("/sys/module/neutron", F_OK) || !access("/sys/bus/platform/drivers/neutron", F_OK))
+	if (!access("/sys/module/neutron", F_OK) ||
+	    !access("/sys/bus/platform/drivers/neutron", F_OK))
 		conclude(finding, PASSED, NULL, "the neutron driver is loaded");
 	else
-		conclude(finding, FAILED,
-			 "run 'modprobe neutron' as root; it needs Linux 6.12 or later with CONFIG_DRM_ACCEL. '-d sim' needs no driver",
-			 "the neutron driver is not loaded");
+		conclude(
+			finding, FAILED,
+			"run 'modprobe neutron' as root; it needs Linux 6.12 or later with CONFIG_DRM_ACCEL. '-d sim' needs no driver",
+			"the neutron driver is not loaded");
 }
 
 static struct neutron_device *check_device(struct finding *findings, const char *name)
@@ -69,15 +69,17 @@ static struct neutron_device *check_device(struct finding *findings, const char 
 
 	if (ret == -EACCES || ret == -EPERM) {
 		conclude(&findings[CHECK_DEVICE], PASSED, NULL, "the node exists");
-		conclude(&findings[CHECK_PERMISSION], FAILED,
-			 "join the node's group ('usermod -aG render USER' as root) and log in again; if its group is root, install the udev rule",
-			 "%s", error.message);
+		conclude(
+			&findings[CHECK_PERMISSION], FAILED,
+			"join the node's group ('usermod -aG render USER' as root) and log in again; if its group is root, install the udev rule",
+			"%s", error.message);
 		return NULL;
 	}
 	if (ret) {
-		conclude(&findings[CHECK_DEVICE], FAILED,
-			 "on a board, enable the device tree's nxp,imx95-neutron node and look for neutron in dmesg; elsewhere run 'modprobe neutron_virt' and start neutron-virtd",
-			 "%s", error.message);
+		conclude(
+			&findings[CHECK_DEVICE], FAILED,
+			"on a board, enable the device tree's nxp,imx95-neutron node and look for neutron in dmesg; elsewhere run 'modprobe neutron_virt' and start neutron-virtd",
+			"%s", error.message);
 		return NULL;
 	}
 
@@ -116,20 +118,24 @@ static void check_firmware(struct finding *finding, const char *node)
 	failed = !strcmp(report_string(attributes, "state", ""), "failed");
 
 	if (!name)
-		conclude(finding, SKIPPED, "mount sysfs on /sys", "the driver's attributes cannot be read");
+		conclude(finding, SKIPPED, "mount sysfs on /sys",
+			 "the driver's attributes cannot be read");
 	else if (!failed && report_int(attributes, "boots"))
 		conclude(finding, PASSED, NULL, "%s has booted (CRC-32 %s)", name,
 			 report_string(attributes, "firmware_crc32", "unknown"));
 	else if (!firmware_is_installed(name))
-		conclude(finding, FAILED,
-			 "put it there: for silicon it comes with NXP's BSP, from the same release as the converter",
-			 "%s is not in /lib/firmware", name);
+		conclude(
+			finding, FAILED,
+			"put it there: for silicon it comes with NXP's BSP, from the same release as the converter",
+			"%s is not in /lib/firmware", name);
 	else if (failed)
-		conclude(finding, FAILED,
-			 "dmesg has the driver's reason; check that the image is intact and made for this NPU",
-			 "%s does not boot", name);
+		conclude(
+			finding, FAILED,
+			"dmesg has the driver's reason; check that the image is intact and made for this NPU",
+			"%s does not boot", name);
 	else
-		conclude(finding, SKIPPED, NULL, "%s is installed, but no job has booted it yet", name);
+		conclude(finding, SKIPPED, NULL, "%s is installed, but no job has booted it yet",
+			 name);
 	report_free(attributes);
 }
 
@@ -154,9 +160,10 @@ static void check_answer(struct finding *finding, struct known_answer *answer, c
 	int64_t compared;
 
 	if (!answer->model_path && strcmp(target, COMPILE_TARGET) != 0) {
-		conclude(finding, SKIPPED,
-			 "give a model from NXP's converter: neutronctl selftest MODEL -i INPUT --expect OUTPUT",
-			 "the built-in model does not run on %s", target);
+		conclude(
+			finding, SKIPPED,
+			"give a model from NXP's converter: neutronctl selftest MODEL -i INPUT --expect OUTPUT",
+			"the built-in model does not run on %s", target);
 		return;
 	}
 	if (!answer->model_path && !answer->engine.timeout_ms)
@@ -218,7 +225,8 @@ static void print_text(const struct finding *findings)
 	for (enum check check = 0; check < CHECK_COUNT; check++) {
 		const struct finding *finding = &findings[check];
 
-		printf("%-8s %-13s %s\n", finding->verdict == FAILED ? "FAILED" : verdict_names[finding->verdict],
+		printf("%-8s %-13s %s\n",
+		       finding->verdict == FAILED ? "FAILED" : verdict_names[finding->verdict],
 		       check_names[check], finding->detail.message);
 		if (finding->remedy)
 			printf("%-8s %-13s %s\n", "", "to mend it:", finding->remedy);
@@ -232,7 +240,8 @@ static int selftest_main(int argc, char **argv, struct neutron_error *error)
 	bool json = false;
 	const struct command_option options[] = {
 		{ "input", 'i', "FILE...", "MODEL's inputs, as for run", .list = &answer.inputs },
-		{ "expect", 'e', "FILE...", "the outputs that MODEL must give", .list = &answer.expected },
+		{ "expect", 'e', "FILE...", "the outputs that MODEL must give",
+		  .list = &answer.expected },
 		TOLERANCE_OPTION(&answer.tolerance),
 		ENGINE_OPTIONS(&answer.engine),
 		IMAGE_OPTIONS(&image),
@@ -244,7 +253,8 @@ static int selftest_main(int argc, char **argv, struct neutron_error *error)
 	enum check failed = 0;
 
 	answer.model_path = command_parse(&selftest_verb, options, argc, argv).words[0];
-	if (answer.model_path ? !answer.expected.count : answer.inputs.count || answer.expected.count)
+	if (answer.model_path ? !answer.expected.count :
+				answer.inputs.count || answer.expected.count)
 		usage_error(&selftest_verb, "MODEL, -i and --expect go together");
 	model_check_usage(&selftest_verb, &answer.model);
 	answer.feed = feed_parse_options(&selftest_verb, &image);

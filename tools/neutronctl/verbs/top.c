@@ -48,12 +48,14 @@ static dev_t device_number(const char *node)
 static int no_device(const struct top *top, struct neutron_error *error)
 {
 	if (top->only && !strcmp(top->only, "sim"))
-		return failure(error, -ENODEV,
-			       "sim lives inside each process, so there is nothing to watch; name a node");
+		return failure(
+			error, -ENODEV,
+			"sim lives inside each process, so there is nothing to watch; name a node");
 	if (top->only)
 		return failure(error, -ENODEV, "%s is not a Neutron node; see 'neutronctl list'",
 			       top->only);
-	return failure(error, -ENODEV, "there is no Neutron device; 'neutronctl selftest' says why");
+	return failure(error, -ENODEV,
+		       "there is no Neutron device; 'neutronctl selftest' says why");
 }
 
 /* Free @sample whatever the outcome. */
@@ -93,7 +95,8 @@ static void add_client(struct process *process, const struct client *client,
 	const struct client *before = clients_find(earlier, client->device, client->usage.id);
 	const struct client_usage *now = &client->usage;
 
-	process->sum.busy_ns += now->busy_ns - (before ? MIN(before->usage.busy_ns, now->busy_ns) : 0);
+	process->sum.busy_ns +=
+		now->busy_ns - (before ? MIN(before->usage.busy_ns, now->busy_ns) : 0);
 	process->recent_jobs += now->jobs_completed - (before ? before->usage.jobs_completed : 0);
 	process->sum.memory_bytes += now->memory_bytes;
 	process->sum.jobs_completed += now->jobs_completed;
@@ -114,7 +117,8 @@ static void add_process(struct json_object *object, const struct process *proces
 {
 	report_add_int(object, "pid", process->first->pid);
 	report_add_string(object, "command", process->first->command);
-	report_add_real(object, "busy_percent", percent_busy((double)process->sum.busy_ns, seconds));
+	report_add_real(object, "busy_percent",
+			percent_busy((double)process->sum.busy_ns, seconds));
 	report_add_real(object, "jobs_per_second", (double)process->recent_jobs / seconds);
 	report_add_int(object, "memory_bytes", (int64_t)process->sum.memory_bytes);
 	report_add_int(object, "jobs_queued", (int64_t)process->sum.jobs_queued);
@@ -220,7 +224,8 @@ static void show(const struct top *top, struct json_object *report)
 
 static int watch(const struct top *top, struct sample *earlier, struct neutron_error *error)
 {
-	double wait = top->full_screen ? fmin(top->interval, FIRST_INTERVAL_SECONDS) : top->interval;
+	double wait =
+		top->full_screen ? fmin(top->interval, FIRST_INTERVAL_SECONDS) : top->interval;
 	int ret = 0;
 
 	for (uint64_t shown = 0; !ret && (!top->count || shown < top->count); shown++) {

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+
+#include "fixture.h"
+#include "neutronctl/formats/picture.h"
+
+#define WIDTH 13
+#define HEIGHT 9
+#define BMP_WIDTH_FIELD 18
+#define BMP_HEIGHT_FIELD 22
+#define BMP_COMPRESSION_FIELD 30
+
+static struct neutron_error error;
+
+static struct picture decode_fixture(const char *name)
+{
+	size_t size;
+	uint8_t *file = read_fixture(name, "", &size);
+	struct picture picture;
+
+	if (picture_decode(&picture, file, size, &error))
+		fail_msg("%s: %s", name, error.message);
+	free(file);
+	return picture;
+}
+
+static void assert_refusal(const uint8_t *file, size_t size, int code, const char *cause)
+{
+	struct picture picture;
+
+	assert_refused(picture_decode(&picture, file, size, &error), code, &error, cause);
+	free(picture.pixels);
+}
+
+static void assert_pixels(struct picture picture, const char *name, int tolerance)
+{
+	size_t size;
+	uint8_t *expected = read_fixture(name, ".rgb", &size);
+
+	assert_int_equal(picture.width * picture.height * picture.channels, size);
+	for (size_t i = 0; i < size; i++)
+		if (abs(picture.pixels[i] - expected[i]) > tolerance)
+			fail_msg("%s: byte %zu is %d, not %d", name, i, picture.pixels[i], expected[i]);
+	free(expected);
+	free(picture.pixels);
+}
+
+static void pixels_are_those_that_pillow_reads(void **state)
+{
+	static const char *const names[] = {
+		"rgb.png", "alpha.png", "grey.png", "bilevel.png", "palette.png",
+		"transparent_palette.png", "interlaced.png", "gamma.png", "deep.png", "rgb.bmp",
+		"alpha.bmp", "grey.bmp", "bilevel.bmp", "palette.bmp", "v5.bmp", "rgb.jpg",
+		"progressive.jpg", "grey.jpg",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct picture picture = decode_fixture(names[i]);
+
+		assert_int_equal(picture.width, WIDTH);
+		assert_pixels(picture, names[i], 0);
+	}
+}
+
+static void photographs_are_turned_upright(void **state)
+{
+	for (int orientation = 2; orientation <= 8; orientation++) {
+		struct picture picture;
+		char name[32];
+
+		snprintf(name, sizeof(name), "turned%d.jpg", orientation);
+		picture = decode_fixture(name);
+		assert_int_equal(picture.width, orientation < 5 ? WIDTH : HEIGHT);
+		assert_pixels(picture, name, 0);
+	}
+}
+
+static void a_bmp_may_run_top_down(void **state)
+{
+	size_t size, row = (size_t)WIDTH * PICTURE_RGB;
+	uint8_t *file = read_fixture("rgb.bmp", "", &size);
+	struct picture usual = decode_fixture("rgb.bmp"), flipped;
+
+	store_u32(file + BMP_HEIGHT_FIELD, -HEIGHT);
+	assert_ok(picture_decode(&flipped, file, size, &error), &error);
+	assert_memory_equal(flipped.pixels, usual.pixels + (HEIGHT - 1) * row, row);
+	free(flipped.pixels);
+	free(usual.pixels);
+	free(file);
+}
+
+static void grey_is_pillows(void **state)
+{
+	struct picture picture = decode_fixture("rgb.png"), grey = decode_fixture("grey.png");
+
+	picture_to_grey(&picture);
+	for (size_t i = 0; i < picture.width * picture.height; i++)
+		assert_int_equal(picture.pixels[i], grey.pixels[i * PICTURE_RGB]);
+	free(picture.pixels);
+	free(grey.pixels);
+}
+
+static void stretching_is_close_to_pillows_bilinear_filter(void **state)
+{
+	struct picture picture = decode_fixture("rgb.png");
+
+	assert_ok(picture_resize(&picture, 6, 4, false, &error), &error);
+	assert_pixels(picture, "stretched", 1);
+}
+
+static void cropping_keeps_the_centre(void **state)
+{
+	struct picture whole = decode_fixture("rgb.png"), square = decode_fixture("rgb.png");
+	size_t row = (size_t)HEIGHT * PICTURE_RGB, margin = (WIDTH - HEIGHT) / 2;
+
+	assert_ok(picture_resize(&square, HEIGHT, HEIGHT, true, &error), &error);
+	for (size_t y = 0; y < HEIGHT; y++)
+		assert_memory_equal(square.pixels + y * row,
+				    whole.pixels + (y * WIDTH + margin) * PICTURE_RGB, row);
+	free(square.pixels);
+	free(whole.pixels);
+}
+
+static void every_truncation_is_refused(void **state)
+{
+	static const char *const names[] = { "rgb.png", "rgb.jpg", "progressive.jpg", "rgb.bmp",
+					     "palette.bmp" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		size_t size;
+		uint8_t *file = read_fixture(names[i], "", &size);
+
+		while (--size >= 8)
+			assert_refusal(file, size, -EINVAL, "truncated");
+		free(file);
+	}
+}
+
+static void other_faults_are_refused_with_the_cause(void **state)
+{
+	size_t size;
+	uint8_t *file = read_fixture("cmyk.jpg", "", &size);
+
+	assert_refusal(file, size, -ENOTSUP, "CMYK");
+	assert_refusal((const uint8_t *)"GIF89a", 6, -EINVAL, "not a PNG, JPEG or BMP");
+	free(file);
+
+	file = read_fixture("rgb.png", "", &size);
+	file[size / 2] ^= 1;
+	assert_refusal(file, size, -EINVAL, "bad PNG");
+	free(file);
+
+	file = read_fixture("rgb.bmp", "", &size);
+	store_u32(file + BMP_WIDTH_FIELD, PICTURE_MAX_SIDE + 1);
+	assert_refusal(file, size, -EFBIG, "16385x9 is past the limits");
+	store_u32(file + BMP_WIDTH_FIELD, 9000);
+	store_u32(file + BMP_HEIGHT_FIELD, 9000);
+	assert_refusal(file, size, -EFBIG, "9000x9000 is past the limits");
+	store_u32(file + BMP_COMPRESSION_FIELD, 1);
+	assert_refusal(file, size, -ENOTSUP, "compressed");
+	free(file);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(pixels_are_those_that_pillow_reads),
+		cmocka_unit_test(photographs_are_turned_upright),
+		cmocka_unit_test(a_bmp_may_run_top_down),
+		cmocka_unit_test(grey_is_pillows),
+		cmocka_unit_test(stretching_is_close_to_pillows_bilinear_filter),
+		cmocka_unit_test(cropping_keeps_the_centre),
+		cmocka_unit_test(every_truncation_is_refused),
+		cmocka_unit_test(other_faults_are_refused_with_the_cause),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
