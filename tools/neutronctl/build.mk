@@ -4,7 +4,7 @@ NEUTRONCTL := $(BUILD)/bin/neutronctl
 NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
 NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
 
-ALL += $(if $(and $(shell grep -ls '^int compile_model' lib/compiler/*.c),$(shell grep -ls '^int neutron_job_wait' lib/*/*.c)),$(NEUTRONCTL))
+ALL += $(NEUTRONCTL)
 
 $(NEUTRONCTL_OBJECTS): NEUTRON_CPPFLAGS += -Itools
 

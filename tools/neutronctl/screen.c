@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "neutronctl/clock.h"
+#include "base/clock.h"
 
 #define ALTERNATE_SCREEN "\033[?1049h"
 #define NORMAL_SCREEN "\033[?1049l"
@@ -64,9 +64,9 @@ void screen_clear(void)
 
 bool screen_wait(double seconds)
 {
-	uint64_t end = clock_ns() + (uint64_t)(seconds * NS_PER_SECOND);
+	uint64_t end = monotonic_ns() + (uint64_t)(seconds * NS_PER_SECOND);
 
-	for (uint64_t now = clock_ns(); now < end && !interrupted; now = clock_ns()) {
+	for (uint64_t now = monotonic_ns(); now < end && !interrupted; now = monotonic_ns()) {
 		struct pollfd keyboard = { reads_keys ? STDIN_FILENO : -1, POLLIN, 0 };
 		char key;
 

@@ -62,7 +62,8 @@ static void pixels_span_the_range_of_each_type(void **state)
 	for (size_t i = 0; i < PIXELS * 3; i++)
 		assert_int_equal(stored.i8[i], rgb[i] - 128);
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, HEIGHT, WIDTH, 3), &defaults), &error);
+	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, HEIGHT, WIDTH, 3), &defaults),
+		  &error);
 	for (size_t i = 0; i < PIXELS * 3; i++)
 		assert_float_equal(stored.f32[i], rgb[i] / 255.0, 1e-6);
 }
@@ -88,7 +89,8 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 	struct ir_tensor tensor = tensor_of(IR_INT8, HEIGHT, WIDTH, 3);
 	const uint8_t *rgb = *state;
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, 3, HEIGHT, WIDTH), &settings), &error);
+	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, 3, HEIGHT, WIDTH), &settings),
+		  &error);
 	for (size_t i = 0; i < PIXELS; i++) {
 		assert_float_equal(stored.f32[i], (rgb[3 * i + 2] - 10) / 2.0, 0);
 		assert_float_equal(stored.f32[2 * PIXELS + i], (rgb[3 * i] - 30) / 8.0, 0);
@@ -105,9 +107,10 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 static void images_that_do_not_fit_are_refused(void **state)
 {
 	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT8, WIDTH, HEIGHT, 3), &defaults),
-		       -EINVAL, &error, "the image is 13x9, but the model takes 9x13; add --resize");
-	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT8, 4, 4, 5), &defaults), -EINVAL, &error,
-		       "1x4x4x5 is not one grey or RGB image");
+		       -EINVAL, &error,
+		       "the image is 13x9, but the model takes 9x13; add --resize");
+	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT8, 4, 4, 5), &defaults), -EINVAL,
+		       &error, "1x4x4x5 is not one grey or RGB image");
 	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT32, HEIGHT, WIDTH, 3), &defaults),
 		       -EINVAL, &error, "int32");
 }
@@ -115,7 +118,8 @@ static void images_that_do_not_fit_are_refused(void **state)
 static void float_arrays_are_rounded_as_the_framework_does(void **state)
 {
 	/* 0 to 5, halved. */
-	static const int8_t away_from_zero[] = { 0, 1, 1, 2, 2, 3 }, to_even[] = { 0, 0, 1, 2, 2, 2 };
+	static const int8_t away_from_zero[] = { 0, 1, 1, 2, 2, 3 },
+			    to_even[] = { 0, 0, 1, 2, 2, 2 };
 	const struct feed_settings executorch = { .executorch = true };
 	struct ir_tensor tensor = tensor_of(IR_INT8, 2, 3, 4);
 
@@ -144,16 +148,16 @@ static void arrays_are_in_the_order_of_the_shape(void **state)
 
 static void arrays_that_would_be_misread_are_refused(void **state)
 {
-	assert_refused(store(FILES "i1.npy", tensor_of(IR_INT8, 3, 4, 2), &defaults), -EINVAL, &error,
-		       "the array is 2x3x4, but the tensor is 1x3x4x2; transpose");
-	assert_refused(store(FILES "u1.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL, &error,
-		       "the array is uint8, but the tensor is int8");
+	assert_refused(store(FILES "i1.npy", tensor_of(IR_INT8, 3, 4, 2), &defaults), -EINVAL,
+		       &error, "the array is 2x3x4, but the tensor is 1x3x4x2; transpose");
+	assert_refused(store(FILES "u1.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL,
+		       &error, "the array is uint8, but the tensor is int8");
 	assert_refused(store(FILES "u1.npy", tensor_of(IR_FLOAT32, 2, 3, 4), &defaults), -EINVAL,
 		       &error, "the array is uint8, but the tensor is float32");
-	assert_refused(store(FILES "f4.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL, &error,
-		       "the array is float32");
-	assert_refused(store(FILES "i4.npy", tensor_of(IR_BOOL, 2, 3, 4), &defaults), -ERANGE, &error,
-		       "element 2 is 2");
+	assert_refused(store(FILES "f4.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL,
+		       &error, "the array is float32");
+	assert_refused(store(FILES "i4.npy", tensor_of(IR_BOOL, 2, 3, 4), &defaults), -ERANGE,
+		       &error, "element 2 is 2");
 }
 
 int main(void)

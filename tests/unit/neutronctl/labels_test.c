@@ -33,11 +33,13 @@ static void every_way_of_saving_gives_the_same_names(void **state)
 		"cat\rsea lion\rdog\r",
 		"cat\r\r\nsea lion\r\r\ndog\r\r\n",
 		"cat\r\nsea lion\r\ndog\r\n\x1a",
-		"\xef\xbb\xbf" "cat\nsea lion\ndog\n",
+		"\xef\xbb\xbf"
+		"cat\nsea lion\ndog\n",
 		"\n  cat \n\nsea lion\t\n\ndog\xc2\xa0\n",
 		"\"cat\"\n\"sea lion\"\n'dog',\n",
 		"0 cat\n1 sea lion\n2 dog\n",
-		"\xef\xbb\xbf" "0:cat\r\n1: sea lion\r\n2 : dog\r\n",
+		"\xef\xbb\xbf"
+		"0:cat\r\n1: sea lion\r\n2 : dog\r\n",
 		"2\tdog\n0\tcat\n01\tsea lion\n",
 		"0. cat\n1) sea lion\n2 - dog\n",
 		"1: cat\n2: sea lion\n3: dog\n",
@@ -57,11 +59,17 @@ static void utf16_is_read_in_either_byte_order(void **state)
 {
 	char names[128];
 
-	assert_ok(decode(BYTES("\xff\xfe" "a\0\r\0\n\0\xe9\0\n\0\x3d\xd8\x08\xdc"), names), &error);
+	assert_ok(decode(BYTES("\xff\xfe"
+			       "a\0\r\0\n\0\xe9\0\n\0\x3d\xd8\x08\xdc"),
+			 names),
+		  &error);
 	assert_string_equal(names, "a|\xc3\xa9|\xf0\x9f\x90\x88");
 	assert_ok(decode(BYTES("\xfe\xff\0a\0\n\0b\0\n\0c"), names), &error);
 	assert_string_equal(names, "a|b|c");
-	assert_refused(decode(BYTES("\xff\xfe" "a\0b"), names), -EILSEQ, &error, "UTF-16");
+	assert_refused(decode(BYTES("\xff\xfe"
+				    "a\0b"),
+			      names),
+		       -EILSEQ, &error, "UTF-16");
 	assert_refused(decode(BYTES("a\0\n\0b\0"), names), -EILSEQ, &error, "NUL");
 }
 

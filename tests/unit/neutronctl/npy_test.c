@@ -20,10 +20,13 @@ static int decode_fixture(struct npy_array *array, const char *name)
 static void every_type_and_order_gives_the_same_values(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "i1", "int8" }, { "u1", "uint8" }, { "i2", "int16" }, { "u2", "uint16" },
-		{ "i4", "int32" }, { "i8", "int64" }, { "f2", "float16" }, { "f4", "float32" },
-		{ "f8", "float64" }, { "big_endian", "float32" }, { "fortran", "int8" },
-		{ "fortran_big_endian", "int64" }, { "version2", "int16" }, { "version3", "int16" },
+		{ "i1", "int8" },	 { "u1", "uint8" },
+		{ "i2", "int16" },	 { "u2", "uint16" },
+		{ "i4", "int32" },	 { "i8", "int64" },
+		{ "f2", "float16" },	 { "f4", "float32" },
+		{ "f8", "float64" },	 { "big_endian", "float32" },
+		{ "fortran", "int8" },	 { "fortran_big_endian", "int64" },
+		{ "version2", "int16" }, { "version3", "int16" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -40,7 +40,8 @@ static void assert_pixels(struct picture picture, const char *name, int toleranc
 	assert_int_equal(picture.width * picture.height * picture.channels, size);
 	for (size_t i = 0; i < size; i++)
 		if (abs(picture.pixels[i] - expected[i]) > tolerance)
-			fail_msg("%s: byte %zu is %d, not %d", name, i, picture.pixels[i], expected[i]);
+			fail_msg("%s: byte %zu is %d, not %d", name, i, picture.pixels[i],
+				 expected[i]);
 	free(expected);
 	free(picture.pixels);
 }
@@ -48,10 +49,12 @@ static void assert_pixels(struct picture picture, const char *name, int toleranc
 static void pixels_are_those_that_pillow_reads(void **state)
 {
 	static const char *const names[] = {
-		"rgb.png", "alpha.png", "grey.png", "bilevel.png", "palette.png",
-		"transparent_palette.png", "interlaced.png", "gamma.png", "deep.png", "rgb.bmp",
-		"alpha.bmp", "grey.bmp", "bilevel.bmp", "palette.bmp", "v5.bmp", "rgb.jpg",
-		"progressive.jpg", "grey.jpg",
+		"rgb.png",	  "alpha.png",	     "grey.png",
+		"bilevel.png",	  "palette.png",     "transparent_palette.png",
+		"interlaced.png", "gamma.png",	     "deep.png",
+		"rgb.bmp",	  "alpha.bmp",	     "grey.bmp",
+		"bilevel.bmp",	  "palette.bmp",     "v5.bmp",
+		"rgb.jpg",	  "progressive.jpg", "grey.jpg",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -2,8 +2,8 @@
 /* One inference, step by step. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "neutronctl/clock.h"
 #include "neutronctl/engine/engine.h"
 
 const char *stage_name(enum stage stage)
@@ -18,7 +18,7 @@ const char *stage_name(enum stage stage)
 
 static void end_stage(struct lane *lane, enum stage stage)
 {
-	uint64_t now = clock_ns();
+	uint64_t now = monotonic_ns();
 
 	lane->stage_ns[stage] += now - lane->stage_start;
 	lane->stage_start = now;
@@ -184,7 +184,7 @@ int lane_start(struct lane *lane, const struct feed *feeds, struct neutron_error
 	int ret = 0;
 
 	memset(lane->stage_ns, 0, sizeof(lane->stage_ns));
-	lane->stage_start = clock_ns();
+	lane->stage_start = monotonic_ns();
 	lane->feeds = feeds;
 	lane->step = 0;
 

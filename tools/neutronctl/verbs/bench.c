@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/util.h"
-#include "neutronctl/clock.h"
 #include "neutronctl/engine/describe.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/node.h"
@@ -34,12 +34,12 @@ struct phase {
 
 static struct phase begin_phase(const char *name, unsigned int limit)
 {
-	return (struct phase){ .name = name, .limit = limit, .start = clock_ns() };
+	return (struct phase){ .name = name, .limit = limit, .start = monotonic_ns() };
 }
 
 static bool start_another(struct bench *bench, struct phase *phase)
 {
-	uint64_t now = clock_ns();
+	uint64_t now = monotonic_ns();
 	double seconds = (double)(now - phase->start) / NS_PER_SECOND;
 
 	if (phase->started == phase->limit || (phase->started && seconds >= bench->seconds))
@@ -170,12 +170,12 @@ static int measure_throughput(struct bench *bench, struct json_object *report,
 	bool has_driver = client_read_own(&before, bench->engine.device);
 	struct phase phase = begin_phase("throughput", bench->runs);
 	int ret = keep_lanes_busy(bench, &phase, error);
-	double elapsed = (double)(clock_ns() - phase.start);
+	double elapsed = (double)(monotonic_ns() - phase.start);
 
 	has_driver = has_driver && client_read_own(&after, bench->engine.device);
 	report_add_int(throughput, "in_flight", bench->engine.settings.lane_count);
 	report_add_int(throughput, "runs", phase.started);
-	report_add_real(throughput, "per_second", phase.started * NS_PER_SECOND / elapsed);
+	report_add_real(throughput, "per_second", phase.started / elapsed * NS_PER_SECOND);
 	report_add_real(throughput, "npu_busy_percent",
 			has_driver ? 100 * (double)(after.busy_ns - before.busy_ns) / elapsed :
 				     NAN);
@@ -255,12 +255,12 @@ static int load(struct bench *bench, const struct bench_files *files, struct jso
 		struct neutron_error *error)
 {
 	struct engine *engine = &bench->engine;
-	uint64_t start = clock_ns(), parse_ns;
+	uint64_t start = monotonic_ns(), parse_ns;
 	int ret = model_open(&engine->model, files->model_path, &files->model, error);
 
 	if (!ret)
 		ret = engine_load(engine, error);
-	parse_ns = clock_ns() - start;
+	parse_ns = monotonic_ns() - start;
 
 	if (!ret && files->inputs.count)
 		ret = engine_check_counts(engine, files->inputs.count, 0, 1, error);
@@ -268,10 +268,10 @@ static int load(struct bench *bench, const struct bench_files *files, struct jso
 		ret = engine_load_feeds(engine, files->inputs.count ? files->inputs.words : NULL,
 					&files->feed, &bench->feeds, error);
 
-	start = clock_ns();
+	start = monotonic_ns();
 	if (!ret)
 		ret = engine_connect(engine, error);
-	report_add_real(report, "load_us", microseconds(parse_ns + clock_ns() - start));
+	report_add_real(report, "load_us", microseconds(parse_ns + monotonic_ns() - start));
 	report_add_real(report, "parse_us", microseconds(parse_ns));
 	report_add_bool(report, "random_inputs", !files->inputs.count);
 	return ret;

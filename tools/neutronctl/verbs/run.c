@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/clock.h"
 #include "neutronctl/engine/describe.h"
 #include "neutronctl/engine/results.h"
 #include "neutronctl/memory.h"

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/clients.h"
-#include "neutronctl/clock.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/report.h"
 #include "neutronctl/screen.h"
@@ -65,7 +65,7 @@ static int take_sample(const struct top *top, struct sample *sample, struct neut
 	char **nodes;
 	int count = neutron_device_list(&nodes, error);
 
-	*sample = (struct sample){ .time = clock_ns(), .report = report_new() };
+	*sample = (struct sample){ .time = monotonic_ns(), .report = report_new() };
 	if (count < 0)
 		return count;
 
