@@ -32,14 +32,14 @@ static void assert_refusal(const uint8_t *file, size_t size, int code, const cha
 	free(picture.pixels);
 }
 
-static void assert_pixels(struct picture picture, const char *name, int tolerance)
+static void assert_pixels(struct picture picture, const char *name)
 {
 	size_t size;
 	uint8_t *expected = read_fixture(name, ".rgb", &size);
 
 	assert_int_equal(picture.width * picture.height * picture.channels, size);
 	for (size_t i = 0; i < size; i++)
-		if (abs(picture.pixels[i] - expected[i]) > tolerance)
+		if (picture.pixels[i] != expected[i])
 			fail_msg("%s: byte %zu is %d, not %d", name, i, picture.pixels[i],
 				 expected[i]);
 	free(expected);
@@ -61,7 +61,7 @@ static void pixels_are_those_that_pillow_reads(void **state)
 		struct picture picture = decode_fixture(names[i]);
 
 		assert_int_equal(picture.width, WIDTH);
-		assert_pixels(picture, names[i], 0);
+		assert_pixels(picture, names[i]);
 	}
 }
 
@@ -74,7 +74,7 @@ static void photographs_are_turned_upright(void **state)
 		snprintf(name, sizeof(name), "turned%d.jpg", orientation);
 		picture = decode_fixture(name);
 		assert_int_equal(picture.width, orientation < 5 ? WIDTH : HEIGHT);
-		assert_pixels(picture, name, 0);
+		assert_pixels(picture, name);
 	}
 }
 
@@ -105,10 +105,17 @@ static void grey_is_pillows(void **state)
 
 static void stretching_is_close_to_pillows_bilinear_filter(void **state)
 {
+	size_t size;
+	uint8_t *pillows = read_fixture("stretched", ".rgb", &size);
 	struct picture picture = decode_fixture("rgb.png");
 
 	assert_ok(picture_resize(&picture, 6, 4, false, &error), &error);
-	assert_pixels(picture, "stretched", 1);
+	/* At the border Pillow shortens the filter, where we repeat the last pixel. */
+	for (size_t y = 1; y < 3; y++)
+		for (size_t i = (y * 6 + 1) * PICTURE_RGB; i < (y * 6 + 5) * PICTURE_RGB; i++)
+			assert_in_range(picture.pixels[i] - pillows[i] + 1, 0, 2);
+	free(picture.pixels);
+	free(pillows);
 }
 
 static void cropping_keeps_the_centre(void **state)

@@ -162,6 +162,23 @@ static int name_by_index(struct labels *labels, const struct lines *lines, size_
 	return ret;
 }
 
+static int wrong_count(size_t names, size_t classes, struct neutron_error *error)
+{
+	const char *remedy = "";
+
+	if (names == 1)
+		return failure(
+			error, -EINVAL,
+			"it has 1 label, but the model has %zu classes; write one label a line",
+			classes);
+	if (names + 1 == classes)
+		remedy = "; if class 0 is the background, add a first line for it";
+	else if (names == classes + 1)
+		remedy = "; if the first line is a heading or the background, remove it";
+	return failure(error, -EINVAL, "it has %zu labels, but the model has %zu classes%s", names,
+		       classes, remedy);
+}
+
 static int name_by_place(struct labels *labels, const struct lines *lines,
 			 struct neutron_error *error)
 {
@@ -171,14 +188,7 @@ static int name_by_place(struct labels *labels, const struct lines *lines,
 	int ret = 0;
 
 	if (!skip_blanks && lines->count != labels->count)
-		return failure(
-			error, -EINVAL, "it has %zu labels, but the model has %zu classes%s",
-			lines->filled, labels->count,
-			lines->filled + 1 == labels->count ?
-				"; if class 0 is the background, add a first line for it" :
-			lines->filled == labels->count + 1 ?
-				"; if the first line is a heading or the background, remove it" :
-				"");
+		return wrong_count(lines->filled, labels->count, error);
 
 	for (size_t i = 0; i < lines->count && !ret; i++) {
 		if (*lines->all[i].text)
