@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+FUZZ_SEEDS_compile = $(filter %.tflite,$(small_models))

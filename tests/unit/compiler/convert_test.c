@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "format/tflite.h"
+#include "graphs.h"
+#include "support/test.h"
+
+#define NXP_V1_MODEL "neutron/mcxn94x/ds_cnn_s.mcxn94x.2.2.2-bf7fd170.tflite"
+
+static void assert_file_refused(const char *path, const char *target, int code, const char *cause)
+{
+	struct compile_options options = { .target = target };
+	struct compile_result result;
+	struct neutron_error error;
+	size_t size;
+	void *data = read_corpus_file(path, &size);
+
+	assert_refused(compile_model(data, size, &options, &result, &error), code, &error, cause);
+	assert_null(result.data);
+	compile_result_free(&result);
+	free(data);
+}
+
+static void test_other_models_are_told_what_they_are(void **state)
+{
+	assert_file_refused("plain/hello_world_float.tflite", NULL, -ENOEXEC, "a float model");
+	assert_file_refused("plain/mobilenet_v1_025_128_uint8.tflite", NULL, -ENOEXEC, "legacy uint8");
+	assert_file_refused("plain/person_detect_vela.tflite", NULL, -ENOEXEC, "Ethos-U");
+	assert_file_refused(NXP_V1_MODEL, NULL, -ENOEXEC, "already converted, for mcxn94x");
+	assert_file_refused("inputs/person.bmp", NULL, -EBADMSG, ".tflite");
+	assert_file_refused("plain/micro_speech.tflite", "imx95", -ENOTSUP, "neutron-converter --target imx95");
+	assert_file_refused("plain/micro_speech.tflite", "imx8", -EINVAL, "the targets are virt, imx95");
+}
+
+static void assert_graph_refused(struct ir_graph *graph, int code, const char *cause)
+{
+	struct compile_result result;
+	struct neutron_error error;
+
+	assert_refused(compile_graph(graph, NULL, &result, &error), code, &error, cause);
+	compile_result_free(&result);
+	ir_graph_free(graph);
+}
+
+static struct ir_graph *chain(struct ir_graph *graph, enum ir_type type, int32_t elements, int length)
+{
+	int32_t tensor = add_tensor(graph, type, &elements, 1);
+
+	for (int i = 0; i < length; i++)
+		tensor = apply(graph, IR_RELU, type, &tensor, 1);
+	set_interface(graph, LIST(0), &tensor, 1);
+	return graph;
+}
+
+static void test_models_with_nothing_for_the_npu(void **state)
+{
+	struct ir_graph graph = { 0 };
+
+	assert_graph_refused(chain(&graph, IR_INT16, 4, 1), -ENOEXEC, "int16 activations");
+	assert_graph_refused(chain(&graph, IR_INT8, 4, 0), -ENOEXEC, "no operators");
+	assert_graph_refused(chain(&graph, IR_INT8, 0, 1), -ENOEXEC, "the first is RELU: Tensors must not be empty");
+}
+
+static void test_limits(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t outputs[256], input = add_tensor(&graph, IR_INT8, LIST(1));
+
+	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
+		outputs[i] = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	set_interface(&graph, &input, 1, outputs, ARRAY_SIZE(outputs));
+	assert_graph_refused(&graph, -E2BIG, "graph 0: it would have 256 outputs; the limit is 255");
+	assert_graph_refused(chain(&graph, IR_INT8, 1 << 30, 3), -E2BIG, "2048 MiB of scratch");
+}
+
+static void test_the_report_gives_each_reason(void **state)
+{
+	struct compile_options options = { .min_ops_per_graph = 2 };
+	struct ir_graph graph = { 0 };
+	struct compile_result result;
+	struct neutron_error error;
+	const struct report_node *nodes;
+	int32_t input = add_tensor(&graph, IR_INT8, LIST(4));
+	int32_t tensor = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+
+	tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
+	tensor = apply(&graph, IR_MUL, IR_FLOAT32, LIST(tensor, tensor));
+	graph.tensors[tensor].name = "square";
+	tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
+	apply(&graph, IR_RELU6, IR_INT8, &input, 1);
+	set_interface(&graph, &input, 1, &tensor, 1);
+
+	assert_ok(compile_graph(&graph, &options, &result, &error), &error);
+	nodes = result.report.nodes;
+	assert_int_equal(result.report.node_count, 5);
+	assert_int_equal(result.report.graph_count, 1);
+	assert_int_equal(nodes[1].graph, 0);
+	assert_null(nodes[1].reason);
+	assert_int_equal(nodes[2].graph, IR_NONE);
+	assert_string_equal(nodes[2].op, "MUL");
+	assert_string_equal(nodes[2].name, "square");
+	assert_non_null(strstr(nodes[2].reason, "must be int8"));
+	assert_string_equal(nodes[3].reason, "Its graph would have fewer than 2 operators.");
+	assert_string_equal(nodes[4].reason, "Nothing reads its result.");
+	compile_result_free(&result);
+	ir_graph_free(&graph);
+}
+
+static void test_5000_operators_share_two_scratch_blocks(void **state)
+{
+	struct compile_options options = { .profile = true };
+	struct ir_graph graph = { 0 };
+	struct compile_result result;
+	struct neutron_error error;
+	struct neutron_model *model;
+
+	assert_ok(compile_graph(chain(&graph, IR_INT8, 1024, 5000), &options, &result, &error), &error);
+	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error), &error);
+	assert_int_equal(neutron_model_get_info(model)->graphs[0]->scratch_bytes, 2 * 1024);
+	assert_int_equal(neutron_model_get_info(model)->graphs[0]->profile_bytes, 5000 * 16);
+	neutron_model_free(model);
+	compile_result_free(&result);
+	ir_graph_free(&graph);
+}
+
+static void test_output_is_deterministic_and_holds_the_weights_once(void **state)
+{
+	size_t size;
+	uint8_t *data = read_corpus_file("plain/mobilenet_v2_224_int8.tflite", &size);
+	uint8_t *moved = malloc(size + 1);
+	struct compile_result first = compile_bytes(data, size);
+	struct compile_result second = compile_bytes(memcpy(moved + 1, data, size), size);
+
+	assert_int_equal(first.size, second.size);
+	assert_memory_equal(first.data, second.data, first.size);
+	assert_in_range(first.size, first.report.graphs[0].weights_bytes, size);
+	compile_result_free(&first);
+	compile_result_free(&second);
+	free(moved);
+	free(data);
+}
+
+static void test_real_networks_go_wholly_to_the_npu(void **state)
+{
+	static const char *const paths[] = { "plain/cifarnet.tflite", "plain/person_detect.tflite", "plain/nanodet_m.tflite", "plain/yolov8n.tflite" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		size_t size;
+		void *data = read_corpus_file(paths[i], &size);
+		struct compile_result result = compile_bytes(data, size);
+
+		assert_int_equal(result.report.graph_count, 1);
+		assert_int_equal(result.report.graphs[0].node_count, result.report.node_count);
+		compile_result_free(&result);
+		free(data);
+	}
+}
+
+static const struct tflite_operator *first_graph(const struct tflite_model *model)
+{
+	const struct tflite_operator *op = model->operators;
+
+	while (!tflite_is_neutron_graph(op))
+		op++;
+	return op;
+}
+
+static void assert_same_extras(struct tflite_model *const models[2], bool are_inputs)
+{
+	for (uint32_t back = 1; back <= 3; back++) {
+		const struct tflite_tensor *tensors[2];
+
+		for (int i = 0; i < 2; i++) {
+			struct fb_vector list = are_inputs ? first_graph(models[i])->inputs : first_graph(models[i])->outputs;
+
+			tensors[i] = &models[i]->tensors[fb_i32_at(list, list.count - back)];
+			assert_int_equal(tensors[i]->data.size, are_inputs ? tensors[i]->bytes : 0);
+			if (are_inputs)
+				assert_int_equal((tensors[i]->data.data - models[i]->reader.data) % 16, 0);
+		}
+		assert_string_equal(tensors[0]->name, tensors[1]->name);
+		assert_int_equal(tensors[0]->type, tensors[1]->type);
+		assert_int_equal(tensors[0]->shape.rank, tensors[1]->shape.rank);
+		assert_int_equal(MIN(tensors[0]->bytes, 2), MIN(tensors[1]->bytes, 2));
+		for (unsigned int id = 0; id <= TFLITE_TENSOR_HAS_RANK; id++)
+			assert_int_equal(!fb_field(tensors[0]->table, id, 1), !fb_field(tensors[1]->table, id, 1));
+	}
+}
+
+static void test_the_node_is_laid_out_as_nxp_does(void **state)
+{
+	size_t plain_size, nxp_size;
+	void *plain = read_corpus_file("plain/mlperf_kws.tflite", &plain_size);
+	void *nxp = read_corpus_file(NXP_V1_MODEL, &nxp_size);
+	struct compile_result ours = compile_bytes(plain, plain_size);
+	struct neutron_blob our_options, nxp_options;
+	struct tflite_model *models[2];
+	struct neutron_error error;
+
+	assert_ok(tflite_read((struct neutron_blob){ ours.data, ours.size }, &models[0], &error), &error);
+	assert_ok(tflite_read((struct neutron_blob){ nxp, nxp_size }, &models[1], &error), &error);
+	assert_same_extras(models, true);
+	assert_same_extras(models, false);
+
+	our_options = first_graph(models[0])->custom_options;
+	nxp_options = first_graph(models[1])->custom_options;
+	memcpy(memmem(nxp_options.data, nxp_options.size, "_011", 4), "_000", 5);
+	assert_int_equal(our_options.size, nxp_options.size);
+	assert_memory_equal(our_options.data, nxp_options.data, nxp_options.size);
+	assert_string_equal(models[0]->description, "MLIR Converted.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION "+0X74726976\nTarget: virt\n");
+
+	tflite_free(models[0]);
+	tflite_free(models[1]);
+	compile_result_free(&ours);
+	free(nxp);
+	free(plain);
+}
+
+/* Whatever is cut off, the result is a refusal or the same file; the archive alone may be lost. */
+static void test_truncated_files(void **state)
+{
+	const struct compile_options options = { 0 };
+	size_t size, refusals = 0;
+	uint8_t *data = read_file("tests/models/passengers.tflite", &size);
+	struct compile_result whole = compile_bytes(data, size);
+
+	for (size_t length = 0; length < size; length++) {
+		uint8_t *cut = memcpy(malloc(length + 1), data, length);
+		struct compile_result result;
+
+		if (compile_model(cut, length, &options, &result, NULL))
+			refusals++;
+		else
+			assert_memory_equal(result.data, whole.data, MIN(result.size, whole.size));
+		compile_result_free(&result);
+		free(cut);
+	}
+	assert_true(refusals > size / 2);
+	compile_result_free(&whole);
+	free(data);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_other_models_are_told_what_they_are),
+		cmocka_unit_test(test_models_with_nothing_for_the_npu),
+		cmocka_unit_test(test_limits),
+		cmocka_unit_test(test_the_report_gives_each_reason),
+		cmocka_unit_test(test_5000_operators_share_two_scratch_blocks),
+		cmocka_unit_test(test_output_is_deterministic_and_holds_the_weights_once),
+		cmocka_unit_test(test_real_networks_go_wholly_to_the_npu),
+		cmocka_unit_test(test_the_node_is_laid_out_as_nxp_does),
+		cmocka_unit_test(test_truncated_files),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

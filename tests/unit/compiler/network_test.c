@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Random networks with host operators between their graphs. Compiling must not change what they
+ * compute when each node runs alone, on tensors that share no memory.
+ */
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "compiler/lower.h"
+#include "graphs.h"
+#include "support/random.h"
+#include "support/test.h"
+
+#define SIDE 4
+#define MAX_BLOCKS 30
+
+/* Each block turns tensors of SIDE x SIDE into another. */
+struct network {
+	struct ir_graph graph;
+	uint64_t seed;
+	int32_t values[MAX_BLOCKS + 2];
+	int count;
+};
+
+static int32_t pick(struct network *net)
+{
+	int oldest = random_between(&net->seed, 0, 2) ? MAX(net->count - 2, 0) : 0;
+
+	return net->values[random_between(&net->seed, oldest, net->count - 1)];
+}
+
+static int32_t through_the_host(struct ir_graph *graph, int32_t a, int32_t b)
+{
+	int32_t x = apply(graph, IR_DEQUANTIZE, IR_FLOAT32, &a, 1);
+	int32_t y = apply(graph, IR_DEQUANTIZE, IR_FLOAT32, &b, 1);
+	int32_t difference = apply(graph, IR_SUB, IR_FLOAT32, LIST(x, y));
+
+	return apply(graph, IR_QUANTIZE, IR_INT8, &difference, 1);
+}
+
+static int32_t swap_halves(struct ir_graph *graph, int32_t x)
+{
+	int32_t halves[2], axis = add_integers(graph, LIST(0));
+	int32_t result = add_tensor(graph, IR_INT8, LIST(SIDE, SIDE));
+
+	for (int i = 0; i < 2; i++)
+		halves[i] = add_tensor(graph, IR_INT8, LIST(SIDE / 2, SIDE));
+	add_node(graph, IR_SPLIT, LIST(axis, x), halves, 2)->options.num_splits = 2;
+	add_node(graph, IR_CONCATENATION, LIST(halves[1], halves[0]), &result, 1);
+	return result;
+}
+
+static int32_t add_constant(struct network *net, int32_t x)
+{
+	int32_t constant = add_tensor(&net->graph, IR_INT8, LIST(SIDE));
+	void *data = ir_alloc(&net->graph, SIDE, 1);
+
+	random_fill(&net->seed, data, SIDE);
+	net->graph.tensors[constant].data = data;
+	return apply(&net->graph, IR_ADD, IR_INT8, LIST(x, constant));
+}
+
+static int32_t add_block(struct network *net)
+{
+	struct ir_graph *graph = &net->graph;
+	int32_t a = pick(net), b = pick(net), permutation;
+
+	switch (random_between(&net->seed, 0, 5)) {
+	case 0:
+		return through_the_host(graph, a, b);
+	case 1:
+		return swap_halves(graph, a);
+	case 2:
+		return add_constant(net, a);
+	case 3:
+		return apply(graph, IR_RESHAPE, IR_INT8, &a, 1);
+	case 4:
+		permutation = add_integers(graph, LIST(1, 0));
+		return apply(graph, IR_TRANSPOSE, IR_INT8, LIST(a, permutation));
+	default:
+		return apply(graph, IR_ADD, IR_INT8, LIST(a, b));
+	}
+}
+
+static void draw_network(struct network *net)
+{
+	int blocks = random_between(&net->seed, 4, MAX_BLOCKS);
+	int32_t outputs[4];
+
+	for (net->count = 0; net->count < 2; net->count++)
+		net->values[net->count] = add_tensor(&net->graph, IR_INT8, LIST(SIDE, SIDE));
+	for (; net->count < blocks + 2; net->count++)
+		net->values[net->count] = add_block(net);
+	outputs[0] = net->values[net->count - 1];
+	for (size_t i = 1; i < ARRAY_SIZE(outputs); i++)
+		outputs[i] = net->values[random_between(&net->seed, 0, net->count - 1)];
+	set_interface(&net->graph, net->values, 2, outputs, ARRAY_SIZE(outputs));
+}
+
+static void run_node_by_node(struct ir_graph *graph, int8_t inputs[2][SIDE * SIDE], int8_t outputs[4][SIDE * SIDE])
+{
+	void **data = ir_alloc(graph, graph->tensor_count, sizeof(*data));
+	struct neutron_error error;
+
+	for (uint32_t i = 0; i < graph->tensor_count; i++)
+		data[i] = i < 2 ? inputs[i] : ir_alloc(graph, ir_tensor_bytes(&graph->tensors[i]), 1);
+	for (uint32_t n = 0; n < graph->node_count; n++)
+		assert_ok(lower_and_execute(graph, &graph->nodes[n], data, &error), &error);
+	for (uint32_t i = 0; i < graph->output_count; i++)
+		memcpy(outputs[i], data[graph->outputs[i]], sizeof(outputs[i]));
+}
+
+static void test_compiling_keeps_the_result(void **state)
+{
+	uint32_t most_graphs = 0;
+
+	for (uint64_t round = 0; round < 200; round++) {
+		struct compile_options options = { .min_ops_per_graph = round % 3, .profile = round % 2 };
+		int8_t inputs[2][SIDE * SIDE], expected[4][SIDE * SIDE];
+		struct network net = { .seed = round };
+		struct compile_result result;
+		struct neutron_error error;
+		size_t output_bytes;
+		void *outputs;
+
+		draw_network(&net);
+		random_fill(&net.seed, inputs, sizeof(inputs));
+		run_node_by_node(&net.graph, inputs, expected);
+		assert_ok(compile_graph(&net.graph, &options, &result, &error), &error);
+		outputs = run_on_sim(result.data, result.size, inputs, sizeof(inputs), &output_bytes);
+		assert_int_equal(output_bytes, sizeof(expected));
+		if (memcmp(outputs, expected, sizeof(expected)) != 0)
+			fail_msg("the network of seed %d computes something else", (int)round);
+		most_graphs = MAX(most_graphs, result.report.graph_count);
+		free(outputs);
+		compile_result_free(&result);
+		ir_graph_free(&net.graph);
+	}
+	assert_true(most_graphs >= 5);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_compiling_keeps_the_result),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

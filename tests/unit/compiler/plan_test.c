@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "compiler/tflite/rewrite.h"
+#include "compiler/tflite/tflite.h"
+#include "graphs.h"
+#include "support/test.h"
+
+struct loaded {
+	void *data;
+	struct plan plan;
+};
+
+/* Like NXP's converter, leave everything but RELU on the host. */
+static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded *loaded)
+{
+	bool delegable[8];
+	struct partition_request request = { .delegable = delegable };
+	struct partitioning partitioning;
+	struct npu_program *programs;
+	struct neutron_error error;
+	struct tflite_model *model;
+	void *plain;
+	size_t size;
+
+	for (uint32_t n = 0; n < graph->node_count; n++)
+		delegable[n] = graph->nodes[n].op == IR_RELU;
+	assert_ok(tflite_export(graph, &plain, &size, &error), &error);
+	assert_ok(tflite_read((struct neutron_blob){ plain, size }, &model, &error), &error);
+	assert_ok(partition_graph(graph, &request, &partitioning, &error), &error);
+	assert_ok(codegen_programs(graph, &partitioning, false, &programs, &error), &error);
+	assert_ok(tflite_rewrite(model, &partitioning, programs, &loaded->data, &size, &error), &error);
+	assert_ok(plan_load(loaded->data, size, NULL, &loaded->plan, &error), &error);
+	codegen_free(programs, partitioning.count);
+	partitioning_free(&partitioning);
+	tflite_free(model);
+	free(plain);
+	ir_graph_free(graph);
+}
+
+static void release(struct loaded *loaded)
+{
+	plan_free(&loaded->plan);
+	free(loaded->data);
+}
+
+static void test_conversions_that_only_a_graph_sees_can_be_fused(void **state)
+{
+	int32_t inputs[2], quantized[2], results[2], outputs[4];
+	struct ir_graph graph = { 0 };
+	const struct plan_step *steps;
+	struct loaded loaded;
+
+	for (int i = 0; i < 2; i++) {
+		inputs[i] = add_tensor(&graph, IR_FLOAT32, LIST(4));
+		quantized[i] = apply(&graph, IR_QUANTIZE, IR_INT8, &inputs[i], 1);
+		results[i] = apply(&graph, IR_RELU, IR_INT8, &quantized[i], 1);
+		outputs[i] = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &results[i], 1);
+	}
+	outputs[2] = quantized[0];
+	outputs[3] = results[0];
+	set_interface(&graph, inputs, 2, outputs, 4);
+	load_with_only_relu_delegated(&graph, &loaded);
+
+	steps = loaded.plan.steps;
+	assert_int_equal(loaded.plan.flow.node_count, 5);
+	assert_int_equal(steps[0].kind, PLAN_HOST);
+	assert_int_equal(steps[1].kind, PLAN_QUANTIZE);
+	assert_int_equal(steps[2].kind, PLAN_GRAPH);
+	assert_int_equal(steps[3].kind, PLAN_HOST);
+	assert_int_equal(steps[4].kind, PLAN_DEQUANTIZE);
+	for (int n = 1; n <= 4; n += 3) {
+		assert_int_equal(steps[n].graph_step, 2);
+		assert_int_equal(steps[n].graph_operand, 1);
+		assert_true(steps[n].quantization.scale == 1.0f / 16);
+		assert_int_equal(steps[n].quantization.min, -128);
+		assert_int_equal(steps[n].quantization.max, 127);
+	}
+	release(&loaded);
+}
+
+static void test_a_fused_conversion_keeps_its_memory_at_the_graph(void **state)
+{
+	struct ir_graph graph = { 0 };
+	struct neutron_error error;
+	struct loaded loaded;
+	const struct ir_node *nodes;
+	int32_t input = add_tensor(&graph, IR_FLOAT32, LIST(64));
+	int32_t tensor = apply(&graph, IR_ADD, IR_FLOAT32, LIST(input, input));
+
+	tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
+	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
+	tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
+	tensor = apply(&graph, IR_ADD, IR_FLOAT32, LIST(tensor, tensor));
+	set_interface(&graph, &input, 1, &tensor, 1);
+	load_with_only_relu_delegated(&graph, &loaded);
+
+	nodes = loaded.plan.flow.nodes;
+	assert_ok(plan_prepare(&loaded.plan, &error), &error);
+	assert_ptr_not_equal(loaded.plan.data[nodes[1].inputs[0]], loaded.plan.data[nodes[3].outputs[0]]);
+	release(&loaded);
+}
+
+static void assert_cannot_run(struct ir_graph *graph, int code, const char *cause)
+{
+	struct neutron_error error;
+	struct loaded loaded;
+
+	load_with_only_relu_delegated(graph, &loaded);
+	assert_refused(plan_prepare(&loaded.plan, &error), code, &error, cause);
+	release(&loaded);
+}
+
+static void test_plans_that_cannot_run(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t tensor = add_tensor(&graph, IR_INT8, LIST(4));
+
+	tensor = apply(&graph, IR_RELU6, IR_INT8, &tensor, 1);
+	set_interface(&graph, LIST(0), &tensor, 1);
+	assert_cannot_run(&graph, -ENOEXEC, "neutronctl compile");
+
+	tensor = add_tensor(&graph, IR_INT8, LIST(4));
+	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
+	set_interface(&graph, NULL, 0, &tensor, 1);
+	assert_cannot_run(&graph, -EINVAL, "is read but never written");
+
+	tensor = add_tensor(&graph, IR_INT8, LIST(4));
+	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
+	for (int i = 0; i < 2; i++)
+		add_tensor(&graph, IR_INT8, LIST(INT32_MAX));
+	set_interface(&graph, LIST(0, 2, 3), &tensor, 1);
+	assert_cannot_run(&graph, -E2BIG, "the limit is 2048");
+}
+
+static void test_the_host_can_run_what_nxp_left_on_it(void **state)
+{
+	struct neutron_error error;
+	char pattern[4096];
+	glob_t files;
+	size_t size;
+
+	free(read_corpus_file("expected.json", &size));
+	snprintf(pattern, sizeof(pattern), "%s/neutron/*/*.tflite", getenv("CORPUS"));
+	assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		struct loaded loaded = { .data = read_file(files.gl_pathv[i], &size) };
+
+		assert_ok(plan_load(loaded.data, size, NULL, &loaded.plan, &error), &error);
+		assert_ok(plan_prepare(&loaded.plan, &error), &error);
+		for (uint32_t n = 0; n < loaded.plan.flow.node_count; n++)
+			if (loaded.plan.steps[n].kind != PLAN_GRAPH)
+				assert_ok(plan_run_step(&loaded.plan, n, &error), &error);
+		release(&loaded);
+	}
+	globfree(&files);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_conversions_that_only_a_graph_sees_can_be_fused),
+		cmocka_unit_test(test_a_fused_conversion_keeps_its_memory_at_the_graph),
+		cmocka_unit_test(test_plans_that_cannot_run),
+		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

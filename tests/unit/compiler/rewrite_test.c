@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* What is not delegated must survive. tests/oracle/make_passengers.py says what the model holds. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "compiler/tflite/schema.h"
+#include "graphs.h"
+#include "support/test.h"
+
+#define SOURCE "tests/models/passengers.tflite"
+
+static struct compile_result result;
+static struct tflite_model *model;
+
+static int set_up(void **state)
+{
+	size_t size;
+	void *data = read_file(SOURCE, &size);
+
+	result = compile_bytes(data, size);
+	free(data);
+	return tflite_read((struct neutron_blob){ result.data, result.size }, &model, NULL);
+}
+
+static int tear_down(void **state)
+{
+	tflite_free(model);
+	compile_result_free(&result);
+	return 0;
+}
+
+static struct fb_table entry(struct fb_table table, unsigned int id, size_t index)
+{
+	return fb_table_at(fb_vector(table, id, FB_OFFSET_SIZE), index);
+}
+
+static const struct tflite_tensor *tensor_at(struct fb_vector indices, size_t index)
+{
+	return &model->tensors[fb_i32_at(indices, index)];
+}
+
+static void assert_bytes(struct neutron_blob blob, const char *text)
+{
+	assert_int_equal(blob.size, strlen(text));
+	assert_memory_equal(blob.data, text, blob.size);
+}
+
+static void test_operators_keep_their_order_and_options(void **state)
+{
+	static const char *const names[] = { "NeutronGraph", "Mystery", "VAR_HANDLE", "BUCKETIZE", "STABLEHLO_PAD", "DENSIFY", "CALL_ONCE", "NeutronGraph" };
+	const struct tflite_operator *ops[ARRAY_SIZE(names)];
+
+	assert_int_equal(model->operator_count, ARRAY_SIZE(names));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		ops[i] = &model->operators[i];
+		assert_string_equal(tflite_operator_name(ops[i]), names[i]);
+	}
+	assert_bytes(ops[1]->custom_options, "custom options");
+	assert_int_equal(ops[1]->version, 7);
+	assert_int_equal(fb_i32_at(ops[1]->inputs, 1), TFLITE_OMITTED_TENSOR);
+	assert_string_equal(tensor_at(fb_vector(ops[1]->table, TFLITE_OPERATOR_INTERMEDIATES, 4), 0)->name, "intermediate");
+	assert_string_equal(fb_string(ops[2]->options, 1), "shared name");
+	assert_true(fb_f32_at(fb_vector(ops[3]->options, 0, 4), 1) == 2.5f);
+	assert_int_equal(fb_i64_at(fb_vector(fb_table(ops[4]->table, 12), 1, 8), 0), 1ll << 40);
+	assert_int_equal(fb_i32(ops[6]->options, 0, 0), 1);
+	assert_false(model->reader.damaged);
+}
+
+static void test_tensors_keep_their_details(void **state)
+{
+	const struct tflite_tensor *sparse = tensor_at(model->operators[5].inputs, 0);
+	struct fb_table dimension = entry(fb_table(sparse->table, TFLITE_TENSOR_SPARSITY), 2, 0);
+	const struct tflite_tensor *input = tensor_at(model->inputs, 0);
+
+	assert_bytes(sparse->data, "sparse");
+	assert_memory_equal(fb_vector(fb_table(dimension, 5), 0, 2).data, ((uint16_t[]){ 1, 300 }), 4);
+	assert_string_equal(input->name, "input");
+	assert_int_equal(fb_i64_at(input->zero_points, 0), -3);
+	assert_int_equal(fb_i32_at(fb_vector(input->table, TFLITE_TENSOR_SHAPE_SIGNATURE, 4), 0), -1);
+	assert_false(model->reader.damaged);
+}
+
+static void test_what_only_the_graphs_used_is_gone(void **state)
+{
+	const uint8_t *weights = memmem(result.data, result.size, "only once", 9);
+
+	assert_non_null(weights);
+	assert_null(memmem(weights + 1, result.size - (size_t)(weights + 1 - (uint8_t *)result.data), "only once", 9));
+	assert_null(memmem(result.data, result.size, "inside", 6));
+	assert_null(memmem(result.data, result.size, "OfflineMemoryAllocation", 23));
+}
+
+static void test_other_subgraphs_survive(void **state)
+{
+	struct fb_table subgraph = entry(model->root, TFLITE_MODEL_SUBGRAPHS, 1);
+	struct fb_table op = entry(subgraph, TFLITE_SUBGRAPH_OPERATORS, 0);
+	struct fb_table code = entry(model->root, TFLITE_MODEL_OPERATOR_CODES, fb_u32(op, TFLITE_OPERATOR_OPCODE_INDEX, 0));
+	struct fb_table constant = entry(subgraph, TFLITE_SUBGRAPH_TENSORS, 0);
+	struct neutron_blob data;
+
+	assert_string_equal(fb_string(subgraph, TFLITE_SUBGRAPH_NAME), "second");
+	assert_string_equal(tflite_builtin_name(fb_i32(code, TFLITE_OPCODE_BUILTIN_CODE, 0)), "SQUEEZE");
+	assert_int_equal(fb_i32_at(fb_vector(fb_table(op, TFLITE_OPERATOR_OPTIONS), 0, 4), 0), -2);
+	assert_int_equal(tflite_buffer(model, fb_u32(constant, TFLITE_TENSOR_BUFFER, 0), &data, NULL), 0);
+	assert_bytes(data, "in the second");
+}
+
+static void test_metadata_and_signatures_follow_their_targets(void **state)
+{
+	struct fb_table metadata = entry(model->root, TFLITE_MODEL_METADATA, 0);
+	struct fb_table main_signature = entry(model->root, TFLITE_MODEL_SIGNATURE_DEFS, 0);
+	struct fb_table other_signature = entry(model->root, TFLITE_MODEL_SIGNATURE_DEFS, 1);
+	uint32_t input = fb_u32(entry(main_signature, TFLITE_SIGNATURE_INPUTS, 0), TFLITE_NAMED_INDEX, 0);
+	uint32_t output = fb_u32(entry(main_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0);
+	struct neutron_blob data;
+
+	assert_string_equal(fb_string(metadata, TFLITE_METADATA_NAME), "notes");
+	assert_int_equal(tflite_buffer(model, fb_u32(metadata, TFLITE_METADATA_BUFFER, 0), &data, NULL), 0);
+	assert_bytes(data, "metadata");
+	assert_string_equal(model->tensors[input].name, "input");
+	assert_string_equal(model->tensors[output].name, "output");
+	assert_int_equal(fb_u32(entry(other_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0), 1);
+	assert_string_equal(model->description, "A test model.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION "+0X74726976\nTarget: virt\n");
+}
+
+static void test_the_archive_moves_with_its_offsets(void **state)
+{
+	const uint8_t *file = result.data, *end_record = file + result.size - 22;
+	const uint8_t *directory = file + load_u32(end_record + 16);
+	const uint8_t *member = file + load_u32(directory + 42);
+
+	assert_memory_equal(end_record, "PK\5\6", 4);
+	assert_memory_equal(directory, "PK\1\2", 4);
+	assert_memory_equal(member, "PK\3\4", 4);
+	assert_memory_equal(member + 30, "labels.txtcat\ndog\n", 18);
+}
+
+static void test_a_dynamic_input_is_refused(void **state)
+{
+	const struct compile_options options = { 0 };
+	const int32_t signature[] = { 2, -1, 9 };
+	struct compile_result refused;
+	struct neutron_error error;
+	size_t size;
+	void *data = read_file(SOURCE, &size);
+	uint8_t *vector = memmem(data, size, signature, sizeof(signature));
+
+	assert_non_null(vector);
+	store_u32(vector + 8, UINT32_MAX);
+	assert_refused(compile_model(data, size, &options, &refused, &error), -ENOTSUP, &error,
+		       "dynamic shape: axis 1 of input \"input\"");
+	compile_result_free(&refused);
+	free(data);
+}
+
+static void test_the_plan_names_the_operator_that_the_host_lacks(void **state)
+{
+	struct neutron_error error;
+	struct plan plan;
+
+	assert_ok(plan_load(result.data, result.size, NULL, &plan, &error), &error);
+	assert_int_equal(plan.steps[7].kind, PLAN_GRAPH);
+	assert_int_equal(plan.steps[7].graph, 1);
+	assert_refused(plan_prepare(&plan, &error), -ENOTSUP, &error, "operator 1, Mystery, cannot run on the host");
+	plan_free(&plan);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_operators_keep_their_order_and_options),
+		cmocka_unit_test(test_tensors_keep_their_details),
+		cmocka_unit_test(test_what_only_the_graphs_used_is_gone),
+		cmocka_unit_test(test_other_subgraphs_survive),
+		cmocka_unit_test(test_metadata_and_signatures_follow_their_targets),
+		cmocka_unit_test(test_the_archive_moves_with_its_offsets),
+		cmocka_unit_test(test_a_dynamic_input_is_refused),
+		cmocka_unit_test(test_the_plan_names_the_operator_that_the_host_lacks),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}
