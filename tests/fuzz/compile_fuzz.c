@@ -36,7 +36,8 @@ static int run_host_steps(const void *data, size_t size, struct neutron_error *e
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct compile_options options = { .min_ops_per_graph = size % 3, .profile = size % 2 };
+	const struct compile_options options = { .min_ops_per_graph = size % 3,
+						 .profile = size % 2 };
 	struct compile_result result;
 	struct neutron_error error;
 

@@ -35,7 +35,7 @@ class Case:
         return [tensor for tensor in self.inputs if tensor and not tensor.constant]
 
 
-def _add_tensor(model: Any, tensor: Tensor | None) -> int:
+def add_tensor(model: Any, tensor: Tensor | None) -> int:
     if tensor is None:
         return -1
     entry = schema.TensorT()
@@ -63,8 +63,8 @@ def serialize(name: str, case: Case) -> bytes:
     model.version, model.operatorCodes, model.subgraphs = 3, [code], [graph]
     model.buffers = [schema.BufferT()]
 
-    operator.inputs = [_add_tensor(model, tensor) for tensor in case.inputs]
-    operator.outputs = [_add_tensor(model, tensor) for tensor in case.outputs]
+    operator.inputs = [add_tensor(model, tensor) for tensor in case.inputs]
+    operator.outputs = [add_tensor(model, tensor) for tensor in case.outputs]
     if case.options_table:
         operator.builtinOptionsType = getattr(schema.BuiltinOptions, case.options_table)
         operator.builtinOptions = getattr(schema, case.options_table + "T")()

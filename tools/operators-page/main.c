@@ -22,18 +22,18 @@ static const char introduction[] =
 	"------------------------\n"
 	"\n";
 
-static const char table_heading[] =
-	"\n"
-	"Rules for each operator\n"
-	"-----------------------\n"
-	"\n"
-	".. list-table::\n"
-	"   :header-rows: 1\n"
-	"\n"
-	"   * - Operator\n"
-	"     - Rules\n";
+static const char table_heading[] = "\n"
+				    "Rules for each operator\n"
+				    "-----------------------\n"
+				    "\n"
+				    ".. list-table::\n"
+				    "   :header-rows: 1\n"
+				    "\n"
+				    "   * - Operator\n"
+				    "     - Rules\n";
 
-static void print_rules(const struct constraint *const *rules, const char *first_indent, const char *indent)
+static void print_rules(const struct constraint *const *rules, const char *first_indent,
+			const char *indent)
 {
 	for (size_t i = 0; rules[i]; i++)
 		printf("%s* %s\n", i ? indent : first_indent, rules[i]->sentence);

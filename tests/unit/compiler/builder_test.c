@@ -14,12 +14,15 @@ struct file {
 	struct fb_table root;
 };
 
-static int finish(struct builder *builder, builder_ref root, struct file *file, struct neutron_error *error)
+static int finish(struct builder *builder, builder_ref root, struct file *file,
+		  struct neutron_error *error)
 {
-	int ret = builder_finish(builder, root, "TEST", "header", 6, &file->data, &file->size, error);
+	int ret =
+		builder_finish(builder, root, "TEST", "header", 6, &file->data, &file->size, error);
 
 	if (!ret)
-		file->root = fb_root(&file->reader, (struct neutron_blob){ file->data, file->size });
+		file->root =
+			fb_root(&file->reader, (struct neutron_blob){ file->data, file->size });
 	return ret;
 }
 
@@ -53,10 +56,13 @@ static void test_scalars_are_aligned_and_survive_a_copy(void **state)
 			fields_set(&fields, id, size, random_next(&seed));
 		}
 		builder_string(&builder, "padding", round % 8);
-		assert_ok(finish(&builder, builder_table(&builder, &fields), &first, &error), &error);
+		assert_ok(finish(&builder, builder_table(&builder, &fields), &first, &error),
+			  &error);
 		assert_memory_equal(first.reader.data + 4, "TESTheader", 10);
 		assert_scalars(&first, &fields);
-		assert_ok(finish(&builder, copy_table(&builder, first.root, scalars), &second, &error), &error);
+		assert_ok(finish(&builder, copy_table(&builder, first.root, scalars), &second,
+				 &error),
+			  &error);
 		assert_scalars(&second, &fields);
 		free(first.data);
 		free(second.data);
@@ -84,7 +90,10 @@ static void test_vectors_are_aligned_and_survive_a_copy(void **state)
 
 	make_file_with_vectors(&first);
 	assert_int_equal((fb_bytes(first.root, 3).data - first.reader.data) % 128, 0);
-	assert_ok(finish(&builder, copy_table(&builder, first.root, (struct table_layout){ ".s8-", NULL }), &second, &error), &error);
+	assert_ok(finish(&builder,
+			 copy_table(&builder, first.root, (struct table_layout){ ".s8-", NULL }),
+			 &second, &error),
+		  &error);
 	assert_string_equal(fb_string(second.root, 1), "text");
 	assert_int_equal(fb_i64_at(fb_vector(second.root, 2, 8), 1), -6);
 	assert_int_equal((fb_vector(second.root, 2, 8).data - second.reader.data) % 8, 0);
@@ -102,14 +111,20 @@ static void test_a_newer_field_is_copied_unless_it_may_be_an_offset(void **state
 	struct neutron_error error;
 
 	make_file_with_vectors(&first);
-	assert_refused(finish(&builder, copy_table(&builder, first.root, (struct table_layout){ ".s8", NULL }), &second, &error),
-		       -ENOTSUP, &error, "newer schema");
+	assert_refused(
+		finish(&builder,
+		       copy_table(&builder, first.root, (struct table_layout){ ".s8", NULL }),
+		       &second, &error),
+		-ENOTSUP, &error, "newer schema");
 	free(first.data);
 
 	fields_set(&fields, 0, 4, 3);
 	fields_set(&fields, 1, 4, 0x3f800000);
 	assert_ok(finish(&builder, builder_table(&builder, &fields), &first, &error), &error);
-	assert_ok(finish(&builder, copy_table(&builder, first.root, (struct table_layout){ "", NULL }), &second, &error), &error);
+	assert_ok(finish(&builder,
+			 copy_table(&builder, first.root, (struct table_layout){ "", NULL }),
+			 &second, &error),
+		  &error);
 	assert_scalars(&second, &fields);
 	free(first.data);
 	free(second.data);

@@ -26,12 +26,15 @@ static void assert_file_refused(const char *path, const char *target, int code, 
 static void test_other_models_are_told_what_they_are(void **state)
 {
 	assert_file_refused("plain/hello_world_float.tflite", NULL, -ENOEXEC, "a float model");
-	assert_file_refused("plain/mobilenet_v1_025_128_uint8.tflite", NULL, -ENOEXEC, "legacy uint8");
+	assert_file_refused("plain/mobilenet_v1_025_128_uint8.tflite", NULL, -ENOEXEC,
+			    "legacy uint8");
 	assert_file_refused("plain/person_detect_vela.tflite", NULL, -ENOEXEC, "Ethos-U");
 	assert_file_refused(NXP_V1_MODEL, NULL, -ENOEXEC, "already converted, for mcxn94x");
 	assert_file_refused("inputs/person.bmp", NULL, -EBADMSG, ".tflite");
-	assert_file_refused("plain/micro_speech.tflite", "imx95", -ENOTSUP, "neutron-converter --target imx95");
-	assert_file_refused("plain/micro_speech.tflite", "imx8", -EINVAL, "the targets are virt, imx95");
+	assert_file_refused("plain/micro_speech.tflite", "imx95", -ENOTSUP,
+			    "neutron-converter --target imx95");
+	assert_file_refused("plain/micro_speech.tflite", "imx8", -EINVAL,
+			    "the targets are virt, imx95");
 }
 
 static void assert_graph_refused(struct ir_graph *graph, int code, const char *cause)
@@ -44,7 +47,8 @@ static void assert_graph_refused(struct ir_graph *graph, int code, const char *c
 	ir_graph_free(graph);
 }
 
-static struct ir_graph *chain(struct ir_graph *graph, enum ir_type type, int32_t elements, int length)
+static struct ir_graph *chain(struct ir_graph *graph, enum ir_type type, int32_t elements,
+			      int length)
 {
 	int32_t tensor = add_tensor(graph, type, &elements, 1);
 
@@ -60,7 +64,8 @@ static void test_models_with_nothing_for_the_npu(void **state)
 
 	assert_graph_refused(chain(&graph, IR_INT16, 4, 1), -ENOEXEC, "int16 activations");
 	assert_graph_refused(chain(&graph, IR_INT8, 4, 0), -ENOEXEC, "no operators");
-	assert_graph_refused(chain(&graph, IR_INT8, 0, 1), -ENOEXEC, "the first is RELU: Tensors must not be empty");
+	assert_graph_refused(chain(&graph, IR_INT8, 0, 1), -ENOEXEC,
+			     "the first is RELU: Tensors must not be empty");
 }
 
 static void test_limits(void **state)
@@ -71,7 +76,8 @@ static void test_limits(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
 		outputs[i] = apply(&graph, IR_RELU, IR_INT8, &input, 1);
 	set_interface(&graph, &input, 1, outputs, ARRAY_SIZE(outputs));
-	assert_graph_refused(&graph, -E2BIG, "graph 0: it would have 256 outputs; the limit is 255");
+	assert_graph_refused(&graph, -E2BIG,
+			     "graph 0: it would have 256 outputs; the limit is 255");
 	assert_graph_refused(chain(&graph, IR_INT8, 1 << 30, 3), -E2BIG, "2048 MiB of scratch");
 }
 
@@ -116,8 +122,10 @@ static void test_5000_operators_share_two_scratch_blocks(void **state)
 	struct neutron_error error;
 	struct neutron_model *model;
 
-	assert_ok(compile_graph(chain(&graph, IR_INT8, 1024, 5000), &options, &result, &error), &error);
-	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error), &error);
+	assert_ok(compile_graph(chain(&graph, IR_INT8, 1024, 5000), &options, &result, &error),
+		  &error);
+	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error),
+		  &error);
 	assert_int_equal(neutron_model_get_info(model)->graphs[0]->scratch_bytes, 2 * 1024);
 	assert_int_equal(neutron_model_get_info(model)->graphs[0]->profile_bytes, 5000 * 16);
 	neutron_model_free(model);
@@ -144,7 +152,8 @@ static void test_output_is_deterministic_and_holds_the_weights_once(void **state
 
 static void test_real_networks_go_wholly_to_the_npu(void **state)
 {
-	static const char *const paths[] = { "plain/cifarnet.tflite", "plain/person_detect.tflite", "plain/nanodet_m.tflite", "plain/yolov8n.tflite" };
+	static const char *const paths[] = { "plain/cifarnet.tflite", "plain/person_detect.tflite",
+					     "plain/nanodet_m.tflite", "plain/yolov8n.tflite" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		size_t size;
@@ -173,19 +182,22 @@ static void assert_same_extras(struct tflite_model *const models[2], bool are_in
 		const struct tflite_tensor *tensors[2];
 
 		for (int i = 0; i < 2; i++) {
-			struct fb_vector list = are_inputs ? first_graph(models[i])->inputs : first_graph(models[i])->outputs;
+			struct fb_vector list = are_inputs ? first_graph(models[i])->inputs :
+							     first_graph(models[i])->outputs;
 
 			tensors[i] = &models[i]->tensors[fb_i32_at(list, list.count - back)];
 			assert_int_equal(tensors[i]->data.size, are_inputs ? tensors[i]->bytes : 0);
 			if (are_inputs)
-				assert_int_equal((tensors[i]->data.data - models[i]->reader.data) % 16, 0);
+				assert_int_equal(
+					(tensors[i]->data.data - models[i]->reader.data) % 16, 0);
 		}
 		assert_string_equal(tensors[0]->name, tensors[1]->name);
 		assert_int_equal(tensors[0]->type, tensors[1]->type);
 		assert_int_equal(tensors[0]->shape.rank, tensors[1]->shape.rank);
 		assert_int_equal(MIN(tensors[0]->bytes, 2), MIN(tensors[1]->bytes, 2));
 		for (unsigned int id = 0; id <= TFLITE_TENSOR_HAS_RANK; id++)
-			assert_int_equal(!fb_field(tensors[0]->table, id, 1), !fb_field(tensors[1]->table, id, 1));
+			assert_int_equal(!fb_field(tensors[0]->table, id, 1),
+					 !fb_field(tensors[1]->table, id, 1));
 	}
 }
 
@@ -199,7 +211,8 @@ static void test_the_node_is_laid_out_as_nxp_does(void **state)
 	struct tflite_model *models[2];
 	struct neutron_error error;
 
-	assert_ok(tflite_read((struct neutron_blob){ ours.data, ours.size }, &models[0], &error), &error);
+	assert_ok(tflite_read((struct neutron_blob){ ours.data, ours.size }, &models[0], &error),
+		  &error);
 	assert_ok(tflite_read((struct neutron_blob){ nxp, nxp_size }, &models[1], &error), &error);
 	assert_same_extras(models, true);
 	assert_same_extras(models, false);
@@ -209,7 +222,9 @@ static void test_the_node_is_laid_out_as_nxp_does(void **state)
 	memcpy(memmem(nxp_options.data, nxp_options.size, "_011", 4), "_000", 5);
 	assert_int_equal(our_options.size, nxp_options.size);
 	assert_memory_equal(our_options.data, nxp_options.data, nxp_options.size);
-	assert_string_equal(models[0]->description, "MLIR Converted.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION "+0X74726976\nTarget: virt\n");
+	assert_string_equal(models[0]->description,
+			    "MLIR Converted.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION
+			    "+0X74726976\nTarget: virt\n");
 
 	tflite_free(models[0]);
 	tflite_free(models[1]);

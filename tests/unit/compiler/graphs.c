@@ -29,8 +29,8 @@ int32_t add_integers(struct ir_graph *graph, const int32_t *values, uint32_t cou
 	return index;
 }
 
-struct ir_node *add_node(struct ir_graph *graph, enum ir_op op, int32_t *inputs, uint32_t input_count,
-			 int32_t *outputs, uint32_t output_count)
+struct ir_node *add_node(struct ir_graph *graph, enum ir_op op, int32_t *inputs,
+			 uint32_t input_count, int32_t *outputs, uint32_t output_count)
 {
 	struct ir_node node = { .op = op, .options = ir_default_options() };
 	int index;
@@ -59,7 +59,8 @@ void set_interface(struct ir_graph *graph, const int32_t *inputs, uint32_t input
 {
 	struct neutron_error error;
 
-	assert_ok(ir_set_interface(graph, inputs, input_count, outputs, output_count, &error), &error);
+	assert_ok(ir_set_interface(graph, inputs, input_count, outputs, output_count, &error),
+		  &error);
 }
 
 int compile_graph(const struct ir_graph *graph, const struct compile_options *options,

@@ -16,14 +16,16 @@ static uint64_t plan(struct memory_block *blocks, size_t count, uint64_t alignme
 	return total;
 }
 
-static void assert_sound(const struct memory_block *blocks, size_t count, uint64_t alignment, uint64_t total)
+static void assert_sound(const struct memory_block *blocks, size_t count, uint64_t alignment,
+			 uint64_t total)
 {
 	for (const struct memory_block *a = blocks; a < blocks + count; a++) {
 		assert_int_equal(a->offset % alignment, 0);
 		assert_true(a->offset + a->size <= total);
 		for (const struct memory_block *b = blocks; b < a; b++)
 			if (a->first <= b->last && b->first <= a->last && a->size && b->size)
-				assert_true(a->offset + a->size <= b->offset || b->offset + b->size <= a->offset);
+				assert_true(a->offset + a->size <= b->offset ||
+					    b->offset + b->size <= a->offset);
 	}
 }
 
@@ -35,7 +37,8 @@ static uint64_t busiest_step(const struct memory_block *blocks, size_t count, ui
 		uint64_t alive = 0;
 
 		for (size_t i = 0; i < count; i++)
-			if (blocks[i].first <= blocks[born].first && blocks[born].first <= blocks[i].last)
+			if (blocks[i].first <= blocks[born].first &&
+			    blocks[born].first <= blocks[i].last)
 				alive += align_up(blocks[i].size, alignment);
 		most = MAX(most, alive);
 	}
@@ -52,7 +55,8 @@ static void test_random_plans_are_sound_and_tight(void **state)
 		struct memory_block blocks[60];
 
 		for (size_t i = 0; i < count; i++) {
-			blocks[i].size = (uint64_t)random_between(&seed, 0, 1 << random_between(&seed, 0, 12));
+			blocks[i].size = (uint64_t)random_between(
+				&seed, 0, 1 << random_between(&seed, 0, 12));
 			blocks[i].first = (uint32_t)random_between(&seed, 0, 40);
 			blocks[i].last = blocks[i].first + (uint32_t)random_between(&seed, 0, 8);
 		}
@@ -81,7 +85,8 @@ static void test_very_many_blocks_alive_together(void **state)
 	uint64_t seed = 1;
 
 	for (uint32_t i = 0; i < ARRAY_SIZE(blocks); i++)
-		blocks[i] = (struct memory_block){ (uint64_t)random_between(&seed, 1, 99), i, i + 400, 0 };
+		blocks[i] = (struct memory_block){ (uint64_t)random_between(&seed, 1, 99), i,
+						   i + 400, 0 };
 	assert_sound(blocks, ARRAY_SIZE(blocks), 16, plan(blocks, ARRAY_SIZE(blocks), 16));
 }
 

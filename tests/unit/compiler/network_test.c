@@ -97,13 +97,15 @@ static void draw_network(struct network *net)
 	set_interface(&net->graph, net->values, 2, outputs, ARRAY_SIZE(outputs));
 }
 
-static void run_node_by_node(struct ir_graph *graph, int8_t inputs[2][SIDE * SIDE], int8_t outputs[4][SIDE * SIDE])
+static void run_node_by_node(struct ir_graph *graph, int8_t inputs[2][SIDE * SIDE],
+			     int8_t outputs[4][SIDE * SIDE])
 {
 	void **data = ir_alloc(graph, graph->tensor_count, sizeof(*data));
 	struct neutron_error error;
 
 	for (uint32_t i = 0; i < graph->tensor_count; i++)
-		data[i] = i < 2 ? inputs[i] : ir_alloc(graph, ir_tensor_bytes(&graph->tensors[i]), 1);
+		data[i] =
+			i < 2 ? inputs[i] : ir_alloc(graph, ir_tensor_bytes(&graph->tensors[i]), 1);
 	for (uint32_t n = 0; n < graph->node_count; n++)
 		assert_ok(lower_and_execute(graph, &graph->nodes[n], data, &error), &error);
 	for (uint32_t i = 0; i < graph->output_count; i++)
@@ -115,7 +117,8 @@ static void test_compiling_keeps_the_result(void **state)
 	uint32_t most_graphs = 0;
 
 	for (uint64_t round = 0; round < 200; round++) {
-		struct compile_options options = { .min_ops_per_graph = round % 3, .profile = round % 2 };
+		struct compile_options options = { .min_ops_per_graph = round % 3,
+						   .profile = round % 2 };
 		int8_t inputs[2][SIDE * SIDE], expected[4][SIDE * SIDE];
 		struct network net = { .seed = round };
 		struct compile_result result;
@@ -127,7 +130,8 @@ static void test_compiling_keeps_the_result(void **state)
 		random_fill(&net.seed, inputs, sizeof(inputs));
 		run_node_by_node(&net.graph, inputs, expected);
 		assert_ok(compile_graph(&net.graph, &options, &result, &error), &error);
-		outputs = run_on_sim(result.data, result.size, inputs, sizeof(inputs), &output_bytes);
+		outputs =
+			run_on_sim(result.data, result.size, inputs, sizeof(inputs), &output_bytes);
 		assert_int_equal(output_bytes, sizeof(expected));
 		if (memcmp(outputs, expected, sizeof(expected)) != 0)
 			fail_msg("the network of seed %d computes something else", (int)round);

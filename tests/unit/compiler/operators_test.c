@@ -4,7 +4,12 @@
 #include "graphs.h"
 #include "support/test.h"
 
-enum { X, FILTER, BIAS, Y };
+enum {
+	X,
+	FILTER,
+	BIAS,
+	Y
+};
 
 /* A valid graph of one convolution, for the caller to spoil. */
 static struct ir_graph *convolution(struct ir_graph *graph)
@@ -96,7 +101,8 @@ static void test_scales_for_each_channel(void **state)
 static struct ir_graph *with_integers(struct ir_graph *graph, enum ir_op op, uint32_t input_count,
 				      const int32_t *values, uint32_t count)
 {
-	int32_t x = add_tensor(graph, IR_INT8, LIST(2, 3)), integers = add_integers(graph, values, count);
+	int32_t x = add_tensor(graph, IR_INT8, LIST(2, 3)),
+		integers = add_integers(graph, values, count);
 
 	apply(graph, op, IR_INT8, (int32_t[]){ x, integers, integers, integers }, input_count);
 	return graph;
@@ -108,9 +114,11 @@ static void test_integer_operands(void **state)
 
 	with_integers(&graph, IR_RESHAPE, 2, LIST(2, 3))->tensors[1].data = NULL;
 	assert_stays(&graph, "must be int32 or int64 constants");
-	assert_stays(with_integers(&graph, IR_MEAN, 2, LIST(-3)), "axis -3 is outside a tensor of rank 2");
+	assert_stays(with_integers(&graph, IR_MEAN, 2, LIST(-3)),
+		     "axis -3 is outside a tensor of rank 2");
 	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(-1, 1, 0, 0)), "a padding is negative");
-	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(0, INT32_MAX, 0, 0)), "the paddings and");
+	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(0, INT32_MAX, 0, 0)),
+		     "the paddings and");
 	assert_stays(with_integers(&graph, IR_TRANSPOSE, 2, LIST(0)), "the permutation and");
 	assert_stays(with_integers(&graph, IR_SLICE, 3, LIST(0, 0)), "the slice is empty");
 	assert_stays(with_integers(&graph, IR_STRIDED_SLICE, 4, LIST(0, 0)), "a stride is 0");

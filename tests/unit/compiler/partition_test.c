@@ -27,14 +27,18 @@ static void draw_problem(struct problem *p, uint64_t *seed, bool with_groups)
 	memset(p, 0, sizeof(*p));
 	add_tensor(&p->graph, IR_INT8, LIST(1));
 	for (int n = 0; n < count; n++) {
-		int32_t inputs[] = { random_between(seed, MAX(n - 2, 0), n), random_between(seed, 0, n) };
+		int32_t inputs[] = { random_between(seed, MAX(n - 2, 0), n),
+				     random_between(seed, 0, n) };
 
 		apply(&p->graph, IR_OPAQUE, IR_INT8, inputs, 2);
 		p->delegable[n] = random_between(seed, 0, 3);
-		p->groups[n] = with_groups && !random_between(seed, 0, 2) ? random_between(seed, 0, count / 3) : IR_NONE;
+		p->groups[n] = with_groups && !random_between(seed, 0, 2) ?
+				       random_between(seed, 0, count / 3) :
+				       IR_NONE;
 		for (int i = 0; i < 2; i++)
 			for (int from = 0; inputs[i] && from < n; from++)
-				p->reaches[from][n] |= from == inputs[i] - 1 || p->reaches[from][inputs[i] - 1];
+				p->reaches[from][n] |=
+					from == inputs[i] - 1 || p->reaches[from][inputs[i] - 1];
 	}
 	set_interface(&p->graph, LIST(0), LIST(count, (count + 1) / 2));
 }
@@ -95,10 +99,14 @@ static void assert_boundary(const struct problem *p, int32_t index)
 		bool read_here = false;
 
 		for (uint32_t n = 0; n < p->graph.node_count; n++)
-			if (p->graph.nodes[n].inputs[0] == tensor || p->graph.nodes[n].inputs[1] == tensor)
-				*(p->result.partition_of[n] == index ? &read_here : &read_outside) = true;
-		assert_int_equal(contains(partition->inputs, partition->input_count, tensor), read_here && !made_here);
-		assert_int_equal(contains(partition->outputs, partition->output_count, tensor), made_here && read_outside);
+			if (p->graph.nodes[n].inputs[0] == tensor ||
+			    p->graph.nodes[n].inputs[1] == tensor)
+				*(p->result.partition_of[n] == index ? &read_here : &read_outside) =
+					true;
+		assert_int_equal(contains(partition->inputs, partition->input_count, tensor),
+				 read_here && !made_here);
+		assert_int_equal(contains(partition->outputs, partition->output_count, tensor),
+				 made_here && read_outside);
 	}
 }
 
@@ -113,7 +121,8 @@ static uint32_t longest_separated_chain(const struct problem *p)
 		chain[last] = 1;
 		for (uint32_t host = 0; host < last; host++)
 			for (uint32_t first = 0; first < host; first++)
-				if (!p->delegable[host] && p->reaches[first][host] && p->reaches[host][last])
+				if (!p->delegable[host] && p->reaches[first][host] &&
+				    p->reaches[host][last])
 					chain[last] = MAX(chain[last], chain[first] + 1);
 		longest = MAX(longest, chain[last]);
 	}
@@ -158,7 +167,8 @@ static void test_groups_stay_together_and_small_partitions_go(void **state)
 			for (uint32_t b = 0; b < a; b++) {
 				if (p.groups[a] == IR_NONE || p.groups[a] != p.groups[b])
 					continue;
-				assert_int_equal(p.result.partition_of[a], p.result.partition_of[b]);
+				assert_int_equal(p.result.partition_of[a],
+						 p.result.partition_of[b]);
 				delegated_pairs += p.result.partition_of[a] != IR_NONE;
 			}
 		}
@@ -177,7 +187,8 @@ static void test_a_group_waits_for_its_latest_member(void **state)
 	late = apply(&p.graph, IR_OPAQUE, IR_INT8, &late, 1);
 	apply(&p.graph, IR_OPAQUE, IR_INT8, LIST(early, late));
 	solve(&p, 0);
-	assert_memory_equal(p.result.partition_of, ((int32_t[]){ 1, 0, IR_NONE, 1 }), 4 * sizeof(int32_t));
+	assert_memory_equal(p.result.partition_of, ((int32_t[]){ 1, 0, IR_NONE, 1 }),
+			    4 * sizeof(int32_t));
 	release(&p);
 }
 
@@ -191,7 +202,8 @@ static void test_side_effects_keep_their_order(void **state)
 	add_node(&p.graph, IR_OPAQUE, &input, 1, NULL, 0)->has_side_effects = true;
 	solve(&p, 0);
 	assert_memory_equal(p.result.order, ((uint32_t[]){ 0, 1, 2 }), 3 * sizeof(uint32_t));
-	assert_memory_equal(p.result.partition_of, ((int32_t[]){ 0, IR_NONE, IR_NONE }), 3 * sizeof(int32_t));
+	assert_memory_equal(p.result.partition_of, ((int32_t[]){ 0, IR_NONE, IR_NONE }),
+			    3 * sizeof(int32_t));
 	release(&p);
 }
 
@@ -213,7 +225,8 @@ static void test_the_largest_graph(void **state)
 	}
 	assert_ok(partition_graph(&graph, &request, &result, &error), &error);
 	assert_int_equal(result.count, 1 + IR_MAX_NODES / 4);
-	assert_refused(ir_add_node(&graph, graph.nodes, &error), -E2BIG, &error, "limit of 262144 operators");
+	assert_refused(ir_add_node(&graph, graph.nodes, &error), -E2BIG, &error,
+		       "limit of 262144 operators");
 	partitioning_free(&result);
 	ir_graph_free(&graph);
 	free(delegable);

@@ -32,7 +32,8 @@ static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded 
 	assert_ok(tflite_read((struct neutron_blob){ plain, size }, &model, &error), &error);
 	assert_ok(partition_graph(graph, &request, &partitioning, &error), &error);
 	assert_ok(codegen_programs(graph, &partitioning, false, &programs, &error), &error);
-	assert_ok(tflite_rewrite(model, &partitioning, programs, &loaded->data, &size, &error), &error);
+	assert_ok(tflite_rewrite(model, &partitioning, programs, &loaded->data, &size, &error),
+		  &error);
 	assert_ok(plan_load(loaded->data, size, NULL, &loaded->plan, &error), &error);
 	codegen_free(programs, partitioning.count);
 	partitioning_free(&partitioning);
@@ -100,7 +101,8 @@ static void test_a_fused_conversion_keeps_its_memory_at_the_graph(void **state)
 
 	nodes = loaded.plan.flow.nodes;
 	assert_ok(plan_prepare(&loaded.plan, &error), &error);
-	assert_ptr_not_equal(loaded.plan.data[nodes[1].inputs[0]], loaded.plan.data[nodes[3].outputs[0]]);
+	assert_ptr_not_equal(loaded.plan.data[nodes[1].inputs[0]],
+			     loaded.plan.data[nodes[3].outputs[0]]);
 	release(&loaded);
 }
 

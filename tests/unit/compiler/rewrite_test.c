@@ -48,7 +48,9 @@ static void assert_bytes(struct neutron_blob blob, const char *text)
 
 static void test_operators_keep_their_order_and_options(void **state)
 {
-	static const char *const names[] = { "NeutronGraph", "Mystery", "VAR_HANDLE", "BUCKETIZE", "STABLEHLO_PAD", "DENSIFY", "CALL_ONCE", "NeutronGraph" };
+	static const char *const names[] = { "NeutronGraph", "Mystery",	      "VAR_HANDLE",
+					     "BUCKETIZE",    "STABLEHLO_PAD", "DENSIFY",
+					     "CALL_ONCE",    "NeutronGraph" };
 	const struct tflite_operator *ops[ARRAY_SIZE(names)];
 
 	assert_int_equal(model->operator_count, ARRAY_SIZE(names));
@@ -59,7 +61,9 @@ static void test_operators_keep_their_order_and_options(void **state)
 	assert_bytes(ops[1]->custom_options, "custom options");
 	assert_int_equal(ops[1]->version, 7);
 	assert_int_equal(fb_i32_at(ops[1]->inputs, 1), TFLITE_OMITTED_TENSOR);
-	assert_string_equal(tensor_at(fb_vector(ops[1]->table, TFLITE_OPERATOR_INTERMEDIATES, 4), 0)->name, "intermediate");
+	assert_string_equal(
+		tensor_at(fb_vector(ops[1]->table, TFLITE_OPERATOR_INTERMEDIATES, 4), 0)->name,
+		"intermediate");
 	assert_string_equal(fb_string(ops[2]->options, 1), "shared name");
 	assert_true(fb_f32_at(fb_vector(ops[3]->options, 0, 4), 1) == 2.5f);
 	assert_int_equal(fb_i64_at(fb_vector(fb_table(ops[4]->table, 12), 1, 8), 0), 1ll << 40);
@@ -74,10 +78,12 @@ static void test_tensors_keep_their_details(void **state)
 	const struct tflite_tensor *input = tensor_at(model->inputs, 0);
 
 	assert_bytes(sparse->data, "sparse");
-	assert_memory_equal(fb_vector(fb_table(dimension, 5), 0, 2).data, ((uint16_t[]){ 1, 300 }), 4);
+	assert_memory_equal(fb_vector(fb_table(dimension, 5), 0, 2).data, ((uint16_t[]){ 1, 300 }),
+			    4);
 	assert_string_equal(input->name, "input");
 	assert_int_equal(fb_i64_at(input->zero_points, 0), -3);
-	assert_int_equal(fb_i32_at(fb_vector(input->table, TFLITE_TENSOR_SHAPE_SIGNATURE, 4), 0), -1);
+	assert_int_equal(fb_i32_at(fb_vector(input->table, TFLITE_TENSOR_SHAPE_SIGNATURE, 4), 0),
+			 -1);
 	assert_false(model->reader.damaged);
 }
 
@@ -86,7 +92,9 @@ static void test_what_only_the_graphs_used_is_gone(void **state)
 	const uint8_t *weights = memmem(result.data, result.size, "only once", 9);
 
 	assert_non_null(weights);
-	assert_null(memmem(weights + 1, result.size - (size_t)(weights + 1 - (uint8_t *)result.data), "only once", 9));
+	assert_null(memmem(weights + 1,
+			   result.size - (size_t)(weights + 1 - (uint8_t *)result.data),
+			   "only once", 9));
 	assert_null(memmem(result.data, result.size, "inside", 6));
 	assert_null(memmem(result.data, result.size, "OfflineMemoryAllocation", 23));
 }
@@ -95,14 +103,17 @@ static void test_other_subgraphs_survive(void **state)
 {
 	struct fb_table subgraph = entry(model->root, TFLITE_MODEL_SUBGRAPHS, 1);
 	struct fb_table op = entry(subgraph, TFLITE_SUBGRAPH_OPERATORS, 0);
-	struct fb_table code = entry(model->root, TFLITE_MODEL_OPERATOR_CODES, fb_u32(op, TFLITE_OPERATOR_OPCODE_INDEX, 0));
+	struct fb_table code = entry(model->root, TFLITE_MODEL_OPERATOR_CODES,
+				     fb_u32(op, TFLITE_OPERATOR_OPCODE_INDEX, 0));
 	struct fb_table constant = entry(subgraph, TFLITE_SUBGRAPH_TENSORS, 0);
 	struct neutron_blob data;
 
 	assert_string_equal(fb_string(subgraph, TFLITE_SUBGRAPH_NAME), "second");
-	assert_string_equal(tflite_builtin_name(fb_i32(code, TFLITE_OPCODE_BUILTIN_CODE, 0)), "SQUEEZE");
+	assert_string_equal(tflite_builtin_name(fb_i32(code, TFLITE_OPCODE_BUILTIN_CODE, 0)),
+			    "SQUEEZE");
 	assert_int_equal(fb_i32_at(fb_vector(fb_table(op, TFLITE_OPERATOR_OPTIONS), 0, 4), 0), -2);
-	assert_int_equal(tflite_buffer(model, fb_u32(constant, TFLITE_TENSOR_BUFFER, 0), &data, NULL), 0);
+	assert_int_equal(
+		tflite_buffer(model, fb_u32(constant, TFLITE_TENSOR_BUFFER, 0), &data, NULL), 0);
 	assert_bytes(data, "in the second");
 }
 
@@ -111,17 +122,24 @@ static void test_metadata_and_signatures_follow_their_targets(void **state)
 	struct fb_table metadata = entry(model->root, TFLITE_MODEL_METADATA, 0);
 	struct fb_table main_signature = entry(model->root, TFLITE_MODEL_SIGNATURE_DEFS, 0);
 	struct fb_table other_signature = entry(model->root, TFLITE_MODEL_SIGNATURE_DEFS, 1);
-	uint32_t input = fb_u32(entry(main_signature, TFLITE_SIGNATURE_INPUTS, 0), TFLITE_NAMED_INDEX, 0);
-	uint32_t output = fb_u32(entry(main_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0);
+	uint32_t input =
+		fb_u32(entry(main_signature, TFLITE_SIGNATURE_INPUTS, 0), TFLITE_NAMED_INDEX, 0);
+	uint32_t output =
+		fb_u32(entry(main_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0);
 	struct neutron_blob data;
 
 	assert_string_equal(fb_string(metadata, TFLITE_METADATA_NAME), "notes");
-	assert_int_equal(tflite_buffer(model, fb_u32(metadata, TFLITE_METADATA_BUFFER, 0), &data, NULL), 0);
+	assert_int_equal(
+		tflite_buffer(model, fb_u32(metadata, TFLITE_METADATA_BUFFER, 0), &data, NULL), 0);
 	assert_bytes(data, "metadata");
 	assert_string_equal(model->tensors[input].name, "input");
 	assert_string_equal(model->tensors[output].name, "output");
-	assert_int_equal(fb_u32(entry(other_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0), 1);
-	assert_string_equal(model->description, "A test model.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION "+0X74726976\nTarget: virt\n");
+	assert_int_equal(
+		fb_u32(entry(other_signature, TFLITE_SIGNATURE_OUTPUTS, 0), TFLITE_NAMED_INDEX, 0),
+		1);
+	assert_string_equal(model->description,
+			    "A test model.\nConverted with neutronctl\nVersion: " NEUTRON_VERSION
+			    "+0X74726976\nTarget: virt\n");
 }
 
 static void test_the_archive_moves_with_its_offsets(void **state)
@@ -162,7 +180,8 @@ static void test_the_plan_names_the_operator_that_the_host_lacks(void **state)
 	assert_ok(plan_load(result.data, result.size, NULL, &plan, &error), &error);
 	assert_int_equal(plan.steps[7].kind, PLAN_GRAPH);
 	assert_int_equal(plan.steps[7].graph, 1);
-	assert_refused(plan_prepare(&plan, &error), -ENOTSUP, &error, "operator 1, Mystery, cannot run on the host");
+	assert_refused(plan_prepare(&plan, &error), -ENOTSUP, &error,
+		       "operator 1, Mystery, cannot run on the host");
 	plan_free(&plan);
 }
 
