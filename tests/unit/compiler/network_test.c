@@ -143,10 +143,41 @@ static void test_compiling_keeps_the_result(void **state)
 	assert_true(most_graphs >= 5);
 }
 
+static void test_split_v_squeeze_and_expand_dims(void **state)
+{
+	const int8_t input[] = { 1, 2, 3, 4, 5, 6 }, expected[] = { 1, 4, 2, 3, 5, 6 };
+	struct ir_graph graph = { 0 };
+	int32_t x = add_tensor(&graph, IR_INT8, LIST(2, 3));
+	int32_t narrow = add_tensor(&graph, IR_INT8, LIST(2, 1));
+	int32_t wide = add_tensor(&graph, IR_INT8, LIST(2, 2));
+	int32_t squeezed = add_tensor(&graph, IR_INT8, LIST(2));
+	int32_t expanded = add_tensor(&graph, IR_INT8, LIST(2, 2, 1));
+	int32_t sizes = add_integers(&graph, LIST(1, -1)),
+		last_axis = add_integers(&graph, LIST(-1));
+	struct compile_result result;
+	struct neutron_error error;
+	void *outputs;
+	size_t size;
+
+	add_node(&graph, IR_SPLIT_V, LIST(x, sizes, last_axis), LIST(narrow, wide));
+	add_node(&graph, IR_SQUEEZE, &narrow, 1, &squeezed, 1);
+	add_node(&graph, IR_EXPAND_DIMS, LIST(wide, last_axis), &expanded, 1);
+	set_interface(&graph, &x, 1, LIST(squeezed, expanded));
+	assert_ok(compile_graph(&graph, NULL, &result, &error), &error);
+	assert_int_equal(result.report.graphs[0].node_count, 3);
+	outputs = run_on_sim(result.data, result.size, input, sizeof(input), &size);
+	assert_int_equal(size, sizeof(expected));
+	assert_memory_equal(outputs, expected, size);
+	free(outputs);
+	compile_result_free(&result);
+	ir_graph_free(&graph);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_compiling_keeps_the_result),
+		cmocka_unit_test(test_split_v_squeeze_and_expand_dims),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
