@@ -2,6 +2,7 @@
 #ifndef VIRT_H
 #define VIRT_H
 
+#include <linux/clk-provider.h>
 #include <linux/irq_work.h>
 #include <linux/maple_tree.h>
 #include <linux/mutex.h>
@@ -13,11 +14,19 @@
 
 #include "../neutron/neutron_regs.h"
 
+#define VIRT_DEVICE_NAME "neutron"
+#define VIRT_CLOCKS 2
+
 /* What memory holds before anything was written to it. */
 #define VIRT_POISON 0xa5
 
 struct dentry;
 struct iommu_domain;
+
+struct virt_clock {
+	struct clk_hw hw;
+	struct virt_npu *npu;
+};
 
 /* The interrupt line. Its chip's callbacks cannot take the NPU's lock, hence READ_ONCE(). */
 struct virt_irq {
@@ -45,11 +54,13 @@ struct virt_npu {
 	wait_queue_head_t firmware_wait;
 	u8 *stopped; /* the page that the firmware maps */
 	struct virt_irq irq;
+	struct virt_clock clocks[VIRT_CLOCKS];
 
 	spinlock_t lock; /* for all that follows */
 	struct neutron_virt_config config;
 	struct neutron_virt_counters counters;
 	struct iommu_domain *domain;
+	unsigned long clocks_on; /* a bit for each */
 	bool powered;
 	bool powered_before_sleep;
 
@@ -86,6 +97,9 @@ int virt_board_plug(struct virt_npu *npu, struct neutron_virt_plug *args);
 void virt_board_unplug(struct virt_npu *npu);
 void virt_board_get_counters(struct virt_npu *npu, struct neutron_virt_counters *counters);
 
+/* virt_clock.c */
+int virt_clocks_init(struct virt_npu *npu);
+
 /* virt_debugfs.c */
 void virt_debugfs_init(void);
 void virt_debugfs_fini(void);
@@ -96,6 +110,7 @@ void virt_debugfs_remove(struct virt_npu *npu);
 int virt_regs_init(struct virt_npu *npu);
 __printf(2, 3) void virt_violation(struct virt_npu *npu, const char *format, ...);
 int virt_set_power(struct virt_npu *npu, bool on);
+int virt_set_clock(struct virt_npu *npu, unsigned int index, bool on);
 u32 virt_host_read(struct virt_npu *npu, u32 offset);
 void virt_host_write(struct virt_npu *npu, u32 offset, u32 value);
 u32 virt_host_read_tcm(struct virt_npu *npu, u32 address);

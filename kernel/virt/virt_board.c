@@ -159,7 +159,7 @@ static void virt_board_init_pdev(struct virt_npu *npu, u32 flags)
 	struct platform_device *pdev = &npu->pdev;
 
 	device_initialize(&pdev->dev);
-	pdev->name = "neutron";
+	pdev->name = VIRT_DEVICE_NAME;
 	pdev->id = npu->id;
 	pdev->dev.parent = get_device(&npu->board);
 	pdev->dev.release = virt_board_release_pdev;
@@ -186,6 +186,12 @@ static int virt_board_add_pdev(struct virt_npu *npu, const struct neutron_virt_p
 		{}
 	};
 	int ret;
+
+	if (!(args->flags & NEUTRON_VIRT_PLUG_NO_CLOCKS)) {
+		ret = virt_clocks_init(npu);
+		if (ret)
+			return ret;
+	}
 
 	snprintf(compatible, sizeof(compatible), "linux,%s-neutron", args->target);
 	ret = device_create_managed_software_node(&npu->pdev.dev, properties, NULL);
@@ -236,4 +242,5 @@ void virt_board_get_counters(struct virt_npu *npu, struct neutron_virt_counters 
 	guard(spinlock_irqsave)(&npu->lock);
 	*counters = npu->counters;
 	counters->powered = npu->powered;
+	counters->clocks = hweight_long(npu->clocks_on);
 }

@@ -11,7 +11,7 @@
 
 #include "virt.h"
 
-#define VIRT_PLUG_FLAGS (NEUTRON_VIRT_PLUG_NO_IOMMU | NEUTRON_VIRT_PLUG_NO_INTERRUPT)
+#define VIRT_PLUG_FLAGS (NEUTRON_VIRT_PLUG_NO_CLOCKS * 2 - 1)
 #define VIRT_CONFIG_FLAGS (NEUTRON_VIRT_QUIET * 2 - 1)
 
 #define virt_is_string(array) (strnlen(array, sizeof(array)) < sizeof(array))
@@ -104,7 +104,11 @@ static int virt_control_host_access(struct virt_npu *npu, struct neutron_virt_ho
 			args->value = virt_host_read_tcm(npu, args->address);
 		return 0;
 	case NEUTRON_VIRT_SPACE_POWER:
-		return args->write && args->value <= 1 ? virt_set_power(npu, args->value) : -EINVAL;
+		if (!args->write || args->value > 1 || args->address > VIRT_CLOCKS)
+			return -EINVAL;
+		if (args->address)
+			return virt_set_clock(npu, args->address - 1, args->value);
+		return virt_set_power(npu, args->value);
 	default:
 		return -EINVAL;
 	}

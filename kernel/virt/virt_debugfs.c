@@ -30,6 +30,7 @@ static int virt_counters_show(struct seq_file *file, void *unused)
 	virt_show(dma_bytes);
 	virt_show(domains);
 	virt_show(powered);
+	virt_show(clocks);
 	virt_show(violations);
 	return 0;
 }

@@ -74,11 +74,31 @@ int virt_set_power(struct virt_npu *npu, bool on)
 	return 0;
 }
 
-static bool virt_host_reaches(struct virt_npu *npu, u32 offset)
+int virt_set_clock(struct virt_npu *npu, unsigned int index, bool on)
+{
+	if (on && index == VIRT_CLOCKS - 1 && npu->config.flags & NEUTRON_VIRT_FAIL_CLOCK)
+		return -EIO;
+	if (!on && npu->running)
+		virt_violation(npu, "a clock was cut while the controller ran");
+	__assign_bit(index, &npu->clocks_on, on);
+	return 0;
+}
+
+/* Why the NPU does not answer on the bus, or NULL. */
+static const char *virt_bus_problem(struct virt_npu *npu)
 {
 	if (!npu->powered)
-		virt_violation(npu, "access to register %#x with the power off", offset);
-	return npu->powered;
+		return "with the power off";
+	return npu->clocks_on == GENMASK(VIRT_CLOCKS - 1, 0) ? NULL : "with a clock off";
+}
+
+static bool virt_host_reaches(struct virt_npu *npu, u32 offset)
+{
+	const char *problem = virt_bus_problem(npu);
+
+	if (problem)
+		virt_violation(npu, "access to register %#x %s", offset, problem);
+	return !problem;
 }
 
 u32 virt_host_read(struct virt_npu *npu, u32 offset)
@@ -198,8 +218,8 @@ static void *virt_host_tcm_word(struct virt_npu *npu, u32 address, bool write)
 
 	if (!word)
 		problem = "outside the TCMs";
-	else if (!npu->powered)
-		problem = "with the power off";
+	else if (virt_bus_problem(npu))
+		problem = virt_bus_problem(npu);
 	else if (npu->running && write)
 		problem = "while the controller runs";
 	else if (!npu->running && !(virt_reg(npu, NEUTRON_RESETCTRL) & NEUTRON_RESETCTRL_ZMEMFREE))

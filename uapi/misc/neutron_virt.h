@@ -29,8 +29,9 @@
 #define NEUTRON_VIRT_DTCM_SIZE 0x8000
 
 #define NEUTRON_VIRT_PLUG_NO_IOMMU (1 << 0)
-/* A broken board, on which probe has to fail. */
+/* Broken boards, on which probe has to fail. */
 #define NEUTRON_VIRT_PLUG_NO_INTERRUPT (1 << 1)
+#define NEUTRON_VIRT_PLUG_NO_CLOCKS (1 << 2)
 
 /**
  * struct neutron_virt_plug - add the platform device; a loaded driver probes it before this returns
@@ -58,10 +59,11 @@ struct neutron_virt_plug {
 #define NEUTRON_VIRT_STALE_HANDSHAKE (1 << 3)
 /* The NPU powers up with its interrupt enabled and pending. */
 #define NEUTRON_VIRT_STALE_INTERRUPT (1 << 4)
-/* The power domain fails to turn on. */
+/* The power domain, or the second clock, fails to turn on. */
 #define NEUTRON_VIRT_FAIL_POWER (1 << 5)
+#define NEUTRON_VIRT_FAIL_CLOCK (1 << 6)
 /* Count protocol violations, but keep them out of the kernel log. */
-#define NEUTRON_VIRT_QUIET (1 << 6)
+#define NEUTRON_VIRT_QUIET (1 << 7)
 
 /**
  * struct neutron_virt_config - how the hardware behaves from now on
@@ -143,7 +145,8 @@ struct neutron_virt_transfer {
 
 /**
  * struct neutron_virt_host_access - play the driver, to test the hardware model itself
- * @space: NEUTRON_VIRT_SPACE_REGISTERS, _TCM, or _POWER, where @value is 1 for on
+ * @space: NEUTRON_VIRT_SPACE_REGISTERS, _TCM, or _POWER, where @value is 1 for on and
+ *         @address is 0 for the power domain, and 1 or 2 for a clock
  * @address: a register offset or a controller address
  * @value: the word that is written or was read
  * @write: 1 or 0
@@ -185,6 +188,7 @@ struct neutron_virt_violation {
  * @dma_bytes: bytes mapped through the DMA API now
  * @domains: IOMMU domains that exist now
  * @powered: 1 while the power domain is on
+ * @clocks: how many of the two clocks are on
  * @violations: protocol violations
  * @violation: the first of them
  */
@@ -205,6 +209,7 @@ struct neutron_virt_counters {
 	__u64 dma_bytes;
 	__u64 domains;
 	__u64 powered;
+	__u64 clocks;
 	__u64 violations;
 	char violation[NEUTRON_VIRT_TEXT_SIZE];
 };
