@@ -11,6 +11,7 @@
 #include <neutron/error.h>
 
 #include "format/tensor_array.h"
+#include "sim/isa.h"
 
 /* NXP's encoding: the firmware's component number, a category and a code. */
 #define SIM_STATUS(category, code) (2 | (category) << 3 | (code) << 8)

@@ -143,6 +143,7 @@ static int create_session(struct engine *engine, uint32_t step, struct neutron_e
 		.size = sizeof(options),
 		.job_count = engine->settings.lane_count,
 		.timeout_ms = engine->settings.timeout_ms,
+		.flags = NEUTRON_SESSION_TIMINGS,
 	};
 	struct graph_step *graph = &engine->steps[step];
 	int ret = neutron_session_create(engine->device, graph->graph, &options, &graph->session,

@@ -44,6 +44,7 @@ struct engine_settings {
 enum stage {
 	STAGE_INPUT,
 	STAGE_SUBMIT,
+	STAGE_WAIT,
 	STAGE_NPU,
 	STAGE_OUTPUT,
 	STAGE_HOST,

@@ -9,7 +9,7 @@
 
 struct image_options {
 	const char *mean, *std, *resize;
-	bool bgr;
+	bool bgr, signed_pixels;
 };
 
 /* clang-format off */
@@ -20,11 +20,13 @@ struct image_options {
 	  .text = &(options)->std }, \
 	{ "resize", 0, "HOW", "fit an image to the model: stretch, or crop about the centre", \
 	  .text = &(options)->resize }, \
-	{ "bgr", 0, NULL, "the model takes blue first", .flag = &(options)->bgr }
+	{ "bgr", 0, NULL, "the model takes blue first", .flag = &(options)->bgr }, \
+	{ "signed-pixels", 0, NULL, "the image's bytes are int8: 128 is black and 127 is white", \
+	  .flag = &(options)->signed_pixels }
 /* clang-format on */
 
 struct feed_settings {
-	bool normalize, resize, crop, bgr;
+	bool normalize, resize, crop, bgr, signed_pixels;
 	float mean[NEUTRON_IMAGE_MAX_CHANNELS], scale[NEUTRON_IMAGE_MAX_CHANNELS];
 	/* Follow ExecuTorch rather than TensorFlow Lite: its rounding, and NCHW where both fit. */
 	bool executorch;

@@ -38,6 +38,7 @@ struct feed_settings feed_parse_options(const struct verb *verb,
 		.resize = options->resize,
 		.crop = options->resize && !strcmp(options->resize, "crop"),
 		.bgr = options->bgr,
+		.signed_pixels = options->signed_pixels,
 	};
 
 	if (settings.resize && !settings.crop && strcmp(options->resize, "stretch") != 0)
@@ -130,6 +131,10 @@ static void swap_red_and_blue(struct picture *picture)
 static int fit_picture(struct picture *picture, const struct neutron_image *image,
 		       const struct feed_settings *settings, struct neutron_error *error)
 {
+	for (size_t i = 0;
+	     settings->signed_pixels && i < picture->width * picture->height * PICTURE_RGB; i++)
+		picture->pixels[i] ^= 0x80;
+
 	if (image->channels == 1)
 		picture_to_grey(picture);
 	else if (settings->bgr)

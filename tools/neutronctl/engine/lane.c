@@ -4,13 +4,14 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/util.h"
 #include "neutronctl/engine/engine.h"
 
 const char *stage_name(enum stage stage)
 {
 	static const char *const names[STAGE_COUNT] = {
-		[STAGE_INPUT] = "input",   [STAGE_SUBMIT] = "submit", [STAGE_NPU] = "npu",
-		[STAGE_OUTPUT] = "output", [STAGE_HOST] = "host",
+		[STAGE_INPUT] = "input", [STAGE_SUBMIT] = "submit", [STAGE_WAIT] = "wait",
+		[STAGE_NPU] = "npu",	 [STAGE_OUTPUT] = "output", [STAGE_HOST] = "host",
 	};
 
 	return names[stage];
@@ -196,12 +197,25 @@ int lane_start(struct lane *lane, const struct feed *feeds, struct neutron_error
 	return ret ? ret : advance(lane, error);
 }
 
+/* The NPU's own time is part of the wait; or of the submission, if that was preempted. */
+static void set_npu_time_apart(struct lane *lane)
+{
+	uint64_t npu = neutron_job_get_timings(lane->jobs[lane->step])->device_ns;
+	uint64_t of_wait = MIN(npu, lane->stage_ns[STAGE_WAIT]);
+	uint64_t of_submit = MIN(npu - of_wait, lane->stage_ns[STAGE_SUBMIT]);
+
+	lane->stage_ns[STAGE_WAIT] -= of_wait;
+	lane->stage_ns[STAGE_SUBMIT] -= of_submit;
+	lane->stage_ns[STAGE_NPU] += of_wait + of_submit;
+}
+
 int lane_resume(struct lane *lane, struct neutron_error *error)
 {
 	int ret = neutron_job_wait(lane->jobs[lane->step], NEUTRON_WAIT_FOREVER, error);
 
 	lane->in_flight = false;
-	end_stage(lane, STAGE_NPU);
+	end_stage(lane, STAGE_WAIT);
+	set_npu_time_apart(lane);
 	if (!ret && !lane->engine->settings.dry_run)
 		ret = transfer(lane, NEUTRON_OUTPUT, error);
 	end_stage(lane, STAGE_OUTPUT);

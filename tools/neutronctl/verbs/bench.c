@@ -330,8 +330,9 @@ const struct verb bench_verb = {
 	.description = "Measure loading, the first run, latency with one inference at a time, and\n"
 		       "throughput with several in flight. The stages of an inference are:\n\n"
 		       "  input    converting inputs into the job buffer\n"
-		       "  submit   queueing the job, with the cache maintenance of its inputs\n"
-		       "  npu      from then until the job is seen to have ended\n"
+		       "  submit   handing the job to the driver\n"
+		       "  wait     other clients' jobs, power-up, cache maintenance and waking up\n"
+		       "  npu      the NPU's own time\n"
 		       "  output   converting outputs out of the job buffer\n"
 		       "  host     the operators that stay on the CPU\n",
 	.min_operands = 1,

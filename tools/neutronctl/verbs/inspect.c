@@ -189,10 +189,17 @@ static struct bytes_text size_of(struct json_object *object, const char *key)
 					 (struct bytes_text){ "over 2 GiB" };
 }
 
+static const char *method_name(struct json_object *object, const char *key)
+{
+	const char *name = report_string(object, key, "");
+
+	return *name ? name : "(unnamed)";
+}
+
 static void print_graph(struct json_object *graph, size_t index)
 {
 	printf("\ngraph %zu: operator %" PRId64 " of %s; %s microcode, build %s", index,
-	       report_int(graph, "position"), report_string(graph, "method", ""),
+	       report_int(graph, "position"), method_name(graph, "method"),
 	       report_string(graph, "microcode_layout", ""),
 	       report_string(graph, "build_hash", ""));
 	if (report_get(graph, "payload_variant"))
@@ -245,7 +252,7 @@ static void print_text(struct json_object *report)
 		struct json_object *method = report_element(report, "methods", i);
 		int64_t operators = report_int(method, "operator_count");
 
-		printf("\nmethod %s: %" PRId64 " operator%s\n", report_string(method, "name", ""),
+		printf("\nmethod %s: %" PRId64 " operator%s\n", method_name(method, "name"),
 		       operators, plural(operators));
 		print_interface(method);
 	}

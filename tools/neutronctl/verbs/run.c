@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/engine/describe.h"
+#include "neutronctl/engine/profile.h"
 #include "neutronctl/engine/results.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/verbs/verbs.h"
@@ -21,7 +22,7 @@ struct run {
 	const char *directory, *labels_path;
 	unsigned int top;
 	double tolerance;
-	bool batch, npy, json;
+	bool batch, npy, profile, json;
 
 	size_t set_count;
 	struct labels labels;
@@ -198,6 +199,8 @@ static int run_set(struct run *run, size_t number, struct json_object *result,
 		ret = engine_connect(&run->engine, error);
 	if (!ret)
 		ret = lane_run(run->engine.lanes, set.feeds, error);
+	if (!ret && run->profile)
+		ret = profile_describe(run->engine.lanes, result, error);
 	if (!ret && run->directory)
 		ret = save_set(run, number, error);
 	if (!ret)
@@ -259,6 +262,7 @@ static void print_text(const struct run *run, struct json_object *report)
 			       report_string(report_element(result, "inputs", i), NULL, ""));
 		for (size_t i = 0; i < report_length(result, "outputs"); i++)
 			print_output(run, report_element(result, "outputs", i), i);
+		profile_print(result);
 	}
 	engine_print_description(report);
 }
@@ -292,10 +296,10 @@ static int run_all(struct run *run, struct json_object *report, struct neutron_e
 static void check_usage(const struct run *run)
 {
 	if (run->engine.settings.dry_run &&
-	    (run->directory || run->expected.count || run->labels_path || run->top))
+	    (run->directory || run->expected.count || run->labels_path || run->top || run->profile))
 		usage_error(
 			&run_verb,
-			"a dry run has no results, so it takes no -o, --expect, --labels or --top");
+			"a dry run has no results, so it takes no -o, --expect, --labels, --top or --profile");
 	if (run->npy && !run->directory)
 		usage_error(&run_verb, "--npy needs -o DIR");
 	if (run->directory && !*run->directory)
@@ -323,6 +327,9 @@ static int run_main(int argc, char **argv, struct neutron_error *error)
 		{ "batch", 0, NULL,
 		  "run once for each set of inputs; outputs go to DIR/0, DIR/1, ...",
 		  .flag = &run.batch },
+		{ "profile", 0, NULL,
+		  "show the time of each step on the NPU; the model must be converted for profiling",
+		  .flag = &run.profile },
 		ENGINE_OPTIONS(&run.engine.settings),
 		DRY_RUN_OPTION(&run.engine.settings),
 		IMAGE_OPTIONS(&image),
