@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+# E2E=NAME selects NAME.bats of either directory, and FILTER=REGEX some of its tests.
+
+E2E ?= *
+E2E_OPTIONS = --print-output-on-failure $(if $(FILTER),--filter '$(FILTER)')
+
+.PHONY: check-e2e check-e2e-guest
+CHECKS += check-e2e check-e2e-guest
+
+# Some tests run make themselves, and should find nothing left to build.
+check-e2e: all vm-ready
+	$(Q)BUILD=$(abspath $(BUILD)) bats $(E2E_OPTIONS) tests/e2e/$(E2E).bats
+
+check-e2e-guest: $(NEUTRONCTL) vm-ready
+	$(Q)$(VM_RUN) -- bats $(E2E_OPTIONS) tests/e2e/guest/$(E2E).bats
