@@ -63,8 +63,8 @@ drawn() {
 
 @test "inspect: names from a model stay text in JSON, DOT and the terminal" {
 	# Both names have 23 bytes, so the file stays valid.
-	LC_ALL=C sed 's|serving_default_image:0|"];x[\\N\&lt;\x1b[2J\xff\xc2\x9b\n</>|' "$DEMO_MODEL" >odd.tflite
-	name='"];x[\N&lt;?[2J????</>'
+	LC_ALL=C sed 's|serving_default_image:0|"];x[\\N\&lt;\x1b[2J\xff\xc2\x9b\n</a>|' "$DEMO_MODEL" >odd.tflite
+	name='"];x[\N&lt;?[2J????</a>'
 
 	run -0 neutronctl inspect odd.tflite --json
 	holds '.inputs[0].name == $name' --arg name "$name"
