@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+$(BUILD)/tests/unit/format/corpus_test: private UNIT_LIBS += -ljson-c
