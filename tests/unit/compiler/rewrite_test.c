@@ -66,7 +66,7 @@ static void test_operators_keep_their_order_and_options(void **state)
 		"intermediate");
 	assert_string_equal(fb_string(ops[2]->options, 1), "shared name");
 	assert_true(fb_f32_at(fb_vector(ops[3]->options, 0, 4), 1) == 2.5f);
-	assert_int_equal(fb_i64_at(fb_vector(fb_table(ops[4]->table, 12), 1, 8), 0), 1ll << 40);
+	assert_int_equal(fb_i64_at(fb_vector(fb_table(ops[4]->table, 12), 1, 8), 0), 1LL << 40);
 	assert_int_equal(fb_i32(ops[6]->options, 0, 0), 1);
 	assert_false(model->reader.damaged);
 }
