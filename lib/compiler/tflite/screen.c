@@ -22,6 +22,18 @@ static int refuse_converted(const struct tflite_model *model, struct neutron_err
 	return 0;
 }
 
+/* What the library refuses in the source, it would refuse in the result. */
+static int refuse_unloadable(const struct tflite_model *model, struct neutron_error *error)
+{
+	struct neutron_model *loaded;
+	int ret = neutron_model_from_memory(model->reader.data, model->reader.size, NULL, &loaded,
+					    error);
+
+	if (!ret)
+		neutron_model_free(loaded);
+	return ret;
+}
+
 static int refuse_dynamic_inputs(const struct tflite_model *model, struct neutron_error *error)
 {
 	for (uint32_t i = 0; i < model->inputs.count; i++) {
@@ -60,6 +72,8 @@ int screen_model(const struct tflite_model *model, struct neutron_error *error)
 
 	if (!ret)
 		ret = tflite_refuse_foreign(model, error);
+	if (!ret)
+		ret = refuse_unloadable(model, error);
 	if (!ret)
 		ret = refuse_dynamic_inputs(model, error);
 	for (uint32_t i = 0; !ret && i < model->tensor_count; i++)

@@ -154,22 +154,30 @@ static void test_the_archive_moves_with_its_offsets(void **state)
 	assert_memory_equal(member + 30, "labels.txtcat\ndog\n", 18);
 }
 
-static void test_a_dynamic_input_is_refused(void **state)
+/* Compile the source with the last word of each vector that holds @words changed to @value. */
+static void assert_altered_source_refused(const int32_t *words, size_t count, int32_t value,
+					  int code, const char *cause)
 {
 	const struct compile_options options = { 0 };
-	const int32_t signature[] = { 2, -1, 9 };
+	size_t size, bytes = count * sizeof(*words);
+	uint8_t *data = read_file(SOURCE, &size), *vector;
 	struct compile_result refused;
 	struct neutron_error error;
-	size_t size;
-	void *data = read_file(SOURCE, &size);
-	uint8_t *vector = memmem(data, size, signature, sizeof(signature));
 
-	assert_non_null(vector);
-	store_u32(vector + 8, UINT32_MAX);
-	assert_refused(compile_model(data, size, &options, &refused, &error), -ENOTSUP, &error,
-		       "dynamic shape: axis 1 of input \"input\"");
+	while ((vector = memmem(data, size, words, bytes)))
+		store_u32(vector + bytes - sizeof(*words), (uint32_t)value);
+	assert_refused(compile_model(data, size, &options, &refused, &error), code, &error, cause);
 	compile_result_free(&refused);
 	free(data);
+}
+
+static void test_altered_sources_are_refused(void **state)
+{
+	assert_altered_source_refused(LIST(2, -1, 9), -1, -ENOTSUP,
+				      "dynamic shape: axis 1 of input \"input\"");
+	assert_altered_source_refused(LIST(1, -3, -1), 7, -EBADMSG, "absurd zero point");
+	assert_altered_source_refused(LIST(1, 9), 10, -EBADMSG,
+				      "has 9 bytes where its shape needs 10");
 }
 
 static void test_the_plan_names_the_operator_that_the_host_lacks(void **state)
@@ -194,7 +202,7 @@ int main(void)
 		cmocka_unit_test(test_other_subgraphs_survive),
 		cmocka_unit_test(test_metadata_and_signatures_follow_their_targets),
 		cmocka_unit_test(test_the_archive_moves_with_its_offsets),
-		cmocka_unit_test(test_a_dynamic_input_is_refused),
+		cmocka_unit_test(test_altered_sources_are_refused),
 		cmocka_unit_test(test_the_plan_names_the_operator_that_the_host_lacks),
 	};
 
