@@ -14,6 +14,7 @@
 #include "neutronctl/formats/unicode.h"
 
 #define BLANKS " \t"
+#define CELL_SEPARATORS ",;\t"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct line {
@@ -31,16 +32,18 @@ struct lines {
 	bool punctuated;
 };
 
-static char *trim(char *text)
+static char *trim_end(char *text, const char *unwanted)
 {
-	char *end;
-
-	for (char *space = text; (space = strstr(space, NO_BREAK_SPACE));)
-		space[0] = space[1] = ' ';
-	text += strspn(text, BLANKS);
-	for (end = text + strlen(text); end > text && strchr(BLANKS, end[-1]);)
+	for (char *end = text + strlen(text); end > text && strchr(unwanted, end[-1]);)
 		*--end = '\0';
 	return text;
+}
+
+static char *trim(char *text)
+{
+	for (char *space = text; (space = strstr(space, NO_BREAK_SPACE));)
+		space[0] = space[1] = ' ';
+	return trim_end(text + strspn(text, BLANKS), BLANKS);
 }
 
 /* Undo the quoting of a spreadsheet, or of a Python dictionary's entry. */
@@ -70,6 +73,8 @@ static void find_index(struct lines *lines, struct line *line)
 	if (!isdigit((unsigned char)*digits))
 		return;
 	line->index = strtoul(digits, &end, 10);
+	if (!strncmp(end, ".0", 2) && end[2] && strchr(CELL_SEPARATORS, end[2]))
+		end += 2;
 	if (digits != line->text && *end++ != '"')
 		return;
 
@@ -142,6 +147,25 @@ static int set_name(struct labels *labels, size_t class, char *name, size_t line
 	return 0;
 }
 
+/* In a table, separators can stand for empty cells. Elsewhere a comma may be a name. */
+static char *without_empty_cells(char *text)
+{
+	return text[strspn(text, CELL_SEPARATORS)] ? trim_end(text, CELL_SEPARATORS) : text;
+}
+
+static int check_all_indexed(const struct lines *lines, size_t first, struct neutron_error *error)
+{
+	for (size_t i = first; i < lines->count; i++) {
+		const char *text = lines->all[i].text;
+
+		if (!lines->all[i].after_index && text[strspn(text, CELL_SEPARATORS)])
+			return failure(error, -EINVAL,
+				       "line %zu is not an index and a name, as most others are",
+				       i + 1);
+	}
+	return 0;
+}
+
 static int name_by_index(struct labels *labels, const struct lines *lines, size_t first_index,
 			 struct neutron_error *error)
 {
@@ -157,7 +181,8 @@ static int name_by_index(struct labels *labels, const struct lines *lines, size_
 				error, -ERANGE,
 				"line %zu names class %zu, but the model's classes are 0 to %zu",
 				i + 1, line->index, labels->count - 1);
-		ret = set_name(labels, line->index - first_index, line->after_index, i, error);
+		ret = set_name(labels, line->index - first_index,
+			       without_empty_cells(line->after_index), i, error);
 	}
 	return ret;
 }
@@ -206,14 +231,16 @@ static int name_classes(struct labels *labels, const struct lines *lines,
 	bool from_one =
 		complete && lines->lowest_index == 1 && lines->highest_index == labels->count;
 	/* One line without an index, above a line for each class, is a heading. */
-	bool has_heading = complete && lines->filled == lines->indexed + 1 &&
-			   !lines->all[0].after_index && *lines->all[0].text;
+	bool has_heading = complete && !lines->all[0].after_index;
+	bool is_table = lines->punctuated && 2 * lines->indexed > lines->filled;
+	int ret;
 
-	if (lines->indexed != lines->filled && !has_heading)
-		return name_by_place(labels, lines, error);
 	if (complete && !lines->punctuated && lines->lowest_index > 0)
 		return name_by_place(labels, lines, error);
-	return name_by_index(labels, lines, from_one, error);
+	ret = check_all_indexed(lines, has_heading, error);
+	if (!lines->indexed || (ret && !is_table))
+		return name_by_place(labels, lines, error);
+	return ret ? ret : name_by_index(labels, lines, from_one, error);
 }
 
 static bool looks_like_json(const char *text)
