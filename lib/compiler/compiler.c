@@ -28,6 +28,8 @@ int compile_model(const void *data, size_t size, const struct compile_options *o
 	*result = (struct compile_result){ 0 };
 	if (fb_has_identifier(file, TFLITE_IDENTIFIER))
 		return tflite_convert(data, size, options, result, error);
+	if (fb_has_identifier(file, PTE_IDENTIFIER))
+		return aot_compile(data, size, options, result, error);
 	return refuse_container(data, size, error);
 }
 
@@ -37,6 +39,8 @@ int plan_load(const void *data, size_t size, const char *method, struct plan *pl
 	struct neutron_blob file = { data, size };
 
 	*plan = (struct plan){ 0 };
+	if (fb_has_identifier(file, PTE_IDENTIFIER))
+		return aot_load_plan(data, size, method, plan, error);
 	if (!fb_has_identifier(file, TFLITE_IDENTIFIER))
 		return refuse_container(data, size, error);
 	if (method)

@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 #include "format/description.h"
-#include "format/pte.h"
+#include "format/float_argument.h"
 #include "format/target.h"
 
 #define OPERATOR_NAME_SIZE 128
@@ -36,26 +36,40 @@ static int describe_tensor(const struct pte_method *method, int32_t id,
 	return 0;
 }
 
-static int describe_call_tensors(const struct pte_method *method, struct fb_vector args,
-				 uint32_t first_arg, struct neutron_tensor *tensors, uint32_t count,
+/* The graph's tensor is the 8-bit one that the backend makes of a float argument. */
+static void undo_float_argument(const struct pte_delegate *delegate, bool is_input,
+				struct neutron_tensor *tensor, size_t *bytes)
+{
+	struct neutron_quantization quantization;
+
+	if (tensor->type != NEUTRON_TYPE_FLOAT32 ||
+	    !float_argument_read(delegate, is_input, tensor->argument, &quantization))
+		return;
+	tensor->type = quantization.max > INT8_MAX ? NEUTRON_TYPE_UINT8 : NEUTRON_TYPE_INT8;
+	tensor->scale = quantization.scale;
+	tensor->zero_point = quantization.zero_point;
+	*bytes /= sizeof(float);
+}
+
+static int describe_call_tensors(const struct pte_method *method,
+				 const struct pte_instruction *call, uint32_t first_arg,
+				 struct neutron_tensor *tensors, uint32_t count,
 				 struct neutron_error *error)
 {
 	int ret = 0;
 
 	for (uint32_t i = 0; !ret && i < count; i++) {
-		int32_t id = fb_i32_at(args, (size_t)first_arg + tensors[i].argument);
+		int32_t id = fb_i32_at(call->args, (size_t)first_arg + tensors[i].argument);
 		size_t bytes;
 
 		ret = describe_tensor(method, id, &tensors[i], &bytes, error);
-		ret = ret ?: check_tensor_bytes(&tensors[i], bytes, error);
+		if (ret)
+			return ret;
+		undo_float_argument(&method->delegates[call->index], !first_arg, &tensors[i],
+				    &bytes);
+		ret = check_tensor_bytes(&tensors[i], bytes, error);
 	}
 	return ret;
-}
-
-static bool calls_neutron(const struct pte_method *method, const struct pte_instruction *call)
-{
-	return call->type == PTE_DELEGATE_CALL &&
-	       !strcmp(method->delegates[call->index].id, PTE_NEUTRON_BACKEND);
 }
 
 static int describe_graph(const struct method_walk *walk, uint32_t position,
@@ -84,12 +98,11 @@ static int describe_graph(const struct method_walk *walk, uint32_t position,
 	draft.graph->position = position;
 	draft.graph->payload = delegate->data;
 	op->graph = draft.graph;
-	ret = describe_call_tensors(method, call->args, 0, draft.inputs, payload.inputs.count,
-				    error);
+	ret = describe_call_tensors(method, call, 0, draft.inputs, payload.inputs.count, error);
 	if (ret)
 		return ret;
-	return describe_call_tensors(method, call->args, payload.input_argument_count,
-				     draft.outputs, payload.outputs.count, error);
+	return describe_call_tensors(method, call, payload.input_argument_count, draft.outputs,
+				     payload.outputs.count, error);
 }
 
 /* The tensors that value @id stands for, which is itself or a list. @ids may be NULL to count. */
@@ -195,7 +208,7 @@ static int describe_instruction(struct method_walk *walk, uint32_t position,
 	op->name = instruction_name(walk, call);
 	if (!op->name)
 		return out_of_memory(error);
-	if (calls_neutron(walk->method, call))
+	if (pte_calls_neutron(walk->method, call))
 		ret = describe_graph(walk, position, op, error);
 	ret = ret ?: describe_operands(walk, call, op, error);
 	return ret ? failure_in(error, ret, "instruction %u", position) : 0;
@@ -255,8 +268,8 @@ static int describe_program(struct description *description, const struct pte_pr
 
 	for (uint32_t i = 0; i < program->method_count; i++)
 		for (uint32_t j = 0; j < program->methods[i].instruction_count; j++)
-			graph_count += calls_neutron(&program->methods[i],
-						     &program->methods[i].instructions[j]);
+			graph_count += pte_calls_neutron(&program->methods[i],
+							 &program->methods[i].instructions[j]);
 	ret = description_expect_graphs(description, graph_count, error);
 	ret = ret ?: description_add_methods(description, program->method_count, &methods, error);
 	if (ret)

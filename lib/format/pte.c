@@ -44,6 +44,12 @@ enum neutron_type pte_type_from_code(int64_t code)
 	return type_from_code(types, ARRAY_SIZE(types), code);
 }
 
+bool pte_calls_neutron(const struct pte_method *method, const struct pte_instruction *call)
+{
+	return call->type == PTE_DELEGATE_CALL &&
+	       !strcmp(method->delegates[call->index].id, PTE_NEUTRON_BACKEND);
+}
+
 int pte_segment(const struct pte_program *program, uint32_t index, struct neutron_blob *data,
 		struct neutron_error *error)
 {

@@ -202,6 +202,8 @@ int pte_tensor(const struct pte_method *method, size_t index, struct pte_tensor 
 /* Such as "aten::add.out", cut to fit. */
 void pte_operator_name(const struct pte_method *method, uint32_t index, char *name, size_t size);
 
+bool pte_calls_neutron(const struct pte_method *method, const struct pte_instruction *call);
+
 /* The value of a compile spec, which has no terminator. */
 bool pte_compile_spec(const struct pte_delegate *delegate, const char *key,
 		      struct neutron_blob *value);

@@ -8,7 +8,8 @@
 #include "neutronctl/verbs/verbs.h"
 
 static const struct verb *const verbs[] = {
-	&list_verb, &inspect_verb, &run_verb, &bench_verb, &top_verb, &selftest_verb, &compile_verb,
+	&list_verb,	&inspect_verb, &run_verb,  &bench_verb,	 &top_verb,
+	&selftest_verb, &compile_verb, &pack_verb, &unpack_verb,
 };
 
 static void print_help(void)
@@ -58,6 +59,8 @@ int main(int argc, char **argv)
 		print_help();
 	else if (!strcmp(argv[1], "--version"))
 		puts("neutronctl " NEUTRON_VERSION);
+	else if (!strcmp(argv[1], "--input")) /* called as NXP's converter is */
+		status = start_verb(compile_verb.name, argc, argv);
 	else
 		status = start_verb(argv[1], argc - 1, argv + 1);
 	command_exit(status);

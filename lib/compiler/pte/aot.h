@@ -7,6 +7,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/plan.h"
+#include "compiler/pte/pack.h"
 
 #define AOT_CONVERTER_TIMEOUT_SECONDS 600
 
@@ -25,6 +26,7 @@ struct aot_options {
 	bool dump_kernel_selection_code;
 
 	bool allow_no_op_partitions;
+	bool fuse_quantization; /* the calls take and give float tensors where they can */
 	const char *method; /* NULL means every method that is quantised */
 
 	/* A program, or a program and arguments separated by spaces. NULL means our own. */
@@ -45,5 +47,9 @@ int aot_compile(const void *data, size_t size, const struct compile_options *opt
 
 int aot_load_plan(const void *data, size_t size, const char *method, struct plan *plan,
 		  struct neutron_error *error);
+
+/* C source that names the kernels in a .tflite's report. Free @text whatever the outcome. */
+int aot_kernel_selection(const struct compile_report *report, void **text, size_t *size,
+			 struct neutron_error *error);
 
 #endif

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/pte/aot.h"
+
+#include <stdlib.h>
+
+#include "compiler/pte/delegate.h"
+#include "compiler/pte/operators.h"
+#include "compiler/pte/writer.h"
+#include "format/limits.h"
+
+#define OUTPUT_FORMAT "tflite"
+
+struct compilation {
+	/* The caller's, with the defaults filled in. */
+	struct compile_options options;
+	struct aot_options aot;
+	const struct target *target;
+	char *not_to_delegate;
+
+	struct pte_program *program;
+	struct compiled_method *methods;
+	struct compile_report *report;
+};
+
+/* As the compile spec stores it: "::" is "_", and there are no spaces. */
+static char *normalize_entries(const char *entries)
+{
+	char *normal = malloc(strlen(entries) + 1), *end = normal;
+
+	if (!normal)
+		return NULL;
+	for (; *entries; entries++) {
+		if (entries[0] == ':' && entries[1] == ':') {
+			*end++ = '_';
+			entries++;
+		} else if (*entries != ' ') {
+			*end++ = *entries;
+		}
+	}
+	*end = '\0';
+	return normal;
+}
+
+static int adopt_options(struct compilation *c, const struct compile_options *given,
+			 struct neutron_error *error)
+{
+	struct aot_options *aot = &c->aot;
+
+	c->options = *given;
+	c->options.aot = aot;
+	c->options.target = given->target ?: COMPILE_TARGET;
+	if (given->aot)
+		*aot = *given->aot;
+	aot->output_format = aot->output_format ?: OUTPUT_FORMAT;
+	aot->compile_flags = aot->compile_flags ?: "";
+	c->not_to_delegate = normalize_entries(aot->operators_not_to_delegate ?: "");
+	aot->operators_not_to_delegate = c->not_to_delegate;
+	if (!c->not_to_delegate)
+		return out_of_memory(error);
+
+	if (strcmp(aot->output_format, OUTPUT_FORMAT) != 0)
+		return failure(error, -EINVAL, "unknown output format \"%s\"; the only one is %s",
+			       aot->output_format, OUTPUT_FORMAT);
+	c->target = target_find(c->options.target, error);
+	if (!c->target)
+		return -EINVAL;
+	if (given->min_ops_per_graph > 1)
+		return failure(error, -EINVAL, "a minimum of operators in a graph is for a .tflite");
+	if (aot->converter && given->profile)
+		return failure(error, -EINVAL,
+			       "an external converter has its own flag for profiling; pass it with --compile-flags");
+	if (aot->converter)
+		return 0;
+	if (target_is_nxp(c->target))
+		return failure(
+			error, -ENOTSUP,
+			"the instruction set of %s is not public; name NXP's converter with --converter neutron-converter",
+			c->target->name);
+	if (*aot->compile_flags)
+		return failure(
+			error, -EINVAL,
+			"compile flags are for an external converter; name one with --converter");
+	return 0;
+}
+
+static bool is_chosen(const struct compilation *c, const struct dataflow *flow)
+{
+	return !c->aot.method || !strcmp(c->aot.method, flow->method->name);
+}
+
+static bool is_quantized(const struct dataflow *flow)
+{
+	for (uint32_t i = 0; i < flow->graph->node_count; i++)
+		if (strstr(flow->graph->nodes[i].name, "::dequantize_per_"))
+			return true;
+	return false;
+}
+
+static int refuse_obstacle(const struct dataflow *flow, struct neutron_error *error)
+{
+	return failure(error, -ENOTSUP, "the method \"%.100s\" %s", flow->method->name,
+		       flow->obstacle);
+}
+
+static int check_unconverted(const struct dataflow *flow, struct neutron_error *error)
+{
+	for (uint32_t i = 0; i < flow->graph->node_count; i++)
+		if (flow->graph->nodes[i].op == IR_NEUTRON_GRAPH)
+			return failure(
+				error, -EALREADY,
+				"the method \"%.100s\" is already converted; compile the program that has no Neutron delegates",
+				flow->method->name);
+	return 0;
+}
+
+static int report_nodes(const struct compilation *c, const struct schedule *schedule,
+			uint32_t first_tag, struct neutron_error *error)
+{
+	const struct dataflow *flow = schedule->analysis.flow;
+	int ret = 0;
+
+	for (uint32_t n = 0; !ret && n < flow->graph->node_count; n++) {
+		int32_t call = schedule->call_of_node[n];
+		struct report_node entry = {
+			.method = flow->method->name,
+			.index = flow->nodes[n].position,
+			.op = flow->graph->nodes[n].name,
+			.name = flow->nodes[n].label,
+			.graph = call == IR_NONE ? IR_NONE : (int32_t)first_tag + call,
+			.reason = call == IR_NONE ? schedule_reason(schedule, n) : NULL,
+		};
+
+		if (call != IR_NONE)
+			c->report->graphs[entry.graph].node_count++;
+		ret = report_add_node(c->report, &entry, error);
+	}
+	return ret;
+}
+
+static int convert_method(const struct compilation *c, const struct schedule *schedule,
+			  struct neutron_error *error)
+{
+	uint32_t first_tag = c->report->graph_count;
+	int ret = 0;
+
+	if (first_tag + schedule->call_count > LIMIT_GRAPHS)
+		return failure(error, -E2BIG,
+			       "the program would have over %d partitions, the limit",
+			       LIMIT_GRAPHS);
+	for (uint32_t i = 0; !ret && i < schedule->call_count; i++) {
+		struct report_graph summary = { 0 };
+
+		ret = delegate_build(&c->options, schedule, &schedule->calls[i], first_tag + i,
+				     &summary, error);
+		ret = ret ?: report_add_graph(c->report, &summary, error);
+	}
+	return ret ?: report_nodes(c, schedule, first_tag, error);
+}
+
+/* All of them before any is converted, which may take minutes. */
+static int schedule_methods(const struct compilation *c, struct neutron_error *error)
+{
+	uint64_t operands = 0;
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && i < c->program->method_count; i++) {
+		struct compiled_method *method = &c->methods[i];
+		const struct dataflow *flow = &method->flow;
+
+		ret = dataflow_read(c->program, &c->program->methods[i], &method->graph, &operands,
+				    &method->flow, error);
+		if (ret || !is_chosen(c, flow))
+			continue;
+		ret = check_unconverted(flow, error);
+		if (ret || !is_quantized(flow))
+			continue;
+		if (flow->obstacle)
+			return refuse_obstacle(flow, error);
+		ret = schedule_method(flow, c->target, &c->aot, &method->schedule, error);
+	}
+	return ret;
+}
+
+static int refuse_unquantized(const struct compilation *c, struct neutron_error *error)
+{
+	bool any_chosen = false;
+
+	for (uint32_t i = 0; i < c->program->method_count; i++) {
+		const struct dataflow *flow = &c->methods[i].flow;
+
+		any_chosen |= is_chosen(c, flow);
+		if (is_chosen(c, flow) && flow->obstacle)
+			return refuse_obstacle(flow, error);
+	}
+	if (c->aot.method && !any_chosen)
+		return failure(error, -ENOENT, "the program has no method \"%s\"", c->aot.method);
+	return pte_refuse_foreign(c->program, error) ?:
+						       failure(error, -ENOEXEC,
+							       "this is a float model, with no dequantize operators; quantise it to int8 with convert_pt2e() before the export");
+}
+
+static int refuse_undelegated(const struct compilation *c, struct neutron_error *error)
+{
+	const struct compile_report *report = c->report;
+	const struct report_node *first;
+
+	if (!report->node_count)
+		return refuse_unquantized(c, error);
+	first = report->nodes;
+	for (uint32_t i = report->node_count; i--;)
+		if (!strstr(report->nodes[i].op, "quantize_per_"))
+			first = &report->nodes[i];
+	return pte_refuse_foreign(c->program, error) ?:
+						       failure(error, -ENOEXEC,
+							       "no operator can go to the NPU; the first is %.100s: %s", first->op,
+							       first->reason);
+}
+
+static int compile(struct compilation *c, struct compile_result *result,
+		   struct neutron_error *error)
+{
+	int ret;
+
+	c->methods = calloc(c->program->method_count + 1, sizeof(*c->methods));
+	if (!c->methods)
+		return out_of_memory(error);
+	ret = schedule_methods(c, error);
+	for (uint32_t i = 0; !ret && i < c->program->method_count; i++)
+		if (c->methods[i].schedule.steps)
+			ret = convert_method(c, &c->methods[i].schedule, error);
+	if (!ret && !c->report->graph_count)
+		ret = refuse_undelegated(c, error);
+	ret = ret   ?:
+		      writer_write(c->program, c->methods, &c->options, &result->data,
+				   &result->size, error);
+
+	for (uint32_t i = 0; i < c->program->method_count; i++)
+		ir_graph_free(&c->methods[i].graph);
+	free(c->methods);
+	return ret;
+}
+
+int aot_compile(const void *data, size_t size, const struct compile_options *options,
+		struct compile_result *result, struct neutron_error *error)
+{
+	struct compilation c = { .report = &result->report };
+	int ret = adopt_options(&c, options, error);
+
+	*result = (struct compile_result){ 0 };
+	ret = ret ?: pte_read((struct neutron_blob){ data, size }, &c.program, error);
+	ret = ret ?: compile(&c, result, error);
+	pte_free(c.program);
+	free(c.not_to_delegate);
+	return ret;
+}

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "compiler/pte/operators.h"
+
+/* These keep the search linear. */
+#define MAX_OPERANDS 64
+#define MAX_CHAIN 16 /* from a dequantize to the compute node */
+#define MAX_OWNED 64
+
+/* Inputs beyond these give the same 8-bit result as the largest would. */
+#define SIGMOID_INPUT_LIMIT 6.25f
+#define TANH_INPUT_LIMIT 3.125f
+
+#define NOT_DEQUANTIZED "It is not quantised: an input does not come from a dequantize."
+#define NOT_QUANTIZED "It is not quantised: its result does not go to a quantize alone."
+#define TOO_LARGE "Its cluster has too many inputs or auxiliary nodes."
+
+struct search {
+	struct analysis *analysis;
+	const struct dataflow *flow;
+	struct cluster cluster;
+	uint32_t members[MAX_OPERANDS * MAX_CHAIN + MAX_OWNED + 2];
+	int32_t prelu_operands[2];
+};
+
+static int32_t first_input(const struct dataflow *flow, uint32_t node)
+{
+	return flow->graph->nodes[node].inputs[0];
+}
+
+static int32_t first_output(const struct dataflow *flow, uint32_t node)
+{
+	return flow->graph->nodes[node].outputs[0];
+}
+
+static int32_t skip_moves(const struct dataflow *flow, int32_t tensor)
+{
+	for (int i = 0; i < MAX_CHAIN && aten_has(flow_producer_id(flow, tensor), ATEN_MOVES); i++)
+		tensor = first_input(flow, flow->tensors[tensor].producer);
+	return tensor;
+}
+
+int32_t find_dequantize(const struct dataflow *flow, int32_t tensor)
+{
+	tensor = skip_moves(flow, tensor);
+	return aten_is_dequantize(flow_producer_id(flow, tensor)) ? flow->tensors[tensor].producer :
+								    IR_NONE;
+}
+
+const struct ir_tensor *find_constant(const struct dataflow *flow, int32_t tensor)
+{
+	int32_t dequantize = find_dequantize(flow, tensor);
+	const struct ir_tensor *source = dequantize == IR_NONE ?
+						 &flow->graph->tensors[skip_moves(flow, tensor)] :
+						 flow_input(flow, dequantize, 0);
+
+	return source->data ? source : NULL;
+}
+
+struct affine call_signed_affine(struct call call)
+{
+	struct affine affine;
+
+	if (call_affine(call, &affine) && (flow_input(call.flow, call.node, 0)->type == IR_UINT8 ||
+					   flow_output(call.flow, call.node)->type == IR_UINT8)) {
+		affine.zero_point += INT8_MIN;
+		affine.min += INT8_MIN;
+		affine.max += INT8_MIN;
+	}
+	return affine;
+}
+
+struct site cluster_site(const struct analysis *analysis, const struct cluster *cluster,
+			 uint32_t member)
+{
+	uint32_t index = cluster->members[member];
+	const struct ir_node *node = &analysis->flow->graph->nodes[index];
+	bool computes = member == cluster->borrowed_count;
+
+	return (struct site){
+		.call = { analysis->flow, index },
+		.id = computes ? cluster->id : analysis->flow->nodes[index].id,
+		.operands = computes ? cluster->operands : node->inputs,
+		.operand_count = computes ? cluster->operand_count : 1,
+		.analysis = analysis,
+	};
+}
+
+int32_t site_source(struct site site)
+{
+	return aten_is_dequantize(site.id) && !site_input(site, 0)->data ? site.operands[0] :
+									   IR_NONE;
+}
+
+static void add_member(struct search *search, uint32_t node)
+{
+	search->members[search->cluster.member_count++] = node;
+}
+
+static bool has_one_user(const struct dataflow *flow, int32_t tensor)
+{
+	return flow->tensors[tensor].user_count == 1 && !flow->tensors[tensor].is_output;
+}
+
+/* Export writes prelu(x, alpha) as where(x > 0, x, alpha * x). */
+static bool match_prelu(struct search *search, uint32_t where)
+{
+	const struct dataflow *flow = search->flow;
+	const int32_t *operands = flow->graph->nodes[where].inputs, *factors;
+	int32_t x = operands[1], greater = flow->tensors[operands[0]].producer;
+	int32_t product = flow->tensors[operands[2]].producer;
+
+	if (flow_producer_id(flow, operands[0]) != ATEN_GREATER ||
+	    flow_producer_id(flow, operands[2]) != ATEN_MUL || !has_one_user(flow, operands[0]) ||
+	    !has_one_user(flow, operands[2]))
+		return false;
+	factors = flow->graph->nodes[product].inputs;
+	if (first_input(flow, greater) != x || (factors[0] != x && factors[1] != x) ||
+	    call_number((struct call){ flow, greater }, 1, 0) != 0)
+		return false;
+
+	search->prelu_operands[0] = x;
+	search->prelu_operands[1] = factors[factors[0] == x];
+	search->cluster.id = ATEN_PRELU;
+	search->cluster.operands = search->prelu_operands;
+	search->cluster.operand_count = 2;
+	return true;
+}
+
+/* Quantisers other than NXP's leave these alone. */
+static bool may_be_float(enum aten_id id, uint32_t operand)
+{
+	return (id == ATEN_CONVOLUTION && operand == 2) || (id == ATEN_ADDMM && operand == 0) ||
+	       (id == ATEN_PRELU && operand == 1);
+}
+
+static const char *walk_up(struct search *search, uint32_t operand)
+{
+	const struct dataflow *flow = search->flow;
+	int32_t start = search->cluster.operands[operand], tensor = start;
+	uint32_t chain[MAX_CHAIN], length = 0;
+
+	for (;;) {
+		enum aten_id id = flow_producer_id(flow, tensor);
+
+		if (flow->graph->tensors[tensor].data &&
+		    may_be_float(search->cluster.id, operand) && find_constant(flow, start))
+			break;
+		if (!aten_is_dequantize(id) && !aten_has(id, ATEN_AUXILIARY))
+			return NOT_DEQUANTIZED;
+		if (length == MAX_CHAIN)
+			return TOO_LARGE;
+		chain[length++] = flow->tensors[tensor].producer;
+		if (aten_is_dequantize(id))
+			break;
+		tensor = first_input(flow, chain[length - 1]);
+	}
+	while (length)
+		add_member(search, chain[--length]);
+	return NULL;
+}
+
+static const char *walk_down(struct search *search)
+{
+	const struct dataflow *flow = search->flow;
+	struct cluster *cluster = &search->cluster;
+
+	for (uint32_t next = cluster->borrowed_count; next < cluster->member_count; next++) {
+		uint32_t node = search->members[next];
+		const struct flow_tensor *result = &flow->tensors[first_output(flow, node)];
+
+		if (flow->nodes[node].id == ATEN_QUANTIZE)
+			continue;
+		if (result->is_output || !result->user_count)
+			return NOT_QUANTIZED;
+		for (uint32_t i = 0; i < result->user_count; i++) {
+			enum aten_id id = flow->nodes[result->users[i]].id;
+
+			if (id != ATEN_QUANTIZE && !aten_has(id, ATEN_AUXILIARY))
+				return NOT_QUANTIZED;
+			if (first_input(flow, result->users[i]) != first_output(flow, node))
+				return NOT_QUANTIZED;
+			if (cluster->member_count - cluster->borrowed_count == MAX_OWNED)
+				return TOO_LARGE;
+			add_member(search, result->users[i]);
+		}
+	}
+	return NULL;
+}
+
+static struct affine wanted_by(const struct analysis *analysis, uint32_t user)
+{
+	const struct dataflow *flow = analysis->flow;
+
+	switch (flow->nodes[user].id) {
+	case ATEN_QUANTIZE:
+		return call_signed_affine((struct call){ flow, user });
+	case ATEN_SIGMOID:
+		return (struct affine){ .scale = SIGMOID_INPUT_LIMIT / INT8_MAX };
+	case ATEN_TANH:
+		return (struct affine){ .scale = TANH_INPUT_LIMIT / INT8_MAX };
+	default:
+		return analysis->wanted[first_output(flow, user)];
+	}
+}
+
+/* The graph gives the float tensors inside a cluster no scale: take it from what follows. */
+static const char *choose_quantization(const struct search *search)
+{
+	const struct dataflow *flow = search->flow;
+
+	for (uint32_t i = search->cluster.member_count; i-- > search->cluster.borrowed_count;) {
+		int32_t index = first_output(flow, search->members[i]);
+		const struct flow_tensor *result = &flow->tensors[index];
+		struct affine *wanted = &search->analysis->wanted[index];
+
+		if (flow->nodes[search->members[i]].id == ATEN_QUANTIZE)
+			continue;
+		*wanted = wanted_by(search->analysis, result->users[0]);
+		for (uint32_t user = 1; user < result->user_count; user++)
+			if (!affine_equal(*wanted,
+					  wanted_by(search->analysis, result->users[user])))
+				return "Its result is quantised in more than one way.";
+	}
+	return NULL;
+}
+
+static const char *walk(struct search *search, uint32_t compute)
+{
+	struct cluster *cluster = &search->cluster;
+	const char *obstacle = cluster->operand_count > MAX_OPERANDS ? TOO_LARGE : NULL;
+
+	for (uint32_t i = 0; !obstacle && i < cluster->operand_count; i++)
+		obstacle = walk_up(search, i);
+	if (obstacle)
+		return obstacle;
+	cluster->borrowed_count = cluster->member_count;
+	add_member(search, compute);
+	return walk_down(search);
+}
+
+static bool can_compute(struct search *search, uint32_t node)
+{
+	const struct dataflow *flow = search->flow;
+	const struct ir_node *described = &flow->graph->nodes[node];
+	enum aten_id id = flow->nodes[node].id;
+
+	search->cluster = (struct cluster){
+		.id = id,
+		.operands = described->inputs,
+		.operand_count = id == ATEN_QUANTIZE ? 1 : described->input_count,
+	};
+	if (search->analysis->cluster_of[node] != IR_NONE)
+		return false;
+	if (id == ATEN_WHERE)
+		return match_prelu(search, node);
+	/* What is left where export removed a dropout, and no reason to leave the NPU. */
+	if (id == ATEN_QUANTIZE)
+		return flow_producer_id(flow, described->inputs[0]) == ATEN_DEQUANTIZE;
+	return aten_operator(id)->name;
+}
+
+static int keep_cluster(struct search *search, struct neutron_error *error)
+{
+	const struct dataflow *flow = search->flow;
+	struct analysis *analysis = search->analysis;
+	int32_t index = (int32_t)analysis->cluster_count++;
+	struct cluster *cluster = &analysis->clusters[index];
+
+	*cluster = search->cluster;
+	cluster->obstacle = choose_quantization(search);
+	cluster->members =
+		ir_copy(flow->graph, search->members, cluster->member_count * sizeof(uint32_t));
+	cluster->operands =
+		ir_copy(flow->graph, cluster->operands, cluster->operand_count * sizeof(int32_t));
+	if (!cluster->members || !cluster->operands)
+		return out_of_memory(error);
+
+	for (uint32_t i = 0; i < cluster->member_count; i++)
+		if (analysis->cluster_of[cluster->members[i]] == IR_NONE)
+			analysis->cluster_of[cluster->members[i]] = index;
+	if (flow->nodes[cluster_compute(cluster)].id == ATEN_WHERE) {
+		const int32_t *operands = flow->graph->nodes[cluster_compute(cluster)].inputs;
+
+		/* The pattern's other nodes, which the host keeps if it keeps this one. */
+		flow->nodes[cluster_compute(cluster)].label = "aten_prelu_default";
+		analysis->cluster_of[flow->tensors[operands[0]].producer] = index;
+		analysis->cluster_of[flow->tensors[operands[2]].producer] = index;
+	}
+	return 0;
+}
+
+int clusters_find(const struct dataflow *flow, const struct target *target,
+		  struct analysis *analysis, struct neutron_error *error)
+{
+	struct ir_graph *graph = flow->graph;
+	size_t nodes = graph->node_count + 1, tensors = graph->tensor_count + 1;
+	struct search search = { .analysis = analysis, .flow = flow };
+
+	*analysis = (struct analysis){
+		.flow = flow,
+		.target = target,
+		.clusters = ir_alloc(graph, nodes, sizeof(struct cluster)),
+		.cluster_of = ir_alloc(graph, nodes, sizeof(int32_t)),
+		.unclustered = ir_alloc(graph, nodes, sizeof(const char *)),
+		.wanted = ir_alloc(graph, tensors, sizeof(struct affine)),
+		.channels_last = ir_alloc(graph, tensors, sizeof(bool)),
+		.format_group = ir_alloc(graph, tensors, sizeof(uint32_t)),
+	};
+	if (!analysis->clusters || !analysis->cluster_of || !analysis->unclustered ||
+	    !analysis->wanted || !analysis->channels_last || !analysis->format_group)
+		return out_of_memory(error);
+	for (size_t i = 0; i < nodes; i++)
+		analysis->cluster_of[i] = IR_NONE;
+
+	for (uint32_t node = 0; node < graph->node_count; node++) {
+		int ret = 0;
+
+		if (!can_compute(&search, node))
+			continue;
+		analysis->unclustered[node] = walk(&search, node);
+		if (!analysis->unclustered[node])
+			ret = keep_cluster(&search, error);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+/* Which clusters could be delegated, each taken by itself. */
+#include <ctype.h>
+
+#include "base/error.h"
+#include "compiler/pte/operators.h"
+#include "compiler/pte/schedule.h"
+
+/* Names are in lower case with "_" for ".", which entries such as "aten_add.Tensor" need not be. */
+static bool name_contains(const char *name, const char *entry, size_t length)
+{
+	for (; *name; name++) {
+		size_t i = 0;
+
+		while (i < length &&
+		       name[i] == (entry[i] == '.' ? '_' : tolower((uint8_t)entry[i])))
+			i++;
+		if (i == length)
+			return true;
+	}
+	return false;
+}
+
+static bool is_barred(const char *name, const char *entries)
+{
+	while (*entries) {
+		size_t length = strcspn(entries, ",");
+
+		if (length && name_contains(name, entries, length))
+			return true;
+		entries += length + (entries[length] == ',');
+	}
+	return false;
+}
+
+/* Quantisation and the arranging of weights are no operators in a user's eyes. */
+static bool can_be_barred(struct site site)
+{
+	return aten_operator(site.id)->name &&
+	       !(aten_has(site.id, ATEN_MOVES) && find_constant(site.call.flow, site.operands[0]));
+}
+
+static const char *member_obstacle(struct site site, const char *not_to_delegate)
+{
+	const struct flow_tensor *result = &site.call.flow->tensors[site_result(site)];
+
+	if (can_be_barred(site) &&
+	    is_barred(site.call.flow->nodes[site.call.node].label, not_to_delegate))
+		return "It is among the operators not to delegate.";
+	if (!result->user_count && !result->is_output)
+		return "Nothing reads its result.";
+	return aten_obstacle(site);
+}
+
+static int screen_members(const struct analysis *analysis, struct cluster *cluster,
+			  const char *not_to_delegate, struct neutron_error *error)
+{
+	bool has_source = false;
+
+	for (uint32_t i = 0; i < cluster->member_count && !cluster->obstacle; i++) {
+		struct site site = cluster_site(analysis, cluster, i);
+		const char *sentence = member_obstacle(site, not_to_delegate);
+
+		has_source |= site_source(site) != IR_NONE;
+		if (sentence && i != cluster->borrowed_count && aten_operator(site.id)->name) {
+			sentence = ir_printf(analysis->flow->graph, "It is quantised with %s: %s",
+					     site.call.flow->nodes[site.call.node].label, sentence);
+			if (!sentence)
+				return out_of_memory(error);
+		}
+		cluster->obstacle = sentence;
+	}
+	if (!cluster->obstacle && !has_source)
+		cluster->obstacle = "At least one input must not be a constant.";
+	return 0;
+}
+
+int screen_clusters(const struct analysis *analysis, struct lowering *lowering,
+		    const char *not_to_delegate, struct neutron_error *error)
+{
+	uint32_t *all = ir_alloc(analysis->flow->graph, analysis->cluster_count, sizeof(*all));
+	int ret = 0;
+
+	if (!all)
+		return out_of_memory(error);
+	for (uint32_t i = 0; i < analysis->cluster_count; i++)
+		all[i] = i;
+	formats_infer(analysis, all, analysis->cluster_count);
+
+	for (uint32_t i = 0; !ret && i < analysis->cluster_count; i++) {
+		struct cluster *cluster = &analysis->clusters[i];
+
+		ret = screen_members(analysis, cluster, not_to_delegate, error);
+		if (!ret && !cluster->obstacle)
+			ret = lower_try(lowering, cluster, error);
+	}
+	return ret;
+}
