@@ -92,7 +92,7 @@ static int find_clocks(struct neutron_device *ndev)
 	ndev->clocks[0].id = "core";
 	ndev->clocks[1].id = "apb";
 
-	return devm_clk_bulk_get_optional(ndev->dev, ARRAY_SIZE(ndev->clocks), ndev->clocks);
+	return devm_clk_bulk_get(ndev->dev, ARRAY_SIZE(ndev->clocks), ndev->clocks);
 }
 
 static int set_up_dma(struct neutron_device *ndev)

@@ -33,7 +33,7 @@ TEST_F(arguments, unknown_ioctls_and_bad_pointers)
 TEST_F(arguments, create_bo)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_CREATE_BO;
-	const struct drm_neutron_create_bo valid = { .size = 1 };
+	struct drm_neutron_create_bo valid = { .size = 1 };
 
 	EXPECT_EQ(0, UNCHANGED);
 	EXPECT_EQ(-EINVAL, WITH(pad, 1));
@@ -47,7 +47,7 @@ TEST_F(arguments, create_bo)
 TEST_F(arguments, sync_bo)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_SYNC_BO;
-	const struct drm_neutron_sync_bo valid = { self->rig.job.bo.handle, 0, 64, MIB - 64 };
+	struct drm_neutron_sync_bo valid = { self->rig.job.bo.handle, 0, 64, MIB - 64 };
 	const struct neutron_virt_counters before = npu_counters(&self->rig.npu);
 
 	EXPECT_EQ(-ENOENT, WITH(handle, 0));
@@ -89,7 +89,7 @@ TEST_F(arguments, submit_job)
 {
 	struct job *job = &self->rig.job;
 	const unsigned long request = DRM_IOCTL_NEUTRON_SUBMIT_JOB;
-	const struct drm_neutron_submit_job valid = {
+	struct drm_neutron_submit_job valid = {
 		.bo_handle = job->bo.handle,
 		.inference = job_arguments(job),
 		.syncobj_handle = job->syncobj,
@@ -110,7 +110,7 @@ TEST_F(arguments, submit)
 {
 	const struct drm_neutron_device_info info = device_info(self->rig.fd);
 	const unsigned long request = DRM_IOCTL_NEUTRON_SUBMIT;
-	const struct drm_neutron_submit valid = submit_arguments(&self->rig.job);
+	struct drm_neutron_submit valid = submit_arguments(&self->rig.job);
 
 	EXPECT_JOB_CHECKS();
 	EXPECT_EQ(-EINVAL, WITH(flags, 1 << 3));
@@ -246,7 +246,7 @@ TEST_F(arguments, query)
 TEST_F(arguments, wait)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_WAIT;
-	const struct drm_neutron_wait valid = { .job_id = 2, .deadline_ns = INT64_MAX };
+	struct drm_neutron_wait valid = { .job_id = 2, .deadline_ns = INT64_MAX };
 
 	ASSERT_EQ(0, job_run(&self->rig.job));
 	ASSERT_EQ(2, job_queue(&self->rig.job, 0));
@@ -264,7 +264,7 @@ TEST_F(arguments, wait)
 TEST_F(arguments, export_range)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_EXPORT_RANGE;
-	const struct drm_neutron_export_range valid = { .handle = self->rig.job.bo.handle,
+	struct drm_neutron_export_range valid = { .handle = self->rig.job.bo.handle,
 							.offset = MIB - PAGE,
 							.size = PAGE };
 
@@ -284,7 +284,7 @@ TEST_F(arguments, export_range)
 TEST_F(arguments, bind)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_BIND;
-	const struct drm_neutron_bind valid = {
+	struct drm_neutron_bind valid = {
 		.handle = self->rig.job.bo.handle,
 		.offset = MIB - 2 * PAGE,
 		.size = 2 * PAGE,
@@ -315,7 +315,7 @@ TEST_F(arguments, bind)
 TEST_F(arguments, unbind)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_UNBIND;
-	const struct drm_neutron_unbind valid = { .handle = self->rig.job.bo.handle };
+	struct drm_neutron_unbind valid = { .handle = self->rig.job.bo.handle };
 
 	ASSERT_EQ(0, bo_bind(&self->rig.job.bo, 0, 2 * PAGE, udmabuf_create(2 * PAGE), 0, 0));
 	EXPECT_EQ(-ENOENT, WITH(handle, NO_HANDLE));

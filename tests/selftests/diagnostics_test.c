@@ -2,6 +2,7 @@
 /* sysfs, fdinfo, debugfs and tracepoints. */
 #include <endian.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "support/rig_fixture.h"

@@ -108,22 +108,29 @@ TEST_F(queue, time_spent_idle_earns_no_credit)
 {
 	struct drm_neutron_wait late, steady;
 	struct job *job = &self->rig.job;
+	uint64_t held_at, owed = 0, served = 0;
 	struct job newcomer;
 
-	/* One client alone uses far more time than both will from then on. */
+	/* One client alone uses more time than the newcomer will ask for in all. */
 	ASSERT_EQ(0, job_create(&newcomer, npu_open(&self->rig.npu), 64));
-	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 1000000));
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 2000000));
 	ASSERT_EQ(0, job_run(job));
 
+	held_at = now_ns();
 	ASSERT_LE(0, rig_hold(&self->rig));
 	ASSERT_EQ(3, job_queue(job, 0));
-	for (int id = 1; id <= 2; id++)
+	for (int id = 1; id <= 5; id++)
 		ASSERT_EQ(id, job_queue(&newcomer, 0));
-	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 800000));
-
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 250000));
 	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(job, 3, &steady));
-	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&newcomer, 2, &late));
-	EXPECT_LT(steady.start_ns, late.start_ns);
+
+	/* The newcomer is owed the time of the held job, and no more. */
+	for (int id = 1; id <= 5; id++) {
+		ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&newcomer, id, &late));
+		owed = owed ?: late.start_ns - held_at;
+		EXPECT_TRUE(served <= owed || steady.start_ns < late.start_ns);
+		served += late.end_ns - late.start_ns;
+	}
 }
 
 TEST_F(queue, a_wait_that_gives_up_collects_nothing)
