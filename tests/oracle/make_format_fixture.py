@@ -50,6 +50,7 @@ def main() -> None:
             whole = add_case(model, name, draw_case(name, f"{name} {index}", 96), whole)
     content = pack(model)
     files = {
+        "tflite": content,  # a seed for the fuzzers
         "virt.tflite": compiled(args.neutronctl, content),
         "in.bin": b"".join(tensor.data.tobytes() for tensor in whole.fed_inputs()),
         "out.bin": b"".join(reference_outputs(content, whole)),
