@@ -156,7 +156,8 @@ def prelu(draw: Draw) -> Case:
 
 def rescaling(draw: Draw) -> Case:
     x = draw.tensor(draw.shape())
-    return Case([x], [like(x, x.shape) if draw.chance(0.2) else draw.output(x.shape, *x.scales, 1)])
+    y = like(x, x.shape) if draw.chance(0.2) else draw.output(x.shape, x.scales[0], 1)
+    return Case([x], [y])
 
 
 def leaky_relu(draw: Draw) -> Case:

@@ -118,16 +118,18 @@ void resize_bilinear_run(const struct op_call *call)
 	const struct isa_instruction *instruction = call->instruction;
 	const uint32_t *to = instruction->outputs[0].shape;
 	size_t image_size = operand_span(instruction->inputs, 1, 4);
+	const int8_t *image = call->inputs[0];
 	int8_t *output = call->outputs[0];
 
-	for (size_t row = 0; row < (size_t)to[0] * to[1] && !op_cancelled(call); row++) {
-		const int8_t *image = (const int8_t *)call->inputs[0] + row / to[1] * image_size;
-		struct neighbours y = neighbours_of(instruction, 1, row % to[1]);
+	for (size_t batch = 0; batch < to[0]; batch++, image += image_size) {
+		for (size_t row = 0; row < to[1] && !op_cancelled(call); row++) {
+			struct neighbours y = neighbours_of(instruction, 1, row);
 
-		for (size_t column = 0; column < to[2]; column++, output += to[3]) {
-			struct neighbours x = neighbours_of(instruction, 2, column);
+			for (size_t column = 0; column < to[2]; column++, output += to[3]) {
+				struct neighbours x = neighbours_of(instruction, 2, column);
 
-			interpolate(image, instruction->inputs[0].shape, &y, &x, output);
+				interpolate(image, instruction->inputs[0].shape, &y, &x, output);
+			}
 		}
 	}
 }

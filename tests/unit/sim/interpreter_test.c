@@ -84,7 +84,7 @@ static void reset(struct fixture *f)
 	memcpy(f->memory + WEIGHTS, weights, ELEMENTS);
 	f->unmappable = f->unwritable = -1;
 	f->job = (struct sim_job){
-		.memory = { f->memory, MEMORY_BYTES },
+		.memory = { .base = f->memory, .size = MEMORY_BYTES },
 		.tensor_array_offset = ARRAY,
 		.microcode_offset = MICROCODE,
 		.tensor_count = ARRAY_SIZE(array),
@@ -182,7 +182,7 @@ static void the_tiny_job_adds(void **state)
 	assert_int_equal(tiny_job_write(&tiny, memory, 3), 0);
 	for (int i = 0; i < 256; i++)
 		memory[tiny.input + i] = (int8_t)(i - 128);
-	f->job = (struct sim_job){ .memory = { memory, tiny.size },
+	f->job = (struct sim_job){ .memory = { .base = memory, .size = tiny.size },
 				   .tensor_array_offset = tiny.tensor_array,
 				   .microcode_offset = tiny.microcode,
 				   .tensor_count = tiny.tensor_count };
