@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The kernels in plain C, with inner loops of a fixed length for the compiler to vectorise. */
+/* The kernels for any processor, in the generic 128-bit vectors of GCC and Clang. */
 #include "sim/fast/fast.h"
+
+typedef int16_t i16x8 __attribute__((vector_size(16)));
+typedef int32_t i32x4 __attribute__((vector_size(16)));
+typedef uint32_t u32x4 __attribute__((vector_size(16)));
 
 static void widen(int16_t *restrict to, const int8_t *restrict from, size_t count,
 		  int32_t zero_point)
@@ -14,17 +18,29 @@ static void widen(int16_t *restrict to, const int8_t *restrict from, size_t coun
 		to[i] = (int16_t)(from[i] - zero_point);
 }
 
-/* A widened input times a weight always fits 16 bits, which makes for cheaper multiplications. */
-static inline uint32_t pair_sum(const int16_t weights[2], int16_t first, int16_t second)
+static inline i16x8 load(const int16_t *from)
 {
-	return (uint32_t)((int16_t)(weights[0] * first) + (int16_t)(weights[1] * second));
+	i16x8 vector;
+
+	memcpy(&vector, from, sizeof(vector));
+	return vector;
+}
+
+/* Four lanes of a pair. A widened input times a weight always fits 16 bits. */
+static inline u32x4 pair_sums(const struct fast_pair *pair, size_t vector, i16x8 terms)
+{
+	u32x4 products = (u32x4)(load(pair->weights[4 * vector]) * terms);
+
+	return (u32x4)(((i32x4)(products << 16) >> 16) + ((i32x4)products >> 16));
 }
 
 static void store(const struct fast_layer *layer, const struct fast_panel *panel,
-		  const struct fast_block *block, size_t pixel, const uint32_t *sums)
+		  const struct fast_block *block, size_t pixel, const u32x4 *vectors)
 {
+	uint32_t sums[FAST_LANES];
 	int8_t *output = block->output + pixel * layer->output_channels + block->channel;
 
+	memcpy(sums, vectors, sizeof(sums));
 	for (size_t lane = 0; lane < panel->lanes; lane++) {
 		struct multiplier multiplier = {
 			panel->mantissa[lane], panel->left_shift[lane] - panel->right_shift[lane]
@@ -40,18 +56,32 @@ static void dense(const struct fast_layer *layer, const struct fast_panel *panel
 {
 	for (size_t pixel = 0; pixel < block->pixels; pixel++) {
 		const struct fast_pair *pair = panel->pairs;
-		uint32_t sums[FAST_LANES] = { 0 };
+		u32x4 a = { 0 }, b = { 0 }, c = { 0 }, d = { 0 };
 
 		for (size_t run = 0; run < layer->runs; run++) {
 			const int16_t *terms = block->windows[pixel] + layer->offsets[run];
 
-			for (size_t i = 0; i < layer->run_pairs; i++, pair++, terms += 2)
-				for (size_t lane = 0; lane < FAST_LANES; lane++)
-					sums[lane] +=
-						pair_sum(pair->weights[lane], terms[0], terms[1]);
+			for (size_t i = 0; i < layer->run_pairs; i++, pair++) {
+				i16x8 repeated = (i16x8)((u32x4){ 0 } + load_u32(terms + 2 * i));
+
+				a += pair_sums(pair, 0, repeated);
+				b += pair_sums(pair, 1, repeated);
+				c += pair_sums(pair, 2, repeated);
+				d += pair_sums(pair, 3, repeated);
+			}
 		}
-		store(layer, panel, block, pixel, sums);
+		store(layer, panel, block, pixel, (u32x4[]){ a, b, c, d });
 	}
+}
+
+static inline i16x8 interleave_low(i16x8 x, i16x8 y)
+{
+	return (i16x8){ x[0], y[0], x[1], y[1], x[2], y[2], x[3], y[3] };
+}
+
+static inline i16x8 interleave_high(i16x8 x, i16x8 y)
+{
+	return (i16x8){ x[4], y[4], x[5], y[5], x[6], y[6], x[7], y[7] };
 }
 
 static void depthwise(const struct fast_layer *layer, const struct fast_panel *panel,
@@ -59,17 +89,19 @@ static void depthwise(const struct fast_layer *layer, const struct fast_panel *p
 {
 	for (size_t pixel = 0; pixel < block->pixels; pixel++) {
 		const int16_t *window = block->windows[pixel] + block->channel;
-		uint32_t sums[FAST_LANES] = { 0 };
+		u32x4 a = { 0 }, b = { 0 }, c = { 0 }, d = { 0 };
 
 		for (size_t run = 0; run < layer->runs; run += 2) {
+			const struct fast_pair *pair = &panel->pairs[run / 2];
 			const int16_t *first = window + layer->offsets[run];
 			const int16_t *second = window + layer->offsets[run + 1];
 
-			for (size_t lane = 0; lane < FAST_LANES; lane++)
-				sums[lane] += pair_sum(panel->pairs[run / 2].weights[lane],
-						       first[lane], second[lane]);
+			a += pair_sums(pair, 0, interleave_low(load(first), load(second)));
+			b += pair_sums(pair, 1, interleave_high(load(first), load(second)));
+			c += pair_sums(pair, 2, interleave_low(load(first + 8), load(second + 8)));
+			d += pair_sums(pair, 3, interleave_high(load(first + 8), load(second + 8)));
 		}
-		store(layer, panel, block, pixel, sums);
+		store(layer, panel, block, pixel, (u32x4[]){ a, b, c, d });
 	}
 }
 

@@ -125,6 +125,21 @@ static void vast_padding_takes_no_memory(void **state)
 	assert_int_equal(workspace_for_dilation(WINDOW_MAX_STEP), 0);
 }
 
+static void the_workspace_grows_only_when_it_must(void **state)
+{
+	struct workspace workspace = { 0 };
+	char *data = workspace_reserve(&workspace, 4096);
+
+	assert_non_null(data);
+	memset(data, 'x', 4096);
+	assert_ptr_equal(workspace_reserve(&workspace, 1), data);
+	assert_null(workspace_reserve(&workspace, WORKSPACE_MAX_BYTES + 1));
+	assert_int_equal(workspace.size, 4096);
+	assert_ptr_equal(workspace_reserve(&workspace, 4096), data);
+	assert_int_equal(data[0], 'x');
+	workspace_release(&workspace);
+}
+
 static void avx2_is_chosen_where_it_exists(void **state)
 {
 	if (!fast_kernels_avx2()) {
@@ -141,6 +156,7 @@ int main(void)
 		cmocka_unit_test(depthwise_convolutions_agree),
 		cmocka_unit_test(arithmetic_agrees),
 		cmocka_unit_test(vast_padding_takes_no_memory),
+		cmocka_unit_test(the_workspace_grows_only_when_it_must),
 		cmocka_unit_test(avx2_is_chosen_where_it_exists),
 	};
 
