@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+#include "board.h"
+
+struct npu npu;
+
+int board_plug(void **state)
+{
+	return npu_create(&npu, NULL, NULL);
+}
+
+int board_unplug(void **state)
+{
+	return npu_destroy(&npu);
+}
+
+void board_replace(struct firmware_board board)
+{
+	assert_int_equal(npu_destroy(&npu), 0);
+	assert_int_equal(npu_create(&npu, &board, NULL), 0);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef RUNTIME_BOARD_H
+#define RUNTIME_BOARD_H
+
+#include "support/npu.h"
+#include "support/rig.h"
+
+/* The NPU of the running test. */
+extern struct npu npu;
+
+/* A cmocka fixture: a healthy NPU, which must have seen no protocol violation in the end. */
+int board_plug(void **state);
+int board_unplug(void **state);
+
+/* Swap the NPU for another kind. */
+void board_replace(struct firmware_board board);
+
+#endif
