@@ -109,10 +109,13 @@ class Case:
             return tuple(t.contiguous(memory_format=torch.channels_last) for t in tensors)
         return tuple(tensors)
 
-    def quantize(self) -> torch.export.ExportedProgram:
+    def module(self) -> torch.nn.Module:
         torch.manual_seed(0)
+        return self.make_module().eval()
+
+    def quantize(self) -> torch.export.ExportedProgram:
         example = self.inputs(0)
-        module = torch.export.export(self.make_module().eval(), example).module()
+        module = torch.export.export(self.module(), example).module()
         observed = prepare_pt2e(module, self.make_quantizer())
         for seed in range(CALIBRATION_RUNS):
             observed(*self.inputs(seed))

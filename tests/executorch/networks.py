@@ -49,7 +49,7 @@ OPERATORS: dict[str, Case] = {
     "add-constant": call(torch.add, IMAGE, constants=((10,),)),
     "addmm": call(lambda x, m, b: torch.addmm(b, x, m), ROWS, constants=((16, 24), (24,))),
     "addmm-linear": Case(lambda: nn.Linear(16, 10), [ROWS]),
-    "avg_pool2d": call(lambda x: functional.avg_pool2d(x, 2)),
+    "avg_pool2d": call(lambda x: functional.avg_pool2d(x, 2, 2)),
     "avg_pool2d-padded": call(lambda x: functional.avg_pool2d(x, 3, 2, 1)),
     "avg_pool2d-padding_not_counted": call(
         lambda x: functional.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
