@@ -52,7 +52,7 @@ def test_fused_quantization_changes_no_byte(name: str, tmp_path: Path) -> None:
 
 def test_profile_events_reach_etdump(tmp_path: Path) -> None:
     compiled = compile_program(exported("convolution"), tmp_path, "--profile")
-    program = Runtime.get().load_program(compiled.path, enable_etdump=True, debug_buffer_size=4096)
+    program = Runtime.get().load_program(compiled.path, enable_etdump=True, debug_buffer_size=1 << 20)
     program.load_method("forward").execute(CASES["convolution"].inputs(TEST_SEED))
     program.write_etdump_result_to_file(str(tmp_path / "etdump"), str(tmp_path / "debug"))
 
