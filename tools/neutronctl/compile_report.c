@@ -4,14 +4,25 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/util.h"
+
+/* A graph that was not converted has no sizes. */
 static void add_graph(struct json_object *object, const struct report_graph *graph)
 {
+	static const char *const size_keys[] = { "microcode_bytes", "weights_bytes",
+						 "scratch_bytes" };
+	const uint64_t sizes[] = { graph->microcode_bytes, graph->weights_bytes,
+				   graph->scratch_bytes };
+
 	report_add_int(object, "node_count", graph->node_count);
 	report_add_int(object, "input_count", graph->input_count);
 	report_add_int(object, "output_count", graph->output_count);
-	report_add_int(object, "microcode_bytes", (int64_t)graph->microcode_bytes);
-	report_add_int(object, "weights_bytes", (int64_t)graph->weights_bytes);
-	report_add_int(object, "scratch_bytes", (int64_t)graph->scratch_bytes);
+	for (size_t i = 0; i < ARRAY_SIZE(size_keys); i++) {
+		if (graph->microcode_bytes)
+			report_add_int(object, size_keys[i], (int64_t)sizes[i]);
+		else
+			report_add_null(object, size_keys[i]);
+	}
 }
 
 static void add_node(struct json_object *object, const struct report_node *node)
@@ -44,12 +55,14 @@ static void render_graph(FILE *stream, size_t index, struct json_object *graph)
 	int64_t outputs = report_int(graph, "output_count");
 
 	fprintf(stream,
-		"  graph %zu: %" PRId64 " operator%s, %" PRId64 " input%s, %" PRId64
-		" output%s; microcode %s, weights %s, scratch %s\n",
-		index, nodes, plural(nodes), inputs, plural(inputs), outputs, plural(outputs),
-		bytes_text(report_int(graph, "microcode_bytes")).text,
-		bytes_text(report_int(graph, "weights_bytes")).text,
-		bytes_text(report_int(graph, "scratch_bytes")).text);
+		"  graph %zu: %" PRId64 " operator%s, %" PRId64 " input%s, %" PRId64 " output%s",
+		index, nodes, plural(nodes), inputs, plural(inputs), outputs, plural(outputs));
+	if (report_get(graph, "microcode_bytes"))
+		fprintf(stream, "; microcode %s, weights %s, scratch %s",
+			bytes_text(report_int(graph, "microcode_bytes")).text,
+			bytes_text(report_int(graph, "weights_bytes")).text,
+			bytes_text(report_int(graph, "scratch_bytes")).text);
+	fputc('\n', stream);
 }
 
 /* In a .pte a node's name says what it is, and is what --operators-not-to-delegate matches. */

@@ -65,11 +65,13 @@ static int adopt_options(struct compilation *c, const struct compile_options *gi
 	if (!c->target)
 		return -EINVAL;
 	if (given->min_ops_per_graph > 1)
-		return failure(error, -EINVAL, "a minimum of operators in a graph is for a .tflite");
-	if (aot->converter && given->profile)
 		return failure(error, -EINVAL,
-			       "an external converter has its own flag for profiling; pass it with --compile-flags");
-	if (aot->converter)
+			       "a minimum of operators in a graph is for a .tflite");
+	if (aot->converter && given->profile)
+		return failure(
+			error, -EINVAL,
+			"an external converter has its own flag for profiling; pass it with --compile-flags");
+	if (aot->converter || aot->report_only)
 		return 0;
 	if (target_is_nxp(c->target))
 		return failure(
@@ -148,10 +150,15 @@ static int convert_method(const struct compilation *c, const struct schedule *sc
 			       "the program would have over %d partitions, the limit",
 			       LIMIT_GRAPHS);
 	for (uint32_t i = 0; !ret && i < schedule->call_count; i++) {
-		struct report_graph summary = { 0 };
+		struct delegate_call *call = &schedule->calls[i];
+		struct report_graph summary = {
+			.input_count = call->edges.input_count,
+			.output_count = call->edges.output_count,
+		};
 
-		ret = delegate_build(&c->options, schedule, &schedule->calls[i], first_tag + i,
-				     &summary, error);
+		if (!c->aot.report_only)
+			ret = delegate_build(&c->options, schedule, call, first_tag + i, &summary,
+					     error);
 		ret = ret ?: report_add_graph(c->report, &summary, error);
 	}
 	return ret ?: report_nodes(c, schedule, first_tag, error);
@@ -194,26 +201,27 @@ static int refuse_unquantized(const struct compilation *c, struct neutron_error 
 	}
 	if (c->aot.method && !any_chosen)
 		return failure(error, -ENOENT, "the program has no method \"%s\"", c->aot.method);
-	return pte_refuse_foreign(c->program, error) ?:
-						       failure(error, -ENOEXEC,
-							       "this is a float model, with no dequantize operators; quantise it to int8 with convert_pt2e() before the export");
+	return failure(
+		error, -ENOEXEC,
+		"this is a float model, with no dequantize operators; quantise it to int8 with convert_pt2e() before the export");
 }
 
 static int refuse_undelegated(const struct compilation *c, struct neutron_error *error)
 {
 	const struct compile_report *report = c->report;
-	const struct report_node *first;
+	const struct report_node *first = report->nodes;
+	int ret = pte_refuse_foreign(c->program, error);
 
+	if (ret)
+		return ret;
 	if (!report->node_count)
 		return refuse_unquantized(c, error);
-	first = report->nodes;
 	for (uint32_t i = report->node_count; i--;)
-		if (!strstr(report->nodes[i].op, "quantize_per_"))
+		if (!strstr(report->nodes[i].op, "quantize_per_") &&
+		    strcmp(report->nodes[i].reason, ARRANGES_CONSTANTS) != 0)
 			first = &report->nodes[i];
-	return pte_refuse_foreign(c->program, error) ?:
-						       failure(error, -ENOEXEC,
-							       "no operator can go to the NPU; the first is %.100s: %s", first->op,
-							       first->reason);
+	return failure(error, -ENOEXEC, "no operator can go to the NPU; the first is %.100s: %s",
+		       first->op, first->reason);
 }
 
 static int compile(struct compilation *c, struct compile_result *result,
@@ -230,8 +238,8 @@ static int compile(struct compilation *c, struct compile_result *result,
 			ret = convert_method(c, &c->methods[i].schedule, error);
 	if (!ret && !c->report->graph_count)
 		ret = refuse_undelegated(c, error);
-	ret = ret   ?:
-		      writer_write(c->program, c->methods, &c->options, &result->data,
+	if (!ret && !c->aot.report_only)
+		ret = writer_write(c->program, c->methods, &c->options, &result->data,
 				   &result->size, error);
 
 	for (uint32_t i = 0; i < c->program->method_count; i++)

@@ -27,6 +27,7 @@ struct aot_options {
 
 	bool allow_no_op_partitions;
 	bool fuse_quantization; /* the calls take and give float tensors where they can */
+	bool report_only; /* stop after partitioning; the graphs have no sizes */
 	const char *method; /* NULL means every method that is quantised */
 
 	/* A program, or a program and arguments separated by spaces. NULL means our own. */
@@ -51,5 +52,9 @@ int aot_load_plan(const void *data, size_t size, const char *method, struct plan
 /* C source that names the kernels in a .tflite's report. Free @text whatever the outcome. */
 int aot_kernel_selection(const struct compile_report *report, void **text, size_t *size,
 			 struct neutron_error *error);
+
+/* For the manual. Operators count from 1, and 0 stands for all of them. NULL past the last. */
+const char *aot_operator_name(unsigned int op);
+const char *aot_operator_rule(unsigned int op, bool nxp_only, unsigned int index);
 
 #endif

@@ -36,28 +36,25 @@ static int32_t first_output(const struct dataflow *flow, uint32_t node)
 	return flow->graph->nodes[node].outputs[0];
 }
 
-static int32_t skip_moves(const struct dataflow *flow, int32_t tensor)
+int32_t find_dequantize(const struct dataflow *flow, int32_t tensor)
 {
 	for (int i = 0; i < MAX_CHAIN && aten_has(flow_producer_id(flow, tensor), ATEN_MOVES); i++)
 		tensor = first_input(flow, flow->tensors[tensor].producer);
-	return tensor;
+	if (flow_producer_id(flow, tensor) != ATEN_DEQUANTIZE)
+		return IR_NONE;
+	return flow->tensors[tensor].producer;
 }
 
-int32_t find_dequantize(const struct dataflow *flow, int32_t tensor)
+static bool can_be_folded(enum aten_id id)
 {
-	tensor = skip_moves(flow, tensor);
-	return aten_is_dequantize(flow_producer_id(flow, tensor)) ? flow->tensors[tensor].producer :
-								    IR_NONE;
+	return aten_has(id, ATEN_MOVES) || aten_is_dequantize(id) || id == ATEN_QUANTIZE;
 }
 
-const struct ir_tensor *find_constant(const struct dataflow *flow, int32_t tensor)
+bool is_static(const struct dataflow *flow, int32_t tensor)
 {
-	int32_t dequantize = find_dequantize(flow, tensor);
-	const struct ir_tensor *source = dequantize == IR_NONE ?
-						 &flow->graph->tensors[skip_moves(flow, tensor)] :
-						 flow_input(flow, dequantize, 0);
-
-	return source->data ? source : NULL;
+	for (int i = 0; i < MAX_CHAIN && can_be_folded(flow_producer_id(flow, tensor)); i++)
+		tensor = first_input(flow, flow->tensors[tensor].producer);
+	return flow->graph->tensors[tensor].data;
 }
 
 struct affine call_signed_affine(struct call call)
@@ -91,8 +88,9 @@ struct site cluster_site(const struct analysis *analysis, const struct cluster *
 
 int32_t site_source(struct site site)
 {
-	return aten_is_dequantize(site.id) && !site_input(site, 0)->data ? site.operands[0] :
-									   IR_NONE;
+	if (!aten_is_dequantize(site.id) || is_static(site.call.flow, site.operands[0]))
+		return IR_NONE;
+	return site.operands[0];
 }
 
 static void add_member(struct search *search, uint32_t node)
@@ -137,27 +135,27 @@ static bool may_be_float(enum aten_id id, uint32_t operand)
 	       (id == ATEN_PRELU && operand == 1);
 }
 
+/* From an activation it ends at a dequantize; from weights it goes on to their constant. */
 static const char *walk_up(struct search *search, uint32_t operand)
 {
 	const struct dataflow *flow = search->flow;
-	int32_t start = search->cluster.operands[operand], tensor = start;
+	int32_t tensor = search->cluster.operands[operand];
+	bool weights = is_static(flow, tensor), dequantized = false;
 	uint32_t chain[MAX_CHAIN], length = 0;
 
-	for (;;) {
+	while (weights ? !flow->graph->tensors[tensor].data : !dequantized) {
 		enum aten_id id = flow_producer_id(flow, tensor);
 
-		if (flow->graph->tensors[tensor].data &&
-		    may_be_float(search->cluster.id, operand) && find_constant(flow, start))
-			break;
-		if (!aten_is_dequantize(id) && !aten_has(id, ATEN_AUXILIARY))
+		if (!weights && !aten_is_dequantize(id) && !aten_has(id, ATEN_AUXILIARY))
 			return NOT_DEQUANTIZED;
 		if (length == MAX_CHAIN)
 			return TOO_LARGE;
-		chain[length++] = flow->tensors[tensor].producer;
-		if (aten_is_dequantize(id))
-			break;
-		tensor = first_input(flow, chain[length - 1]);
+		dequantized |= aten_is_dequantize(id);
+		chain[length] = flow->tensors[tensor].producer;
+		tensor = first_input(flow, chain[length++]);
 	}
+	if (!dequantized && !may_be_float(search->cluster.id, operand))
+		return NOT_DEQUANTIZED;
 	while (length)
 		add_member(search, chain[--length]);
 	return NULL;
@@ -255,6 +253,10 @@ static bool can_compute(struct search *search, uint32_t node)
 	};
 	if (search->analysis->cluster_of[node] != IR_NONE)
 		return false;
+	if (can_be_folded(id) && is_static(flow, described->inputs[0])) {
+		search->analysis->unclustered[node] = ARRANGES_CONSTANTS;
+		return false;
+	}
 	if (id == ATEN_WHERE)
 		return match_prelu(search, node);
 	/* What is left where export removed a dropout, and no reason to leave the NPU. */

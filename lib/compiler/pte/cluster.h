@@ -6,6 +6,8 @@
 #include "compiler/pte/dataflow.h"
 #include "format/target.h"
 
+#define ARRANGES_CONSTANTS "It arranges constants for the host."
+
 /*
  * The nodes from the compute node on belong to this cluster alone. Those before it are borrowed:
  * other clusters and the host may need them too, and then each computes them for itself.
@@ -61,11 +63,11 @@ int32_t site_source(struct site site);
 /* A quantize's or a dequantize's parameters, with uint8 ones shifted to int8. */
 struct affine call_signed_affine(struct call call);
 
-/* The dequantize whose values reach @tensor unchanged but for their order, or IR_NONE. */
+/* The per-tensor dequantize whose values reach @tensor unchanged but for order; or IR_NONE. */
 int32_t find_dequantize(const struct dataflow *flow, int32_t tensor);
 
-/* The constant whose values reach @tensor in that way, dequantised or not; or NULL. */
-const struct ir_tensor *find_constant(const struct dataflow *flow, int32_t tensor);
+/* Whether it is a constant, or one that has only been rearranged, quantised and dequantised. */
+bool is_static(const struct dataflow *flow, int32_t tensor);
 
 static inline uint32_t cluster_compute(const struct cluster *cluster)
 {

@@ -74,8 +74,8 @@ static int convert(struct build *build, struct neutron_error *error)
 	struct converter_output *output = &build->converted;
 	int ret = tflite_export(&build->graph, &build->pure, &build->pure_size, error);
 
-	ret = ret   ?:
-		      keep(build, AOT_INTERMEDIATE, "", "_pure.et.tflite", build->pure,
+	if (!ret)
+		ret = keep(build, AOT_INTERMEDIATE, "", "_pure.et.tflite", build->pure,
 			   build->pure_size, error);
 	if (ret)
 		return ret;
@@ -85,11 +85,11 @@ static int convert(struct build *build, struct neutron_error *error)
 				       output, error);
 	else
 		ret = convert_in_process(build, error);
-	ret = ret   ?:
-		      keep(build, AOT_INTERMEDIATE, "", "_neutron.et.tflite", output->model,
+	if (!ret)
+		ret = keep(build, AOT_INTERMEDIATE, "", "_neutron.et.tflite", output->model,
 			   output->model_size, error);
-	ret = ret   ?:
-		      keep(build, AOT_KERNEL_SELECTION, "_kernel_selection_", ".c",
+	if (!ret)
+		ret = keep(build, AOT_KERNEL_SELECTION, "_kernel_selection_", ".c",
 			   output->kernel_selection, output->kernel_selection_size, error);
 	if (ret)
 		return ret;
@@ -154,8 +154,8 @@ static int compose(const struct build *build, void **payload, size_t *size,
 			       header.outputs.count);
 	ret = match_side(pure, pure->inputs, pure->input_count, graph->inputs, &header.inputs,
 			 error);
-	ret = ret   ?:
-		      match_side(pure, pure->outputs, pure->output_count, graph->outputs,
+	if (!ret)
+		ret = match_side(pure, pure->outputs, pure->output_count, graph->outputs,
 				 &header.outputs, error);
 	return ret ?: pack_payload(graph, &header, payload, size, error);
 }
@@ -164,8 +164,6 @@ static void summarize(const struct build *build, struct report_graph *summary)
 {
 	const struct neutron_graph *graph = neutron_model_get_info(build->model)->graphs[0];
 
-	summary->input_count = graph->input_count;
-	summary->output_count = graph->output_count;
 	summary->microcode_bytes = graph->microcode.size;
 	summary->weights_bytes = graph->weights.size;
 	summary->scratch_bytes = graph->scratch_bytes;
@@ -184,8 +182,8 @@ int delegate_build(const struct compile_options *options, const struct schedule 
 		ret = failure(error, -E2BIG,
 			      "it has %u inputs and %u outputs; a payload can have %d of each",
 			      edges->input_count, edges->output_count, PACK_MAX_TENSORS);
-	ret = ret   ?:
-		      lower_partition(schedule->lowering, call->clusters, call->cluster_count,
+	if (!ret)
+		ret = lower_partition(schedule->lowering, call->clusters, call->cluster_count,
 				      edges, &build.graph, error);
 	ret = ret ?: convert(&build, error);
 	ret = ret ?: compose(&build, &payload, &call->payload.size, error);

@@ -249,8 +249,13 @@ static struct operand requantize_constant(struct emitter *emitter, struct operan
 	size_t count = ir_tensor_elements(&x.tensor);
 	int8_t *data = emit_alloc(emitter, count, 1);
 
-	for (size_t i = 0; data && i < count; i++)
-		data[i] = (int8_t)quantize_int8((float)constant_real(&x.tensor, i), affine);
+	for (size_t i = 0; data && i < count; i++) {
+		int32_t level = quantize_int8((float)constant_real(&x.tensor, i), affine);
+
+		if (affine.min < affine.max)
+			level = MIN(MAX(level, affine.min), affine.max);
+		data[i] = (int8_t)level;
+	}
 	return emit_constant(emit_describe(emitter, &x.tensor, affine), data);
 }
 

@@ -176,8 +176,8 @@ static int spawn(const struct conversion *c, int log, pid_t *pid, struct neutron
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 	code = posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
 	code = code ?: posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-	code = code  ?:
-		       posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
+	if (!code)
+		code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
 							O_RDONLY, 0);
 	code = code ?: posix_spawnp(pid, c->argv[0], &actions, &attributes, c->argv, environ);
 	posix_spawnattr_destroy(&attributes);

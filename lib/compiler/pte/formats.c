@@ -21,7 +21,7 @@ static uint32_t group_of(const struct analysis *analysis, uint32_t tensor)
 static bool has_format(struct site site, int32_t tensor)
 {
 	return site.call.flow->graph->tensors[tensor].rank == 4 &&
-	       !find_constant(site.call.flow, tensor);
+	       !is_static(site.call.flow, tensor);
 }
 
 static void reset(struct site site, int32_t tensor)

@@ -194,9 +194,10 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 
 	ret = add_conversions(plan, delegate, true, call->inputs, node.inputs, inputs, error);
 	ret = ret ?: add_step(plan, node, step, error);
-	return ret   ?:
-		       add_conversions(plan, delegate, false, node.outputs, call->outputs,
-				       call->output_count, error);
+	if (ret)
+		return ret;
+	return add_conversions(plan, delegate, false, node.outputs, call->outputs,
+			       call->output_count, error);
 }
 
 static int set_steps(struct plan *plan, const struct dataflow *flow, struct neutron_error *error)

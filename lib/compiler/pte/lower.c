@@ -136,9 +136,10 @@ void lower_quantize(struct lowering *lowering, struct site site)
 	struct affine affine = call_signed_affine(site.call);
 
 	result = emit_requantize(&lowering->emitter, x, affine);
-	result = emit_clamp(&lowering->emitter, result,
-			    (float)(affine.min - affine.zero_point) * affine.scale,
-			    (float)(affine.max - affine.zero_point) * affine.scale);
+	if (!x.tensor.data)
+		result = emit_clamp(&lowering->emitter, result,
+				    (float)(affine.min - affine.zero_point) * affine.scale,
+				    (float)(affine.max - affine.zero_point) * affine.scale);
 	if (!x.tensor.data && result.index == x.index)
 		define_as_input(lowering, site);
 	else
@@ -188,9 +189,11 @@ static struct operand make_signed(struct emitter *emitter, struct operand x)
 
 static void dequantize_constant(struct lowering *lowering, struct site site)
 {
-	struct operand x = load_constant(lowering, site.operands[0]);
+	struct operand x = lowering_fetch(lowering, site.operands[0], false);
 
-	if (x.tensor.type == IR_UINT8)
+	if (!x.tensor.data)
+		emit_refuse(&lowering->emitter, MALFORMED);
+	else if (x.tensor.type == IR_UINT8)
 		x = make_signed(&lowering->emitter, x);
 	else if (x.tensor.type != IR_INT8 && x.tensor.type != IR_INT32)
 		emit_refuse(&lowering->emitter, "Constants must be int8, uint8 or int32.");

@@ -17,12 +17,14 @@ bool no_op_if_same_shape(struct site site)
 static bool is_filled_with(struct site site, uint32_t operand, float value)
 {
 	const struct dataflow *flow = site.call.flow;
-	const struct ir_tensor *constant = find_constant(flow, site.operands[operand]);
 	int32_t dequantize = find_dequantize(flow, site.operands[operand]);
+	const struct ir_tensor *constant;
 	struct affine affine;
 
-	if (!constant || dequantize == IR_NONE || flow->nodes[dequantize].id != ATEN_DEQUANTIZE ||
-	    !call_affine((struct call){ flow, dequantize }, &affine))
+	if (dequantize == IR_NONE || !call_affine((struct call){ flow, dequantize }, &affine))
+		return false;
+	constant = flow_input(flow, dequantize, 0);
+	if (!constant->data)
 		return false;
 	for (size_t i = 0, count = ir_tensor_elements(constant); i < count; i++)
 		if (fabs((constant_element(constant, i) - affine.zero_point) * affine.scale -
@@ -54,7 +56,7 @@ bool no_op_clamp(struct site site)
 	struct affine input;
 	float low, high;
 
-	if (dequantize == IR_NONE || flow->nodes[dequantize].id != ATEN_DEQUANTIZE)
+	if (dequantize == IR_NONE)
 		return false;
 	input = call_signed_affine((struct call){ flow, dequantize });
 	call_bounds(site.call, &low, &high);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util.h"
+#include "compiler/pte/aot.h"
 #include "compiler/pte/lowering.h"
 #include "compiler/pte/operators.h"
 
@@ -86,7 +87,8 @@ CONSTRAINT(one_meaning, "An activation must be dequantised as it was quantised."
 			    call_signed_affine((struct call){ flow, first }));
 }
 
-const struct aten_constraint *const aten_common_constraints[] = {
+/* For every node of a cluster, before its own. */
+static const struct aten_constraint *const common_constraints[] = {
 	&usable_shapes,	     &stateless,	&float32,     &activation_type,
 	&signed_activations, &activation_order, &one_meaning, NULL,
 };
@@ -133,7 +135,7 @@ CONSTRAINT(constant_weights, "The weights and any bias must be constant.")
 	uint32_t activation = site.id == ATEN_ADDMM;
 
 	for (uint32_t i = 0; i < site.operand_count; i++)
-		if (i != activation && !find_constant(site.call.flow, site.operands[i]))
+		if (i != activation && !is_static(site.call.flow, site.operands[i]))
 			return false;
 	return true;
 }
@@ -433,7 +435,7 @@ static const char *first_broken(const struct aten_constraint *const *constraints
 
 const char *aten_obstacle(struct site site)
 {
-	const char *sentence = first_broken(aten_common_constraints, site);
+	const char *sentence = first_broken(common_constraints, site);
 
 	return sentence ? sentence : first_broken(operators[site.id].constraints, site);
 }
@@ -441,4 +443,20 @@ const char *aten_obstacle(struct site site)
 bool aten_changes_nothing(struct site site)
 {
 	return operators[site.id].changes_nothing && operators[site.id].changes_nothing(site);
+}
+
+const char *aot_operator_name(unsigned int op)
+{
+	return op < ATEN_ID_COUNT ? operators[op].name : NULL;
+}
+
+const char *aot_operator_rule(unsigned int op, bool nxp_only, unsigned int index)
+{
+	const struct aten_constraint *const *rules =
+		aot_operator_name(op) ? operators[op].constraints : common_constraints;
+
+	for (; *rules; rules++)
+		if ((*rules)->nxp_only == nxp_only && !index--)
+			return (*rules)->sentence;
+	return NULL;
 }

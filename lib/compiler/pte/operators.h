@@ -36,9 +36,6 @@ struct aten_operator {
 
 const struct aten_operator *aten_operator(enum aten_id id);
 
-/* For every node of a cluster, before its own. The list ends with NULL. */
-extern const struct aten_constraint *const aten_common_constraints[];
-
 /* NULL, or the sentence of the first constraint that the node breaks. */
 const char *aten_obstacle(struct site site);
 

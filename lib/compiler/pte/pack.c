@@ -111,9 +111,10 @@ int pack_whole_model_header(const struct neutron_model_info *model, struct pack_
 	header->input_argument_count = method->input_count;
 	ret = map_side(&header->inputs, graph->inputs, method->inputs, method->input_count, "input",
 		       error);
-	return ret   ?:
-		       map_side(&header->outputs, graph->outputs, method->outputs,
-				method->output_count, "output", error);
+	if (ret)
+		return ret;
+	return map_side(&header->outputs, graph->outputs, method->outputs, method->output_count,
+			"output", error);
 }
 
 static int copy_side(struct payload_tensors *target, const struct pack_side *side, const char *kind,

@@ -35,7 +35,7 @@ static int describe_unit(const struct analysis *analysis, const struct cluster *
 
 		if (site_source(site) != IR_NONE)
 			unit->inputs[unit->input_count++] = site_source(site);
-		else if (site.id == ATEN_QUANTIZE)
+		else if (site.id == ATEN_QUANTIZE && i >= cluster->borrowed_count)
 			unit->outputs[unit->output_count++] = site_result(site);
 	}
 	return 0;

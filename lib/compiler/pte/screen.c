@@ -37,7 +37,7 @@ static bool is_barred(const char *name, const char *entries)
 static bool can_be_barred(struct site site)
 {
 	return aten_operator(site.id)->name &&
-	       !(aten_has(site.id, ATEN_MOVES) && find_constant(site.call.flow, site.operands[0]));
+	       !(aten_has(site.id, ATEN_MOVES) && is_static(site.call.flow, site.operands[0]));
 }
 
 static const char *member_obstacle(struct site site, const char *not_to_delegate)

@@ -102,7 +102,7 @@ static int convert(const struct request *request, const struct infile *model,
 
 static void print_report(const struct request *request, const struct compile_report *source)
 {
-	FILE *stream = outfile_is_stdout(request->output) ? stderr : stdout;
+	FILE *stream = request->output && outfile_is_stdout(request->output) ? stderr : stdout;
 	struct json_object *report = report_new();
 
 	report_add_string(report, "model", request->input);
@@ -130,7 +130,7 @@ static int compile_file(const struct request *request, struct neutron_error *err
 		ret == -ENOEXEC && result.report.node_count && !result.report.graph_count;
 	if (ret)
 		error_prepend(error, "%s", request->input);
-	else
+	else if (request->output)
 		ret = outfile_write(request->output, result.data, result.size, error);
 	if (!ret || (explains_refusal && (request->json || request->every_node)))
 		print_report(request, &result.report);
@@ -157,7 +157,9 @@ static void check_usage(struct request *request, struct word_list operands)
 		usage_error(&compile_verb, "name one model, as IN or with --input");
 	if (operands.count)
 		request->input = operands.words[0];
-	if (!request->output)
+	if (request->aot.report_only)
+		request->output = NULL;
+	else if (!request->output)
 		usage_error(&compile_verb, "name the output with -o OUT");
 	request->aot.host_format_conversion = !strcasecmp(conversion, "False");
 	if (!request->aot.host_format_conversion && strcasecmp(conversion, "True") != 0)
@@ -191,6 +193,8 @@ static int compile_main(int argc, char **argv, struct neutron_error *error)
 
 		{ "method", 0, "NAME", ".pte: only this method (default: all)",
 		  .text = &aot->method },
+		{ "dry-run", 0, NULL, ".pte: only partition and report; needs no OUT",
+		  .flag = &aot->report_only },
 		{ "operators-not-to-delegate", 0, "A,B", ".pte: keep nodes so named on the host",
 		  .text = &aot->operators_not_to_delegate },
 		{ "use-neutron-for-format-conversion", 0, "True|False",

@@ -126,8 +126,8 @@ static int pack_blobs(const struct request *request, struct neutron_error *error
 			ret = infile_open(&files[i], request->blobs[i], MODEL_FILE_LIMIT, error);
 		blobs[i] = (struct neutron_blob){ files[i].data, files[i].size };
 	}
-	ret = ret   ?:
-		      neutron_model_from_blobs(blobs[MICROCODE], blobs[WEIGHTS], blobs[KERNELS],
+	if (!ret)
+		ret = neutron_model_from_blobs(blobs[MICROCODE], blobs[WEIGHTS], blobs[KERNELS],
 					       NULL, &model, error);
 	ret = ret ?: pack(request, model, error);
 	neutron_model_free(model);
