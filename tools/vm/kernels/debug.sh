@@ -24,7 +24,9 @@ prepare() {
 	configure "$source"
 
 	echo "Building the debug kernel in $PWD; this takes several minutes, once"
-	make -s -C objects -j"$(nproc)" Image modules
+	# Without TCP, which 9p does not need, some releases leave this call in dead code unresolved.
+	echo '#pragma weak __reqsk_free' >objects/weak.h
+	make -s -C objects -j"$(nproc)" CFLAGS_request_sock.o='-include weak.h' Image modules
 	cp objects/arch/arm64/boot/Image image
 	modules=root/lib/modules/$(<objects/include/config/kernel.release)
 	mkdir -p "$modules" build
