@@ -84,12 +84,12 @@ attribute() {
 	ends_with 1 'neutron-virt.elf does not boot' neutronctl selftest -d "$node"
 	unplug
 	plug_in --firmware absent.elf
-	ends_with 1 'absent.elf' neutronctl selftest -d "$node"
+	ends_with 1 'cannot load absent.elf' neutronctl selftest -d "$node"
 	contains "$output" /lib/firmware
 }
 
 @test "devices: a timeout, a fault and a firmware error are told apart, and write nothing" {
-	for case in 'hang:timed out' 'halt:fault' 'error --error-code 442:442'; do
+	for case in 'hang:timed out' 'halt:fault' 'error --error-code 0x1ba:code 0x1ba'; do
 		# shellcheck disable=SC2086
 		plug_in --fault ${case%:*} --fault-count 1
 		[[ $case == hang* ]] && timeout=200 || timeout=60000

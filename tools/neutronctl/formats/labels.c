@@ -82,6 +82,8 @@ static void find_index(struct lines *lines, struct line *line)
 	/* A full stop or a dash needs a space after it, unlike in "0.5" and "3-wood". */
 	punctuated =
 		*name && (strchr(":,;=|\t", *name) || (strchr(".)-", *name) && name[1] == ' '));
+	/* After a space, a mark with nothing behind it is itself the name. */
+	punctuated = punctuated && (name == end || name[1]);
 	name += punctuated;
 	name += strspn(name, BLANKS);
 	if (name == end || !*name)

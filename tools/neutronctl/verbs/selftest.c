@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/known-answer/known_answer.h"
-#include "neutronctl/memory.h"
 #include "neutronctl/node.h"
 #include "neutronctl/report.h"
 #include "neutronctl/verbs/verbs.h"
@@ -90,52 +89,33 @@ static struct neutron_device *check_device(struct finding *findings, const char 
 	return device;
 }
 
-static bool firmware_is_installed(const char *name)
-{
-	static const char *const directories[] = { "/lib/firmware/updates", "/lib/firmware" };
-	static const char *const suffixes[] = { "", ".xz", ".zst" };
-	bool found = false;
-
-	for (size_t d = 0; d < ARRAY_SIZE(directories); d++) {
-		for (size_t s = 0; s < ARRAY_SIZE(suffixes); s++) {
-			char *path = format_alloc("%s/%s%s", directories[d], name, suffixes[s]);
-
-			found |= !access(path, F_OK);
-			free(path);
-		}
-	}
-	return found;
-}
-
+/* The driver's word counts: a container need not see the /lib/firmware that the kernel reads. */
 static void check_firmware(struct finding *finding, const char *node)
 {
 	struct json_object *attributes = report_new();
-	const char *name;
-	bool failed;
+	const char *name, *checksum;
 
 	node_describe(attributes, node);
 	name = report_string(attributes, "firmware_name", NULL);
-	failed = !strcmp(report_string(attributes, "state", ""), "failed");
+	checksum = report_string(attributes, "firmware_crc32", NULL);
 
 	if (!name)
 		conclude(finding, SKIPPED, "mount sysfs on /sys",
 			 "the driver's attributes cannot be read");
-	else if (!failed && report_int(attributes, "boots"))
-		conclude(finding, PASSED, NULL, "%s has booted (CRC-32 %s)", name,
-			 report_string(attributes, "firmware_crc32", "unknown"));
-	else if (!firmware_is_installed(name))
+	else if (!checksum)
 		conclude(
 			finding, FAILED,
-			"put it there: for silicon it comes with NXP's BSP, from the same release as the converter",
-			"%s is not in /lib/firmware", name);
-	else if (failed)
-		conclude(
-			finding, FAILED,
-			"dmesg has the driver's reason; check that the image is intact and made for this NPU",
-			"%s does not boot", name);
+			"install it in /lib/firmware; for silicon it comes with NXP's BSP, from the same release as the converter. If it is there, dmesg says what is wrong with it",
+			"the driver cannot load %s", name);
+	else if (!strcmp(report_string(attributes, "state", ""), "failed"))
+		conclude(finding, FAILED,
+			 "dmesg has the driver's reason; check that the image is made for this NPU",
+			 "%s does not boot", name);
 	else
-		conclude(finding, SKIPPED, NULL, "%s is installed, but no job has booted it yet",
-			 name);
+		conclude(finding, PASSED, NULL, "%s (CRC-32 %s) %s", name, checksum,
+			 report_int(attributes, "boots") ?
+				 "has booted" :
+				 "is loaded, but has not been booted yet");
 	report_free(attributes);
 }
 
