@@ -106,7 +106,7 @@ static int virt_board_add(struct virt_npu *npu)
 	ret = dev_set_name(&npu->board, "neutron-virt.%d", npu->id) ?: device_add(&npu->board);
 	if (ret)
 		return ret;
-	ret = virt_regs_init(npu) ?: virt_irq_init(npu);
+	ret = virt_regs_init(npu) ?: virt_clocks_init(npu) ?: virt_irq_init(npu);
 	if (ret)
 		device_del(&npu->board);
 	return ret;
@@ -186,12 +186,6 @@ static int virt_board_add_pdev(struct virt_npu *npu, const struct neutron_virt_p
 		{}
 	};
 	int ret;
-
-	if (!(args->flags & NEUTRON_VIRT_PLUG_NO_CLOCKS)) {
-		ret = virt_clocks_init(npu);
-		if (ret)
-			return ret;
-	}
 
 	snprintf(compatible, sizeof(compatible), "linux,%s-neutron", args->target);
 	ret = device_create_managed_software_node(&npu->pdev.dev, properties, NULL);

@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "../neutron/neutron_compat.h"
 #include "virt.h"
 
 #define VIRT_PTE_WRITE BIT(0)
@@ -51,7 +52,7 @@ bool virt_iommu_translate(struct virt_npu *npu, u64 address, bool write, unsigne
 	return pte & (write ? VIRT_PTE_WRITE : VIRT_PTE_READ);
 }
 
-static int virt_iommu_attach(struct iommu_domain *domain, struct device *dev)
+static int virt_iommu_attach(NEUTRON_ATTACH_DEV_ARGS(domain, dev))
 {
 	struct virt_npu *npu = to_virt_npu(dev);
 
@@ -93,7 +94,9 @@ static size_t virt_iommu_unmap(struct iommu_domain *domain, unsigned long iova, 
 		done++;
 
 	guard(spinlock_irqsave)(&npu->lock);
-	if (npu->in_job && npu->domain == domain && npu->job_base - iova < done * PAGE_SIZE)
+	/* A part of it may go, to make room for a dma-buf that the job does not use. */
+	if (npu->in_job && npu->domain == domain && npu->job_base == iova &&
+	    done * PAGE_SIZE >= NEUTRON_BASE_ALIGN)
 		virt_violation(npu, "the buffer of the running job was unmapped");
 	if (done < pgcount)
 		virt_violation(npu, "unmap of address %#lx, which is not mapped",

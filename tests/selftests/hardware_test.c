@@ -11,6 +11,7 @@
 enum {
 	END = 0x1000,
 	POWER,
+	CLOCK,
 	LOAD,
 	BOOT,
 	READ,
@@ -75,6 +76,11 @@ static void poke(struct firmware *firmware, uint32_t offset, uint32_t value)
 	host_access(firmware, NEUTRON_VIRT_SPACE_REGISTERS, offset, true, value);
 }
 
+static bool set_supply(struct firmware *firmware, uint32_t supply, bool on)
+{
+	return host_access(firmware, NEUTRON_VIRT_SPACE_POWER, supply, true, on) >= 0;
+}
+
 static void load_segment(struct firmware *firmware, const Elf32_Phdr *segment)
 {
 	uint8_t bytes[2 * sizeof(firmware_image)] = { 0 };
@@ -89,7 +95,10 @@ static bool take_step(struct firmware *firmware, const struct step *step)
 {
 	switch (step->what) {
 	case POWER:
-		return host_access(firmware, NEUTRON_VIRT_SPACE_POWER, 0, true, step->value) >= 0;
+		return set_supply(firmware, 0, step->value) &&
+		       set_supply(firmware, 1, step->value) && set_supply(firmware, 2, step->value);
+	case CLOCK:
+		return set_supply(firmware, 2, step->value);
 	case LOAD:
 		load_segment(firmware, &firmware_image.segments[IMAGE_CODE]);
 		load_segment(firmware, &firmware_image.segments[IMAGE_DATA]);
@@ -140,6 +149,8 @@ FIXTURE_VARIANT(rule)
 
 RULE(read_unpowered, "power off", { READ, REG_STATUS });
 RULE(write_unpowered, "power off", STOP);
+RULE(read_unclocked, "clock off", { POWER, 1 }, { CLOCK, 0 }, { READ, REG_STATUS });
+RULE(clock_cut_while_running, "clock was cut", BOOTED, { CLOCK, 0 });
 RULE(tcm_unpowered, "power off", { READ_TCM, 0 });
 RULE(tcm_barred, "without ZMEMFREE", { POWER, 1 }, { WRITE_TCM, NEUTRON_VIRT_DTCM });
 RULE(tcm_reloaded_while_running, "while the controller runs", BOOTED, { WRITE_TCM, 0 });

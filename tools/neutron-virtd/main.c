@@ -97,8 +97,7 @@ static int bring_up(struct firmware *firmware, const struct options *options,
 	return 0;
 }
 
-static void serve(struct firmware *firmware, struct firmware_behaviour behaviour,
-		  const sigset_t *signals)
+static void serve(struct firmware *firmware, bool hold, const sigset_t *signals)
 {
 	int signal;
 
@@ -106,8 +105,8 @@ static void serve(struct firmware *firmware, struct firmware_behaviour behaviour
 		if (signal == SIGUSR1) {
 			firmware_raise_interrupt(firmware);
 		} else {
-			behaviour.hold = !behaviour.hold;
-			firmware_behave(firmware, &behaviour);
+			hold = !hold;
+			firmware_hold(firmware, hold);
 		}
 	}
 }
@@ -141,7 +140,7 @@ static int run(const struct options *options, int ready, struct neutron_error *e
 	if (!ret && ready >= 0)
 		ret = release_parent(ready, error);
 	if (!ret) {
-		serve(firmware, options->behaviour, &signals);
+		serve(firmware, options->behaviour.hold, &signals);
 		firmware_unplug(firmware);
 		ret = check_conduct(firmware, error);
 		if (options->pid_file)

@@ -29,9 +29,8 @@
 #define NEUTRON_VIRT_DTCM_SIZE 0x8000
 
 #define NEUTRON_VIRT_PLUG_NO_IOMMU (1 << 0)
-/* Broken boards, on which probe has to fail. */
+/* A broken board, on which probe has to fail. */
 #define NEUTRON_VIRT_PLUG_NO_INTERRUPT (1 << 1)
-#define NEUTRON_VIRT_PLUG_NO_CLOCKS (1 << 2)
 
 /**
  * struct neutron_virt_plug - add the platform device; a loaded driver probes it before this returns

@@ -32,4 +32,16 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
 
+/* For a fixture with the members `struct npu npu`, `int fd` and `struct job job`. */
+#define SET_UP_NPU_AND_JOB(board, behaviour)                            \
+	do {                                                            \
+		ASSERT_EQ(0, npu_create(&self->npu, board, behaviour)); \
+		ASSERT_TRUE(npu_keep_powered(&self->npu));              \
+		self->fd = npu_open(&self->npu);                        \
+		ASSERT_EQ(0, job_create(&self->job, self->fd, 256));    \
+	} while (0)
+
+#define EXPECT_TEXT(text, part) \
+	EXPECT_NE(NULL, strstr(text, part)) TH_LOG("'%s' is not in: %s", part, text)
+
 #endif

@@ -12,6 +12,18 @@
 #include "support/npu.h"
 
 #define DRIVER "/sys/bus/platform/drivers/neutron"
+#define FIRMWARE_TIMEOUT "/sys/module/neutron/parameters/firmware_timeout_ms"
+
+static unsigned int npu_count;
+static char usual_firmware_timeout[16];
+
+int npu_set_firmware_timeout(unsigned int ms)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", ms);
+	return write_text(FIRMWARE_TIMEOUT, text);
+}
 
 int npu_create(struct npu *npu, const struct firmware_board *board,
 	       const struct firmware_behaviour *behaviour)
@@ -25,6 +37,10 @@ int npu_create(struct npu *npu, const struct firmware_board *board,
 	if (!ret)
 		ret = firmware_plug(npu->firmware, board ?: &(struct firmware_board){ 0 },
 				    &npu->paths, &error);
+	if (npu->firmware && !npu_count++) {
+		read_text(FIRMWARE_TIMEOUT, usual_firmware_timeout, sizeof(usual_firmware_timeout));
+		npu_set_firmware_timeout(PATIENCE_MS);
+	}
 	if (ret) {
 		printf("# %s\n", error.message);
 		fflush(stdout);
@@ -43,6 +59,8 @@ int npu_destroy(struct npu *npu)
 	counters = npu_counters(npu);
 	firmware_destroy(npu->firmware);
 	npu->firmware = NULL;
+	if (!--npu_count)
+		write_text(FIRMWARE_TIMEOUT, usual_firmware_timeout);
 	if (!counters.violations)
 		return 0;
 	printf("# %llu protocol violations, first: %s\n", counters.violations, counters.violation);
@@ -72,6 +90,13 @@ struct drm_neutron_counters driver_counters(int fd)
 	return counters;
 }
 
+bool npu_holds_nothing(const struct npu *npu)
+{
+	const struct neutron_virt_counters seen = npu_counters(npu);
+
+	return !seen.dma_bytes && !seen.domains && !seen.powered && !seen.clocks;
+}
+
 int npu_unbind(struct npu *npu)
 {
 	return write_text(DRIVER "/unbind", npu->paths.name);
@@ -85,6 +110,17 @@ int npu_bind(struct npu *npu)
 void npu_unplug(struct npu *npu)
 {
 	firmware_unplug(npu->firmware);
+}
+
+bool npu_keep_powered(const struct npu *npu)
+{
+	return !npu_write(npu, "power/autosuspend_delay_ms", "3600000");
+}
+
+bool npu_power_off(const struct npu *npu)
+{
+	return !npu_write(npu, "power/autosuspend_delay_ms", "0") &&
+	       eventually(!npu_counters(npu).powered) && npu_keep_powered(npu);
 }
 
 int npu_read(const struct npu *npu, const char *attribute, char *text, size_t size)

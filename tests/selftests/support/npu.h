@@ -26,6 +26,12 @@ int npu_create(struct npu *npu, const struct firmware_board *board,
 /* -EPROTO, and a diagnostic, if there was a protocol violation. */
 int npu_destroy(struct npu *npu);
 
+/*
+ * How long the driver waits for an answer of the firmware. While an NPU of a test exists that is
+ * PATIENCE_MS, so shorten it when no answer will come.
+ */
+int npu_set_firmware_timeout(unsigned int ms);
+
 /* A new client's descriptor. */
 int npu_open(const struct npu *npu);
 
@@ -38,12 +44,19 @@ static inline struct neutron_virt_counters npu_counters(const struct npu *npu)
 	return firmware_counters(npu->firmware);
 }
 
+/* No DMA mapping, IOMMU domain, power or clock. */
+bool npu_holds_nothing(const struct npu *npu);
+
 /* The driver's own counters, through any of its descriptors. */
 struct drm_neutron_counters driver_counters(int fd);
 
 int npu_unbind(struct npu *npu);
 int npu_bind(struct npu *npu);
 void npu_unplug(struct npu *npu);
+
+/* Each returns whether it worked, and leaves autosuspend too slow to interfere with a test. */
+bool npu_power_off(const struct npu *npu);
+bool npu_keep_powered(const struct npu *npu);
 
 /* Attributes of the platform device, such as "power/control". Text loses its final newline. */
 int npu_read(const struct npu *npu, const char *attribute, char *text, size_t size);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <sys/eventfd.h>
 
 #include "firmware/internal.h"
@@ -34,6 +35,14 @@ int firmware_behave(struct firmware *firmware, const struct firmware_behaviour *
 	pthread_mutex_unlock(&firmware->lock);
 	eventfd_write(firmware->wakeup, 1);
 	return ret;
+}
+
+int firmware_hold(struct firmware *firmware, bool hold)
+{
+	pthread_mutex_lock(&firmware->lock);
+	firmware->behaviour.hold = hold;
+	pthread_mutex_unlock(&firmware->lock);
+	return eventfd_write(firmware->wakeup, 1) ? -errno : 0;
 }
 
 struct firmware_behaviour behaviour_now(struct firmware *firmware)

@@ -109,6 +109,8 @@ int firmware_find_node(struct firmware_paths *paths);
 
 /* A job that is under way keeps its fault and its duration, but heeds @hold. */
 int firmware_behave(struct firmware *firmware, const struct firmware_behaviour *behaviour);
+/* Change @hold alone; the counts of jobs and faults go on. */
+int firmware_hold(struct firmware *firmware, bool hold);
 /* These two fail with -ESTALE unless the firmware is up. */
 int firmware_raise_interrupt(struct firmware *firmware);
 int firmware_print(struct firmware *firmware, const char *text);

@@ -2,18 +2,13 @@
 /* Every wait of the firmware's thread. A late interrupt goes off during whichever is under way. */
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "firmware/internal.h"
-
-#define NS_PER_S 1000000000LL
 
 int64_t wait_deadline(uint32_t microseconds)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec + microseconds * 1000LL;
+	return monotonic_ns() + microseconds * NS_PER_US;
 }
 
 /* Whether the control node showed one of @events. It may return early. */
@@ -25,15 +20,15 @@ static bool sleep_once(struct firmware *firmware, short events, int64_t deadline
 	eventfd_t ignored;
 
 	if (until != NEVER) {
-		const int64_t left = until - wait_deadline(0);
+		const int64_t left = until - monotonic_ns();
 
 		if (left > 0)
-			timeout = (struct timespec){ left / NS_PER_S, left % NS_PER_S };
+			timeout = (struct timespec){ left / NS_PER_SECOND, left % NS_PER_SECOND };
 	}
 	ppoll(fds, ARRAY_SIZE(fds), until == NEVER ? NULL : &timeout, NULL);
 	if (fds[1].revents)
 		eventfd_read(firmware->wakeup, &ignored);
-	if (firmware->late_irq_at != NEVER && wait_deadline(0) >= firmware->late_irq_at) {
+	if (firmware->late_irq_at != NEVER && monotonic_ns() >= firmware->late_irq_at) {
 		firmware->late_irq_at = NEVER;
 		firmware_raise_interrupt(firmware);
 	}
@@ -51,7 +46,7 @@ bool wait_for_event(struct firmware *firmware)
 
 bool wait_until(struct firmware *firmware, int64_t deadline)
 {
-	while (wait_deadline(0) < deadline) {
+	while (monotonic_ns() < deadline) {
 		if (firmware->quit || sleep_once(firmware, POLLPRI, deadline))
 			return false;
 	}
