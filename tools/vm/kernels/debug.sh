@@ -40,5 +40,5 @@ prepare() {
 
 	apt_open arm64 bookworm
 	apt_unpack package busybox-static
-	install -D "$(find package -type f -name busybox)" root/bin/busybox
+	install -D package/bin/busybox root/bin/busybox
 }
