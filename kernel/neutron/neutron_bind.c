@@ -240,7 +240,7 @@ void neutron_mapping_sync(struct neutron_mapping *mapping, u64 offset, u64 size,
 			continue;
 
 		neutron_extents_sync(own, dev, offset, from - offset, sync);
-		/* Invalidating memory that the client may only read would discard another's writes. */
+		/* Invalidating read-only memory would discard what its owner wrote. */
 		if (sync == NEUTRON_SYNC_INPUT || binding->direction != DMA_TO_DEVICE)
 			neutron_extents_sync(&binding->extents, dev,
 					     binding->dmabuf_offset + from - binding->offset,

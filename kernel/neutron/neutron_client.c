@@ -51,7 +51,7 @@ static int init_scheduler(struct neutron_client *client)
 	struct drm_gpu_scheduler *sched = &client->sched;
 	int ret;
 
-	/* Timeouts differ by job and count from its start on the device, so the engine keeps them. */
+	/* The engine keeps the timeouts, which differ by job and start on the device. */
 	ret = neutron_compat_sched_init(sched, &neutron_sched_ops, neutron_sched_wq,
 					NEUTRON_MAX_QUEUED_JOBS, client->ndev->dev);
 	if (ret)

@@ -2,7 +2,7 @@
 #ifndef NEUTRON_COMPAT_H
 #define NEUTRON_COMPAT_H
 
-/* Every difference between the supported kernels. Kbuild.features sets the NEUTRON_HAVE_* macros. */
+/* Every difference between the supported kernels. Kbuild.features sets NEUTRON_HAVE_*. */
 
 #include <linux/module.h>
 

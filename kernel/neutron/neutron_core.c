@@ -174,8 +174,8 @@ int neutron_core_boot(struct neutron_device *ndev)
 	int ret;
 
 	/*
-	 * The TCMs take writes only with this value. The firmware changes RESETCTRL, so it is always
-	 * written whole and what it reads back decides nothing.
+	 * The TCMs take writes only with this value. The firmware changes RESETCTRL, so it is
+	 * always written whole and what it reads back decides nothing.
 	 */
 	regmap_write(core->regs, NEUTRON_RESETCTRL, NEUTRON_RESETCTRL_STOP);
 	clear_stale_state(core);

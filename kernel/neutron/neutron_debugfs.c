@@ -29,7 +29,7 @@ static int last_job_show(struct seq_file *file, void *unused)
 	if (!record)
 		return -ENOMEM;
 
-	scoped_guard(spinlock, &ndev->engine.lock)
+	scoped_guard(mutex, &ndev->engine.lock)
 		memcpy(record, &ndev->engine.last_job, sizeof(*record));
 
 	neutron_record_print(record, &printer);

@@ -32,13 +32,13 @@ static void stop_for_recovery(struct neutron_device *ndev)
 	trace_neutron_reset(ndev);
 	neutron_core_stop(ndev);
 
-	guard(spinlock)(&ndev->engine.lock);
+	guard(mutex)(&ndev->engine.lock);
 	ndev->engine.counters.resets++;
 }
 
 static void set_failed(struct neutron_engine *engine, bool failed)
 {
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	engine->failed = failed;
 }
 
@@ -55,7 +55,7 @@ static int make_idle(struct neutron_device *ndev)
 	ret = neutron_core_boot(ndev);
 	trace_neutron_boot(ndev, ret);
 
-	guard(spinlock)(&ndev->engine.lock);
+	guard(mutex)(&ndev->engine.lock);
 	ndev->engine.failed = ret;
 	ndev->engine.counters.boots += !ret;
 	return ret;
@@ -218,7 +218,7 @@ void neutron_engine_kick(struct neutron_device *ndev)
 
 static void set_parked(struct neutron_engine *engine, bool parked)
 {
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	WRITE_ONCE(engine->parked, parked);
 }
 
@@ -257,7 +257,7 @@ int neutron_engine_init(struct neutron_device *ndev)
 
 	INIT_WORK(&engine->work, run_ready_jobs);
 	init_waitqueue_head(&engine->wait);
-	spin_lock_init(&engine->lock);
+	mutex_init(&engine->lock);
 	INIT_LIST_HEAD(&engine->queues);
 
 	return drmm_add_action(&ndev->drm, release_engine, NULL);

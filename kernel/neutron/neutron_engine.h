@@ -3,7 +3,7 @@
 #define NEUTRON_ENGINE_H
 
 #include <linux/list.h>
-#include <linux/spinlock.h>
+#include <linux/mutex.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
@@ -19,7 +19,7 @@ struct neutron_job;
  * @work: Does so until none is left.
  * @wait: Woken for those who wait for a result, when it is ready or at @unplugged.
  * @unplugged: The device is gone, and every job that was ready has ended.
- * @lock: Guards the fields below and each &struct neutron_queue.
+ * @lock: Guards the fields below and each &struct neutron_queue. Its holder must not allocate.
  * @queues: The clients that have a ready job.
  * @service_ns: That of the client that was served last. A client that was idle resumes from here.
  * @running: The job that the device has.
@@ -33,7 +33,7 @@ struct neutron_engine {
 	wait_queue_head_t wait;
 	bool unplugged;
 
-	spinlock_t lock; /* see above */
+	struct mutex lock; /* see above */
 	struct list_head queues;
 	u64 service_ns;
 	struct neutron_job *running;

@@ -49,19 +49,19 @@ static long image_offset(u32 address, u32 size)
 static const char *add_segment(struct neutron_image *image, const struct firmware *file,
 			       const u8 *header)
 {
-	u32 file_offset = ELF32(header, Elf32_Phdr, p_offset);
-	u32 file_size = ELF32(header, Elf32_Phdr, p_filesz);
-	u32 size = ELF32(header, Elf32_Phdr, p_memsz);
+	u32 file_offset = ELF32(header, struct elf32_phdr, p_offset);
+	u32 file_size = ELF32(header, struct elf32_phdr, p_filesz);
+	u32 size = ELF32(header, struct elf32_phdr, p_memsz);
 	long offset;
 
-	if (ELF32(header, Elf32_Phdr, p_type) != PT_LOAD || !size)
+	if (ELF32(header, struct elf32_phdr, p_type) != PT_LOAD || !size)
 		return NULL;
 	if (file_size > size)
 		return "a segment has more data than room";
 	if (file_size && !neutron_range_fits(file_offset, file_size, file->size))
 		return "a segment runs past the end of the file";
 
-	offset = image_offset(ELF32(header, Elf32_Phdr, p_paddr), size);
+	offset = image_offset(ELF32(header, struct elf32_phdr, p_paddr), size);
 	if (offset < 0)
 		return "a segment lies outside ITCM and DTCM";
 
@@ -77,19 +77,21 @@ static const char *parse_elf(struct neutron_image *image, const struct firmware 
 	const u8 *data = file->data;
 	u32 table, count;
 
-	if (file->size < sizeof(Elf32_Ehdr) || memcmp(data, ELFMAG, SELFMAG))
+	if (file->size < sizeof(struct elf32_hdr) || memcmp(data, ELFMAG, SELFMAG))
 		return "not an ELF file";
 	if (data[EI_CLASS] != ELFCLASS32 || data[EI_DATA] != ELFDATA2LSB)
 		return "not a little-endian ELF32 file";
 
-	table = ELF32(data, Elf32_Ehdr, e_phoff);
-	count = ELF16(data, Elf32_Ehdr, e_phnum);
-	if (ELF16(data, Elf32_Ehdr, e_phentsize) != sizeof(Elf32_Phdr) || count > MAX_SEGMENTS ||
-	    !neutron_range_fits(table, count * sizeof(Elf32_Phdr), file->size))
+	table = ELF32(data, struct elf32_hdr, e_phoff);
+	count = ELF16(data, struct elf32_hdr, e_phnum);
+	if (ELF16(data, struct elf32_hdr, e_phentsize) != sizeof(struct elf32_phdr) ||
+	    count > MAX_SEGMENTS ||
+	    !neutron_range_fits(table, count * sizeof(struct elf32_phdr), file->size))
 		return "bad program header table";
 
 	for (u32 i = 0; i < count; i++) {
-		const char *flaw = add_segment(image, file, data + table + i * sizeof(Elf32_Phdr));
+		const char *flaw =
+			add_segment(image, file, data + table + i * sizeof(struct elf32_phdr));
 
 		if (flaw)
 			return flaw;

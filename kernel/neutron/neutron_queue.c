@@ -25,7 +25,7 @@ void neutron_queue_init(struct neutron_queue *queue)
 
 void neutron_queue_close(struct neutron_client *client)
 {
-	guard(spinlock)(&engine_of(client)->lock);
+	guard(mutex)(&engine_of(client)->lock);
 	WRITE_ONCE(client->queue.closed, true);
 }
 
@@ -45,7 +45,7 @@ bool neutron_queue_uses_range(struct neutron_client *client, const struct neutro
 {
 	struct neutron_job *job;
 
-	guard(spinlock)(&engine_of(client)->lock);
+	guard(mutex)(&engine_of(client)->lock);
 
 	list_for_each_entry(job, &client->queue.jobs, link) {
 		if (job->mapping == mapping && job_uses_range(job, offset, size))
@@ -59,7 +59,7 @@ void neutron_queue_add(struct neutron_job *job)
 {
 	struct neutron_queue *queue = &job->client->queue;
 
-	guard(spinlock)(&engine_of(job->client)->lock);
+	guard(mutex)(&engine_of(job->client)->lock);
 	list_add_tail(&job->link, &queue->jobs);
 	queue->usage.queued++;
 }
@@ -69,7 +69,7 @@ void neutron_queue_make_ready(struct neutron_job *job)
 	struct neutron_engine *engine = engine_of(job->client);
 	struct neutron_queue *queue = &job->client->queue;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 
 	if (list_empty(&queue->ready)) {
 		/* Time spent idle earns no credit. */
@@ -101,7 +101,7 @@ struct neutron_job *neutron_queue_pick(struct neutron_engine *engine)
 	struct neutron_queue *queue;
 	struct neutron_job *job;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 
 	queue = engine->parked ? NULL : least_served(engine);
 	if (!queue)
@@ -119,7 +119,7 @@ void neutron_queue_start_clock(struct neutron_job *job)
 {
 	struct neutron_engine *engine = engine_of(job->client);
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	neutron_record_fill(&engine->last_job, job);
 	engine->running = job;
 	job->result->start_ns = ktime_get_ns();
@@ -130,7 +130,7 @@ void neutron_queue_stop_clock(struct neutron_job *job)
 	struct neutron_engine *engine = engine_of(job->client);
 	struct neutron_result *result = job->result;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	engine->running = NULL;
 	result->end_ns = ktime_get_ns();
 	engine->counters.busy_ns += result->end_ns - result->start_ns;
@@ -160,7 +160,7 @@ void neutron_queue_retire(struct neutron_job *job, u64 service_ns)
 	struct neutron_engine *engine = engine_of(job->client);
 	struct neutron_queue *queue = &job->client->queue;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	list_del(&job->link);
 	queue->usage.queued--;
 	queue->service_ns += service_ns;
@@ -179,7 +179,7 @@ struct neutron_usage neutron_queue_usage(struct neutron_client *client)
 	struct neutron_engine *engine = engine_of(client);
 	struct neutron_usage usage;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	usage = client->queue.usage;
 	if (engine->running && engine->running->client == client)
 		usage.busy_ns += running_ns(engine);
@@ -191,7 +191,7 @@ struct drm_neutron_counters neutron_queue_counters(struct neutron_engine *engine
 {
 	struct drm_neutron_counters counters;
 
-	guard(spinlock)(&engine->lock);
+	guard(mutex)(&engine->lock);
 	counters = engine->counters;
 	counters.busy_ns += running_ns(engine);
 

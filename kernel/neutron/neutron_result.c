@@ -137,18 +137,21 @@ static void wake_waiter(struct dma_fence *fence, struct dma_fence_cb *callback)
 	wake_up_all(container_of(callback, struct waiter, callback)->queue);
 }
 
+static bool wait_is_over(struct neutron_device *ndev, struct dma_fence *fence)
+{
+	return dma_fence_is_signaled(fence) || READ_ONCE(ndev->engine.unplugged);
+}
+
 /* Unlike dma_fence_wait_timeout(), this ends with the device, whatever the job still waits for. */
 static int wait_finished(struct neutron_device *ndev, struct dma_fence *fence, s64 deadline_ns)
 {
 	struct waiter waiter = { .queue = &ndev->engine.wait };
-	long left;
+	long left = drm_timeout_abs_to_jiffies(deadline_ns);
 
 	if (dma_fence_add_callback(fence, &waiter.callback, wake_waiter))
 		return 0;
 
-	left = wait_event_interruptible_timeout(
-		*waiter.queue, dma_fence_is_signaled(fence) || READ_ONCE(ndev->engine.unplugged),
-		drm_timeout_abs_to_jiffies(deadline_ns));
+	left = wait_event_interruptible_timeout(*waiter.queue, wait_is_over(ndev, fence), left);
 	dma_fence_remove_callback(fence, &waiter.callback);
 
 	if (dma_fence_is_signaled(fence))

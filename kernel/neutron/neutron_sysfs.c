@@ -12,7 +12,7 @@
 
 static const char *state_name(struct neutron_device *ndev)
 {
-	guard(spinlock)(&ndev->engine.lock);
+	guard(mutex)(&ndev->engine.lock);
 
 	if (ndev->engine.running)
 		return "busy";
@@ -66,21 +66,28 @@ static ssize_t busy_time_us_show(struct device *dev, struct device_attribute *at
 }
 static DEVICE_ATTR_RO(busy_time_us);
 
-#define COUNTER_ATTR(name)                                                                       \
+#define COUNTER_SHOW(name)                                                                       \
 	static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf) \
 	{                                                                                        \
 		return sysfs_emit(buf, "%llu\n", counters_of(dev).name);                         \
-	}                                                                                        \
-	static DEVICE_ATTR_RO(name)
+	}
 
-COUNTER_ATTR(jobs_completed);
-COUNTER_ATTR(jobs_failed);
-COUNTER_ATTR(timeouts);
-COUNTER_ATTR(faults);
-COUNTER_ATTR(firmware_errors);
-COUNTER_ATTR(resets);
-COUNTER_ATTR(boots);
-COUNTER_ATTR(lost_interrupts);
+COUNTER_SHOW(jobs_completed);
+static DEVICE_ATTR_RO(jobs_completed);
+COUNTER_SHOW(jobs_failed);
+static DEVICE_ATTR_RO(jobs_failed);
+COUNTER_SHOW(timeouts);
+static DEVICE_ATTR_RO(timeouts);
+COUNTER_SHOW(faults);
+static DEVICE_ATTR_RO(faults);
+COUNTER_SHOW(firmware_errors);
+static DEVICE_ATTR_RO(firmware_errors);
+COUNTER_SHOW(resets);
+static DEVICE_ATTR_RO(resets);
+COUNTER_SHOW(boots);
+static DEVICE_ATTR_RO(boots);
+COUNTER_SHOW(lost_interrupts);
+static DEVICE_ATTR_RO(lost_interrupts);
 
 static struct attribute *neutron_attrs[] = {
 	&dev_attr_state.attr,		&dev_attr_target.attr,

@@ -120,8 +120,9 @@ static int create_mapping(struct neutron_bo *bo, struct neutron_vm *vm)
 	}
 
 	drm_gem_object_get(&bo->base);
-	guard(spinlock)(&bo->mappings_lock);
+	spin_lock(&bo->mappings_lock);
 	list_add(&mapping->link, &bo->mappings);
+	spin_unlock(&bo->mappings_lock);
 	return 0;
 }
 
@@ -152,8 +153,9 @@ static struct neutron_mapping *drop_handle(struct neutron_bo *bo, struct neutron
 	if (!mapping || --mapping->handles)
 		return NULL;
 
-	guard(spinlock)(&bo->mappings_lock);
+	spin_lock(&bo->mappings_lock);
 	list_del(&mapping->link);
+	spin_unlock(&bo->mappings_lock);
 	return mapping;
 }
 
@@ -201,7 +203,7 @@ int neutron_vm_attach(struct neutron_vm *vm)
 	if (iommu->attached == vm)
 		return 0;
 
-	/* SMMUv3 allocates here. Reclaim can wait for fences, so that must fail rather than reclaim. */
+	/* SMMUv3 allocates here. Reclaim can wait for fences, so it must fail instead. */
 	flags = memalloc_noreclaim_save();
 	if (iommu->attached)
 		iommu_detach_group(iommu->attached->domain, iommu->group);

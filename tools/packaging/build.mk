@@ -83,7 +83,7 @@ install-compat uninstall-compat:
 	$(call prune,$(INCLUDEDIR)/neutron)
 
 install-dkms uninstall-dkms:
-	$(call put_all,data,$(DKMSDIR),Kbuild $(wildcard kernel/*/Kbuild kernel/*/*.[ch] uapi/*/*.h),)
+	$(call put_all,data,$(DKMSDIR),Kbuild $(wildcard kernel/*/Kbuild* kernel/*/*.[ch] uapi/*/*.h),)
 	$(call put,template,$(DKMSDIR)/dkms.conf,tools/packaging/dkms.conf.in)
 	$(call prune,$(DKMSDIR))
 
