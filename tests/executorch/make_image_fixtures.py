@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+"""Writes the programs with which tests/e2e feeds an image to a .pte, in either dim order.
+
+The input is an image of the unit tests, normalised; the output is that of ExecuTorch's runtime.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from executorch.runtime import Runtime
+from export import Case, xnnpack_quantizer
+from torch import nn
+
+TESTS = Path(__file__).parents[1]
+FILES = TESTS / "e2e/files"
+PIXELS = TESTS / "unit/neutronctl/files/rgb.png.rgb"
+HEIGHT, WIDTH = 9, 13
+MEAN, STD = (120, 128, 136), (32, 64, 128)
+
+
+def network() -> nn.Module:
+    """This quantiser leaves the softmax in float, so it runs on the host between two graphs."""
+    return nn.Sequential(nn.Conv2d(3, 8, 3), nn.Softmax(1), nn.Conv2d(8, 8, 3, stride=2))
+
+
+def main() -> None:
+    pixels = np.fromfile(PIXELS, np.uint8).reshape(1, HEIGHT, WIDTH, 3)
+    nhwc = torch.from_numpy(((pixels - np.array(MEAN)) / STD).astype(np.float32))
+    channels_last = nhwc.permute(0, 3, 1, 2)
+    np.save(FILES / "image.in0.npy", channels_last.contiguous().numpy())
+
+    for name, image in (("nchw", channels_last.contiguous()), ("nhwc", channels_last)):
+        program = Case(network, [tuple(image.shape)], xnnpack_quantizer, name == "nhwc").to_pte()
+        (FILES / f"{name}.pte").write_bytes(program)
+        loaded = Runtime.get().load_program(program)
+        output = loaded.load_method("forward").execute([image])[0]
+        np.save(FILES / f"{name}.out0.npy", output.contiguous().numpy())
+
+
+if __name__ == "__main__":
+    main()
