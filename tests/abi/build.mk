@@ -6,6 +6,8 @@ abi_headers = --headers-dir$(1) lib/include --headers-dir$(1) lib/compat/include
 
 .PHONY: check-abi check-abi-ioctls check-abi-libraries record-abi
 
+CHECKS += check-abi
+
 check-abi: check-abi-ioctls check-abi-libraries
 
 # The 32-bit compilation borrows the 64-bit kernel headers, which serve both.

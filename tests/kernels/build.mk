@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The selftests on the other two guest kernels.
+# The selftests on the other two guest kernels, and the tests of the guest itself.
 
 DEVICETREE_TEST := tests/kernels/devicetree_test
 
@@ -31,3 +31,9 @@ check-debug-selftests: debug-ready
 check-debug-devicetree: debug-ready
 	$(Q)$(VM_RUN) --no-device --devicetree tests/kernels/plain-memory.dtsi -- \
 		$(ARM64_BUILD)/$(DEVICETREE_TEST)
+
+.PHONY: check-vm
+CHECKS += check-vm
+
+check-vm:
+	$(Q)bats tests/kernels/vm.bats

@@ -2,6 +2,8 @@
 
 .PHONY: check-install check-cross check-deb
 
+CHECKS += check-install check-cross
+
 check-install: all $(MAN_PAGES)
 check-install check-cross check-deb: check-%:
 	$(Q)BUILD=$(BUILD) bats tests/packaging/$*.bats

@@ -70,9 +70,9 @@ setup() {
 	[[ $output =~ ^libc.so.6( libdrm.so.2)?( libm.so.6)?$ ]]
 }
 
-@test "the man page names every verb, and completion offers them" {
+@test "the man page names every verb, and the completion loads" {
 	for verb in list inspect compile run bench top selftest pack unpack; do
-		grep -qw "$verb" "$PREFIX/share/man/man1/neutronctl.1"
+		sed 's/\\f[BIPR]//g' "$PREFIX/share/man/man1/neutronctl.1" | grep -qw "$verb"
 	done
 	[ -s "$PREFIX/share/man/man1/neutron-virtd.1" ]
 	bash -c ". '$PREFIX/share/bash-completion/completions/neutronctl' && complete -p neutronctl"

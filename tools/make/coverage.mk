@@ -2,7 +2,7 @@
 # Line coverage of lib/ under the unit and end-to-end tests. A guest writes its counts through the
 # shared directory, so the DRM back end is included.
 
-COVERAGE_CHECKS ?= $(filter check-unit check-e2e% check-examples%,$(CHECKS))
+COVERAGE_CHECKS ?= $(filter check-unit check-e2e% check-runtime-guest,$(CHECKS))
 
 .PHONY: coverage
 
