@@ -190,16 +190,15 @@ int payload_parse(struct neutron_blob blob, uint32_t argument_count,
 			"not a NeutronBackend payload, or a truncated one: no microcode follows its header");
 
 	if (may_be_a && may_be_b && !read_as(blob, false, argument_count, payload, NULL)) {
-		if (read_as(blob, true, argument_count, payload, NULL))
-			has_maps = false;
-		else if (variant != NEUTRON_PAYLOAD_AUTO)
-			has_maps = variant != NEUTRON_PAYLOAD_A;
-		else if (is_known_as_variant_a(payload->header.build_hash))
-			has_maps = false;
-		else
-			return failure(
-				error, -ENOTUNIQ,
-				"the payload's header is valid as variant A and as variant B, which transpose different tensors; name the payload variant: A if it was exported before August 2025, else B");
+		has_maps = !read_as(blob, true, argument_count, payload, NULL);
+		if (has_maps && variant == NEUTRON_PAYLOAD_AUTO) {
+			if (!is_known_as_variant_a(payload->header.build_hash))
+				return failure(
+					error, -ENOTUNIQ,
+					"the payload's header is valid as variant A and as variant B, which transpose different tensors; name the payload variant: A if it was exported before August 2025, else B");
+			variant = NEUTRON_PAYLOAD_A;
+		}
+		has_maps = has_maps && variant != NEUTRON_PAYLOAD_A;
 	}
 	return read_as(blob, has_maps, argument_count, payload, error);
 }

@@ -377,25 +377,25 @@ static int read_program(struct pte_program *program, struct neutron_error *error
 	return 0;
 }
 
-int pte_read(struct neutron_blob file, struct pte_program **result, struct neutron_error *error)
+int pte_read(struct neutron_blob file, struct pte_program **program, struct neutron_error *error)
 {
-	struct pte_program *program;
+	struct pte_program *created;
 	int ret;
 
 	if (!fb_has_identifier(file, PTE_IDENTIFIER))
 		return failure(error, -EBADMSG, "not a .pte program: it lacks the identifier %s",
 			       PTE_IDENTIFIER);
-	program = calloc(1, sizeof(*program));
-	if (!program)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return out_of_memory(error);
 
-	program->file = file;
-	ret = read_program(program, error);
+	created->file = file;
+	ret = read_program(created, error);
 	if (ret) {
-		pte_free(program);
+		pte_free(created);
 		return ret;
 	}
-	*result = program;
+	*program = created;
 	return 0;
 }
 

@@ -181,28 +181,29 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 			   "inputs and outputs", error);
 }
 
-int tflite_read(struct neutron_blob file, struct tflite_model **result, struct neutron_error *error)
+int tflite_read(struct neutron_blob file, struct tflite_model **model, struct neutron_error *error)
 {
-	struct tflite_model *model;
+	struct tflite_model *created;
 	int ret;
 
 	if (!fb_has_identifier(file, TFLITE_IDENTIFIER))
 		return failure(error, -EBADMSG, "not a .tflite model: it lacks the identifier %s",
 			       TFLITE_IDENTIFIER);
-	model = calloc(1, sizeof(*model));
-	if (!model)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return out_of_memory(error);
 
-	ret = read_root(model, file, error);
-	ret = ret ?: read_tensors(model, error);
-	ret = ret ?: fb_check_indices(model->inputs, 0, model->tensor_count, "tensor", error);
-	ret = ret ?: fb_check_indices(model->outputs, 0, model->tensor_count, "tensor", error);
-	ret = ret ?: read_operators(model, error);
+	ret = read_root(created, file, error);
+	ret = ret ?: read_tensors(created, error);
+	ret = ret ?: fb_check_indices(created->inputs, 0, created->tensor_count, "tensor", error);
+	if (!ret)
+		ret = fb_check_indices(created->outputs, 0, created->tensor_count, "tensor", error);
+	ret = ret ?: read_operators(created, error);
 	if (ret) {
-		tflite_free(model);
+		tflite_free(created);
 		return ret;
 	}
-	*result = model;
+	*model = created;
 	return 0;
 }
 

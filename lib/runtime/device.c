@@ -129,7 +129,7 @@ int neutron_device_open(const char *name, const struct neutron_device_options *o
 		return open_named(name, options, device, error);
 
 	ret = neutron_device_list(&paths, error);
-	if (ret > 0)
+	if (paths && paths[0])
 		ret = open_named(paths[0], options, device, error);
 	else if (!ret)
 		ret = failure(

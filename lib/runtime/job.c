@@ -46,22 +46,22 @@ static int job_init(struct neutron_job *job, struct neutron_error *error)
 	return ret;
 }
 
-int neutron_job_create(struct neutron_session *session, struct neutron_job **result,
+int neutron_job_create(struct neutron_session *session, struct neutron_job **job,
 		       struct neutron_error *error)
 {
-	struct neutron_job *job = calloc(1, sizeof(*job));
+	struct neutron_job *created = calloc(1, sizeof(*created));
 	int ret;
 
-	if (!job)
+	if (!created)
 		return out_of_memory(error);
-	job->session = session;
-	ret = job_init(job, error);
+	created->session = session;
+	ret = job_init(created, error);
 	if (ret) {
-		free(job);
+		free(created);
 		return ret;
 	}
 	atomic_fetch_add(&session->references, 1);
-	*result = job;
+	*job = created;
 	return 0;
 }
 

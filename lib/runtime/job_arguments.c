@@ -35,8 +35,8 @@ static int fill_input(struct neutron_job *job, uint32_t index, const struct inpu
 	if (ret)
 		return ret;
 	if (source->image)
-		return transfer_image(place, tensor, source->image, source->image_quantization,
-				      error);
+		return transfer_image(place, tensor, session->has_payload, source->image,
+				      source->image_quantization, error);
 	ret = transfer_plan(&transfer, tensor, session->has_payload, source->size, source->format,
 			    error);
 	return ret ?: transfer_in(&transfer, place, source->data, error);

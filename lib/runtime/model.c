@@ -81,47 +81,49 @@ static int map_file(struct neutron_model *model, const char *path, struct neutro
 }
 
 int neutron_model_open(const char *path, const struct neutron_model_options *options,
-		       struct neutron_model **result, struct neutron_error *error)
+		       struct neutron_model **model, struct neutron_error *error)
 {
-	struct neutron_model *model;
-	int ret = model_create(options, &model, error);
+	struct neutron_model *created;
+	int ret = model_create(options, &created, error);
 
 	if (ret)
 		return ret;
-	ret = map_file(model, path, error);
+	ret = map_file(created, path, error);
 	if (!ret) {
-		struct neutron_blob file = { model->mapping, model->mapping_size };
+		struct neutron_blob file = { created->mapping, created->mapping_size };
 
-		ret = describe_file(&model->description, file, error);
+		ret = describe_file(&created->description, file, error);
 	}
 	if (ret)
 		error_prepend(error, "%s", path);
-	return model_finish(model, ret, result);
+	return model_finish(created, ret, model);
 }
 
 int neutron_model_from_memory(const void *data, size_t size,
 			      const struct neutron_model_options *options,
-			      struct neutron_model **result, struct neutron_error *error)
+			      struct neutron_model **model, struct neutron_error *error)
 {
 	struct neutron_blob file = { data, data ? size : 0 };
-	struct neutron_model *model;
-	int ret = model_create(options, &model, error);
+	struct neutron_model *created;
+	int ret = model_create(options, &created, error);
 
-	return ret ?: model_finish(model, describe_file(&model->description, file, error), result);
+	if (ret)
+		return ret;
+	return model_finish(created, describe_file(&created->description, file, error), model);
 }
 
 int neutron_model_from_blobs(struct neutron_blob microcode, struct neutron_blob weights,
 			     struct neutron_blob kernels,
 			     const struct neutron_model_options *options,
-			     struct neutron_model **result, struct neutron_error *error)
+			     struct neutron_model **model, struct neutron_error *error)
 {
-	struct neutron_model *model;
-	int ret = model_create(options, &model, error);
+	struct neutron_model *created;
+	int ret = model_create(options, &created, error);
 
 	if (ret)
 		return ret;
-	ret = describe_blobs(&model->description, microcode, weights, kernels, error);
-	return model_finish(model, ret, result);
+	ret = describe_blobs(&created->description, microcode, weights, kernels, error);
+	return model_finish(created, ret, model);
 }
 
 void neutron_model_free(struct neutron_model *model)

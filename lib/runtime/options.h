@@ -7,7 +7,7 @@
 #include <neutron/error.h>
 
 /* The size of a structure in the release whose last field was @field. */
-#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(typeof(((type *)0)->field)))
 
 /*
  * Copy an application's structure, which begins with its size, into ours. It may be NULL, older

@@ -170,27 +170,27 @@ static int load(struct neutron_session *session, const struct neutron_graph *gra
 
 int neutron_session_create(struct neutron_device *device, const struct neutron_graph *graph,
 			   const struct neutron_session_options *options,
-			   struct neutron_session **result, struct neutron_error *error)
+			   struct neutron_session **session, struct neutron_error *error)
 {
 	size_t tensor_count = (size_t)graph->input_count + graph->output_count;
-	struct neutron_session *session =
-		calloc(1, sizeof(*session) + tensor_count * sizeof(struct neutron_tensor));
+	struct neutron_session *created =
+		calloc(1, sizeof(*created) + tensor_count * sizeof(struct neutron_tensor));
 	int ret;
 
-	if (!session)
+	if (!created)
 		return out_of_memory(error);
-	session->device = device;
-	ret = plan(graph, options, &session->options, &session->layout, error);
-	ret = ret ?: check_target(session, graph, error);
-	ret = ret ?: check_limits(session, error);
-	ret = ret ?: load(session, graph, error);
+	created->device = device;
+	ret = plan(graph, options, &created->options, &created->layout, error);
+	ret = ret ?: check_target(created, graph, error);
+	ret = ret ?: check_limits(created, error);
+	ret = ret ?: load(created, graph, error);
 	if (ret) {
-		free(session);
+		free(created);
 		return ret;
 	}
-	atomic_init(&session->references, 1);
+	atomic_init(&created->references, 1);
 	atomic_fetch_add(&device->references, 1);
-	*result = session;
+	*session = created;
 	return 0;
 }
 

@@ -25,7 +25,7 @@ static bool may_be_quantized(const struct neutron_tensor *tensor)
 }
 
 static int choose_quantization(struct neutron_quantization *chosen,
-			       const struct neutron_tensor *tensor,
+			       const struct neutron_tensor *tensor, bool has_payload,
 			       const struct neutron_quantization *given,
 			       struct neutron_error *error)
 {
@@ -50,13 +50,14 @@ static int choose_quantization(struct neutron_quantization *chosen,
 		.zero_point = tensor->zero_point,
 		.min = is_unsigned ? 0 : INT8_MIN,
 		.max = is_unsigned ? UINT8_MAX : INT8_MAX,
-		.rounding = NEUTRON_ROUNDING_TFLITE,
+		.rounding = has_payload ? NEUTRON_ROUNDING_EXECUTORCH : NEUTRON_ROUNDING_TFLITE,
 	};
 	return 0;
 }
 
 static int plan_type(struct transfer *transfer, const struct neutron_tensor *tensor,
-		     const struct neutron_data_format *format, struct neutron_error *error)
+		     bool has_payload, const struct neutron_data_format *format,
+		     struct neutron_error *error)
 {
 	enum neutron_type type = format->type ?: tensor->type;
 	bool is_own_type = tensor->type ? type == tensor->type : !format->quantization;
@@ -71,7 +72,8 @@ static int plan_type(struct transfer *transfer, const struct neutron_tensor *ten
 			       neutron_type_name(type));
 	transfer->is_float = true;
 	transfer->element_size = 1;
-	return choose_quantization(&transfer->quantization, tensor, format->quantization, error);
+	return choose_quantization(&transfer->quantization, tensor, has_payload,
+				   format->quantization, error);
 }
 
 static int choose_dimensions(struct dimensions *dimensions, const struct neutron_tensor *tensor,
@@ -178,19 +180,19 @@ static int plan_extent(struct transfer *transfer, const struct dimensions *dimen
 }
 
 int transfer_plan(struct transfer *transfer, const struct neutron_tensor *tensor, bool has_payload,
-		  size_t size, const struct neutron_data_format *theirs,
+		  size_t size, const struct neutron_data_format *format,
 		  struct neutron_error *error)
 {
-	struct neutron_data_format format;
+	struct neutron_data_format ours;
 	struct dimensions dimensions;
 	uint64_t expected;
 	int ret =
-		options_copy(&format, sizeof(format),
-			     SIZE_THROUGH(struct neutron_data_format, quantization), theirs, error);
+		options_copy(&ours, sizeof(ours),
+			     SIZE_THROUGH(struct neutron_data_format, quantization), format, error);
 
 	*transfer = (struct transfer){ .tensor_bytes = tensor->bytes };
-	ret = ret ?: plan_type(transfer, tensor, &format, error);
-	ret = ret ?: choose_dimensions(&dimensions, tensor, &format, error);
+	ret = ret ?: plan_type(transfer, tensor, has_payload, &ours, error);
+	ret = ret ?: choose_dimensions(&dimensions, tensor, &ours, error);
 	if (ret)
 		return ret;
 	expected = (uint64_t)tensor->bytes * (transfer->is_float ? sizeof(float) : 1);
@@ -259,12 +261,12 @@ static int check_image(const struct neutron_tensor *tensor, const struct neutron
 	return 0;
 }
 
-int transfer_image(void *destination, const struct neutron_tensor *tensor,
+int transfer_image(void *destination, const struct neutron_tensor *tensor, bool has_payload,
 		   const struct neutron_image *image,
 		   const struct neutron_quantization *quantization, struct neutron_error *error)
 {
 	struct neutron_quantization chosen;
-	int ret = choose_quantization(&chosen, tensor, quantization, error);
+	int ret = choose_quantization(&chosen, tensor, has_payload, quantization, error);
 
 	ret = ret ?: check_image(tensor, image, error);
 	return ret ?: neutron_image_to_int8(destination, image, &chosen, error);

@@ -23,7 +23,7 @@ int transfer_in(const struct transfer *transfer, void *tensor, const void *data,
 int transfer_out(const struct transfer *transfer, void *data, const void *tensor,
 		 struct neutron_error *error);
 
-int transfer_image(void *destination, const struct neutron_tensor *tensor,
+int transfer_image(void *destination, const struct neutron_tensor *tensor, bool has_payload,
 		   const struct neutron_image *image,
 		   const struct neutron_quantization *quantization, struct neutron_error *error);
 

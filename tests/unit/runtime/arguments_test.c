@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Maps, formats, dim orders and the fused conversions, seen through whole jobs. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/util.h"

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The manual's examples, run as programs. */
 #include <spawn.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <stdlib.h>
 
 #include "support/rig.h"
 
