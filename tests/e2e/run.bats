@@ -4,6 +4,9 @@
 
 load helpers
 
+# Of the output of nchw.pte and nhwc.pte, whose scale is 0.00606.
+ONE_STEP=0.0061
+
 setup() {
 	enter_scratch
 	boot=(neutronctl run "$(compiled "$DEMO_MODEL")" -d sim)
@@ -97,6 +100,26 @@ COSINES_AS_FLOAT32='{
 	bits = 63 * 2^24 + int((2 * cos($1) - 1) * 2^23 + 0.5)
 	for (i = 0; i < 4; i++) printf "\\x%02x", int(bits / 256^i) % 256
 }'
+
+# The expected outputs are ExecuTorch's; see tests/executorch/make_image_fixtures.py.
+@test "run: a .pte takes an image or an array in either dim order, with a host operator inside" {
+	for order in nchw nhwc; do
+		for npu_transposes in True False; do
+			neutronctl compile "$FILES/$order.pte" -o npu.pte \
+				--use-neutron-for-format-conversion $npu_transposes
+			run -0 neutronctl run npu.pte -d sim -i "$FILES/image.in0.npy" -o out --npy --json \
+				--expect "$FILES/$order.out0.npy" --tolerance "$ONE_STEP"
+			holds '[.npu_graph_count, .host_operator_count, .fused_operator_count] == [2, 5, 4]'
+			neutronctl run npu.pte -d sim -i "$TOP/tests/unit/neutronctl/files/rgb.png" \
+				--mean 120,128,136 --std 32,64,128 --expect out/out0.npy
+		done
+	done
+}
+
+@test "run: a bare payload's maps say which file is which" {
+	neutronctl pack "$(compiled "$FILES/pair.tflite")" --input-map 1,0 --output-map 1,0 -o payload
+	neutronctl run payload -d sim -i "$FILES"/pair.in{1,0}.bin --expect "$FILES"/pair.out{1,0}.bin
+}
 
 @test "run: --profile lists the operators of a model compiled for it" {
 	refuses 'compile it with --profile' "${boot[@]}" -i "$FILES/boot.png" --profile -o out

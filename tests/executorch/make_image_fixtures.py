@@ -19,9 +19,16 @@ HEIGHT, WIDTH = 9, 13
 MEAN, STD = (120, 128, 136), (32, 64, 128)
 
 
-def network() -> nn.Module:
-    """This quantiser leaves the softmax in float, so it runs on the host between two graphs."""
-    return nn.Sequential(nn.Conv2d(3, 8, 3), nn.Softmax(1), nn.Conv2d(8, 8, 3, stride=2))
+class Network(nn.Module):
+    """The NPU has no sine, so that runs on the host between two graphs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(3, 8, 3)
+        self.second = nn.Conv2d(8, 8, 3, stride=2)
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return self.second(torch.sin(self.first(image)))
 
 
 def main() -> None:
@@ -31,7 +38,7 @@ def main() -> None:
     np.save(FILES / "image.in0.npy", channels_last.contiguous().numpy())
 
     for name, image in (("nchw", channels_last.contiguous()), ("nhwc", channels_last)):
-        program = Case(network, [tuple(image.shape)], xnnpack_quantizer, name == "nhwc").to_pte()
+        program = Case(Network, [tuple(image.shape)], xnnpack_quantizer, name == "nhwc").to_pte()
         (FILES / f"{name}.pte").write_bytes(program)
         loaded = Runtime.get().load_program(program)
         output = loaded.load_method("forward").execute([image])[0]

@@ -47,6 +47,16 @@ attribute() {
 	neutronctl run "$(compiled "$FILES/pair.tflite")" -i "$FILES"/pair.in?.npy -e "$FILES"/pair.out?.bin
 }
 
+@test "devices: a .pte of two graphs, and a payload with permuted maps, give what sim gives" {
+	neutronctl compile "$FILES/nchw.pte" -o npu.pte --use-neutron-for-format-conversion False
+	neutronctl run npu.pte -d sim -i "$FILES/image.in0.npy" -o out
+	run -0 neutronctl run npu.pte -i "$FILES/image.in0.npy" -e out/out0.bin
+	contains "$output" 'the driver counted 2 finished jobs'
+
+	neutronctl pack "$(compiled "$FILES/pair.tflite")" --input-map 1,0 --output-map 1,0 -o payload
+	neutronctl run payload -i "$FILES"/pair.in{1,0}.bin --expect "$FILES"/pair.out{1,0}.bin
+}
+
 @test "devices: list shows each node with its own state" {
 	plug_in --no-iommu
 	"${boot[@]}" -d "$node" -e "$FILES/boot.out0.bin"
