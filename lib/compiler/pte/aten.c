@@ -110,6 +110,16 @@ static const struct kernel *find_kernel(const char *name)
 	return aten_function(name) ? &function : NULL;
 }
 
+bool aten_is_standard(const char *kernel)
+{
+	size_t length = strcspn(kernel, ":") + 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kernels); i++)
+		if (!strncmp(kernel, kernels[i].name, length))
+			return true;
+	return false;
+}
+
 void aten_label(const char *kernel, char *label, size_t size)
 {
 	const struct kernel *known = find_kernel(kernel);

@@ -86,6 +86,9 @@ enum aten_id aten_identify(const struct dataflow *flow, uint32_t node);
 /* The name that the edge graph would give the first such node, such as "aten_add_tensor". */
 void aten_label(const char *kernel, char *label, size_t size);
 
+/* Whether it is in a namespace of ExecuTorch's own, where kernels write only what they return. */
+bool aten_is_standard(const char *kernel);
+
 /* An ATEN_FUNCTION. */
 float (*aten_function(const char *kernel))(float);
 

@@ -34,7 +34,7 @@ struct reader {
 	/* Of the instruction being read. */
 	uint32_t position;
 	struct operand_list inputs, outputs;
-	bool has_side_effects;
+	bool has_side_effects, is_custom;
 };
 
 static void obstruct(struct reader *reader, const char *obstacle)
@@ -176,7 +176,10 @@ static bool could_be_view(const struct reader *reader, int32_t tensor)
 	       reader->graph->tensors[base].type == reader->graph->tensors[tensor].type;
 }
 
-/* What is read without having been written is a view of what lies there, or else state. */
+/*
+ * What is read without having been written is a view of what lies there, or else state. A custom
+ * kernel may also take it as scratch, and then overwrites what looks like a view.
+ */
 static int define_for_reading(struct reader *reader, int32_t tensor)
 {
 	int32_t base = occupant_of(reader, tensor);
@@ -184,16 +187,18 @@ static int define_for_reading(struct reader *reader, int32_t tensor)
 	struct ir_node view = {
 		.input_count = 1, .inputs = &base, .output_count = 1, .outputs = &tensor
 	};
+	bool shared;
 
 	if (is_defined(reader, tensor))
 		return 0;
 	if (could_be_view(reader, tensor)) {
-		share_storage(reader, tensor, base, false);
+		share_storage(reader, tensor, base, reader->is_custom);
 		return add_node(reader, &view, &reader->view_name, NULL);
 	}
-	if (base != IR_NONE || (place && place->overlapped))
+	shared = base != IR_NONE || (place && place->overlapped);
+	if (shared && !reader->is_custom)
 		obstruct(reader, "reads memory that is neither a whole tensor nor a buffer");
-	give_storage(reader, tensor, true);
+	give_storage(reader, tensor, !shared);
 	return 0;
 }
 
@@ -300,7 +305,10 @@ static int read_kernel_call(struct reader *reader, const struct pte_instruction 
 			reader->inputs.items[kept++] = tensor;
 	}
 	reader->inputs.count = kept;
-	return add_call(reader, instruction, &reader->kernel_names[instruction->index], IR_OPAQUE);
+	reader->is_custom = !aten_is_standard(reader->kernel_names[instruction->index].name);
+	ret = add_call(reader, instruction, &reader->kernel_names[instruction->index], IR_OPAQUE);
+	reader->is_custom = false;
+	return ret;
 }
 
 static uint32_t count_neutron_inputs(const struct pte_delegate *delegate, uint32_t arguments)

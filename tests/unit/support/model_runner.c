@@ -26,15 +26,19 @@ static int create_jobs(struct model_runner *runner, struct neutron_error *error)
 	return ret;
 }
 
+static bool mentions(const void *data, size_t size, const char *name)
+{
+	return memmem(data, size, name, strlen(name));
+}
+
 int model_runner_open(struct model_runner *runner, const void *data, size_t size,
 		      struct neutron_error *error)
 {
-	static const char node_name[] = "NeutronGraph";
 	const struct compile_options options = { 0 };
 	int ret;
 
 	*runner = (struct model_runner){ 0 };
-	if (!memmem(data, size, node_name, strlen(node_name))) {
+	if (!mentions(data, size, "NeutronGraph") && !mentions(data, size, "NeutronBackend")) {
 		ret = compile_model(data, size, &options, &runner->compiled, error);
 		if (ret)
 			return ret;

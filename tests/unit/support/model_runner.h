@@ -6,7 +6,7 @@
 
 #include "compiler/compiler.h"
 
-/* A whole .tflite model on device sim, host operators included. It needs no test framework. */
+/* A whole model on device sim, host operators included. It needs no test framework. */
 struct model_runner {
 	struct compile_result compiled;
 	struct plan plan;

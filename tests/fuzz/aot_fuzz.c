@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/* Compile a .pte, and run the host steps of the input and of the result. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "compiler/compiler.h"
+#include "format/pte.h"
+
+/* Larger tensors are valid, but slow. */
+#define MAX_COMPUTED_BYTES (1 << 17)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool is_small(const struct ir_graph *flow)
+{
+	for (uint32_t i = 0; i < flow->tensor_count; i++)
+		if (!flow->tensors[i].data &&
+		    ir_tensor_bytes(&flow->tensors[i]) > MAX_COMPUTED_BYTES)
+			return false;
+	return true;
+}
+
+static int run_host_steps(const void *data, size_t size, struct neutron_error *error)
+{
+	struct plan plan;
+	int ret = plan_load(data, size, NULL, &plan, error);
+
+	if (!ret && is_small(&plan.flow) && !plan_prepare(&plan, error))
+		for (uint32_t n = 0; n < plan.flow.node_count; n++)
+			if (plan.steps[n].kind != PLAN_GRAPH)
+				plan_run_step(&plan, n, error);
+	plan_free(&plan);
+	return ret;
+}
+
+static void check_result(const struct compile_result *result)
+{
+	struct neutron_model *model;
+	struct neutron_error error;
+
+	if (neutron_model_from_memory(result->data, result->size, NULL, &model, &error) ||
+	    run_host_steps(result->data, result->size, &error)) {
+		fprintf(stderr, "the compiler's output does not load: %s\n", error.message);
+		abort();
+	}
+	neutron_model_free(model);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const barred[] = { NULL, NULL, "aten::add,pad,_1", "mean,cat,soft" };
+	struct aot_options aot = { 0 };
+	struct compile_options options = { .aot = &aot };
+	struct compile_result result;
+	struct neutron_error error;
+	unsigned int choices = 0;
+
+	if (!fb_has_identifier((struct neutron_blob){ data, size }, PTE_IDENTIFIER))
+		return -1;
+	for (size_t i = 0; i < size; i++)
+		choices += data[i];
+	aot.allow_no_op_partitions = choices & 1;
+	aot.host_format_conversion = choices & 2;
+	aot.fuse_quantization = choices & 4;
+	aot.operators_not_to_delegate = barred[choices >> 3 & 3];
+	aot.report_only = !(choices >> 5 & 3);
+	options.target = aot.report_only ? "imx95" : NULL;
+
+	run_host_steps(data, size, &error);
+	if (!compile_model(data, size, &options, &result, &error) && !aot.report_only)
+		check_result(&result);
+	compile_result_free(&result);
+	return 0;
+}

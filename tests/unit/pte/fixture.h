@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The programs of tests/models/pte. Their expected outputs are those of ExecuTorch's runtime. */
+#ifndef PTE_FIXTURE_H
+#define PTE_FIXTURE_H
+
+#include "compiler/pte/dataflow.h"
+#include "support/model_runner.h"
+#include "support/test.h"
+
+struct fixture {
+	char name[128];
+	void *source;
+	size_t source_size;
+	struct compile_result result;
+	struct neutron_error error;
+};
+
+/* Returns the compiler's status. @aot and @target may be NULL. */
+int fixture_compile(struct fixture *fixture, const char *name, const char *target,
+		    const struct aot_options *aot);
+/* It must succeed, for virt. */
+void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot);
+void fixture_close(struct fixture *fixture);
+
+/* Call @visit with the name of each program that "<start>pte" matches; there must be some. */
+void fixtures_visit(const char *start, void (*visit)(const char *name));
+
+/* The report's node of that name, which must exist. */
+const struct report_node *fixture_node(const struct fixture *fixture, const char *name);
+
+/* Run it on sim. The unit is an output's quantisation step, or a thousandth if it has none. */
+void assert_outputs_within(const struct fixture *fixture, double steps);
+
+/* A method of a file, read back. */
+struct reading {
+	struct pte_program *program;
+	struct ir_graph graph;
+	struct dataflow flow;
+};
+
+void reading_open(struct reading *reading, const void *data, size_t size, const char *method);
+void reading_close(struct reading *reading);
+
+/* No two tensors that are needed at the same time share a byte. */
+void assert_sound_memory_plan(const struct compile_result *result);
+
+#endif

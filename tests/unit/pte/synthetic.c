@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+#include "synthetic.h"
+
+#include "base/util.h"
+#include "compiler/pte/dataflow.h"
+
+#define MAX_ARGUMENTS 16
+#define TENSOR_BYTES (SYNTHETIC_ELEMENTS * sizeof(float))
+
+static builder_ref text(struct synthetic *program, const char *string)
+{
+	return builder_string(&program->builder, string, strlen(string));
+}
+
+static builder_ref indices(struct synthetic *program, const int32_t *items, size_t count)
+{
+	return builder_vector(&program->builder, items, count, sizeof(*items));
+}
+
+static int32_t add_union(struct synthetic *program, struct builder_list *list, uint8_t type,
+			 const struct builder_fields *content)
+{
+	struct builder_fields fields = { 0 };
+
+	fields_set(&fields, PTE_UNION_TYPE, 1, type);
+	fields_set_ref(&fields, PTE_UNION_TABLE, builder_table(&program->builder, content));
+	return (int32_t)builder_list_add(&program->builder, list, &fields);
+}
+
+static int32_t add_scalar(struct synthetic *program, enum pte_value_type type, const void *bits)
+{
+	struct builder_fields content = { 0 };
+	uint64_t value;
+
+	if (bits) {
+		memcpy(&value, bits, sizeof(value));
+		fields_set(&content, PTE_CONTENT, sizeof(value), value);
+	}
+	return add_union(program, &program->values, type, &content);
+}
+
+int32_t synthetic_int(struct synthetic *program, int64_t number)
+{
+	return add_scalar(program, PTE_VALUE_INT, &number);
+}
+
+static int32_t add_pair(struct synthetic *program, int64_t number)
+{
+	int64_t item = synthetic_int(program, number), items[] = { item, item };
+	struct builder_fields content = { 0 };
+
+	fields_set_ref(&content, PTE_CONTENT, builder_vector(&program->builder, items, 2, 8));
+	return add_union(program, &program->values, PTE_VALUE_INT_LIST, &content);
+}
+
+static builder_ref allocation(struct synthetic *program, uint64_t offset)
+{
+	struct builder_fields fields = { 0 };
+
+	fields_set(&fields, PTE_ALLOCATION_MEMORY_ID, 4, 1);
+	fields_set(&fields, PTE_ALLOCATION_OFFSET_LOW, 4, offset);
+	return builder_table(&program->builder, &fields);
+}
+
+/* With a @buffer it is a constant. */
+static int32_t add_tensor(struct synthetic *program, enum synthetic_type type,
+			  const int32_t shape[4], uint64_t offset, uint32_t buffer)
+{
+	struct builder_fields fields = { 0 };
+
+	fields_set(&fields, PTE_TENSOR_SCALAR_TYPE, 1, type);
+	fields_set_ref(&fields, PTE_TENSOR_SIZES, indices(program, shape, 4));
+	fields_set_ref(&fields, PTE_TENSOR_DIM_ORDER,
+		       builder_vector(&program->builder, (uint8_t[]){ 0, 1, 2, 3 }, 4, 1));
+	fields_set(&fields, PTE_TENSOR_DATA_BUFFER_IDX, 4, buffer);
+	if (!buffer) {
+		fields_set_ref(&fields, PTE_TENSOR_ALLOCATION_INFO, allocation(program, offset));
+		program->arena_bytes = MAX(program->arena_bytes, offset + TENSOR_BYTES);
+	}
+	return add_union(program, &program->values, PTE_VALUE_TENSOR, &fields);
+}
+
+int32_t synthetic_tensor_at(struct synthetic *program, enum synthetic_type type, uint64_t offset)
+{
+	return add_tensor(program, type, (int32_t[]){ 1, SYNTHETIC_CHANNELS, 4, 4 }, offset, 0);
+}
+
+int32_t synthetic_tensor(struct synthetic *program, enum synthetic_type type)
+{
+	return synthetic_tensor_at(program, type, program->arena_bytes);
+}
+
+int32_t synthetic_kernel(struct synthetic *program, const char *name, const char *overload,
+			 int32_t result, const int32_t *arguments, size_t count)
+{
+	struct builder_fields kernel = { 0 }, call = { 0 };
+	int32_t all[MAX_ARGUMENTS];
+
+	memcpy(all, arguments, count * sizeof(*all));
+	all[count] = all[count + 1] = result;
+	fields_set_ref(&kernel, PTE_OPERATOR_NAME, text(program, name));
+	fields_set_ref(&kernel, PTE_OPERATOR_OVERLOAD, text(program, overload));
+	fields_set(&call, PTE_CALL_INDEX, 4,
+		   builder_list_add(&program->builder, &program->operators, &kernel));
+	fields_set_ref(&call, PTE_CALL_ARGS, indices(program, all, count + 2));
+	add_union(program, &program->instructions, PTE_KERNEL_CALL, &call);
+	return result;
+}
+
+static builder_ref list_of_one(struct synthetic *program, const struct builder_fields *fields)
+{
+	builder_ref table = builder_table(&program->builder, fields);
+
+	return builder_refs(&program->builder, &table, 1);
+}
+
+void synthetic_delegate(struct synthetic *program, uint64_t scratch_bytes, const int32_t *arguments,
+			size_t count)
+{
+	struct builder_fields call = { 0 }, scratch = { 0 };
+
+	if (scratch_bytes) {
+		fields_set_ref(&scratch, PTE_SCRATCH_ALLOCATION,
+			       allocation(program, program->arena_bytes));
+		fields_set(&scratch, PTE_SCRATCH_SIZE, 8, scratch_bytes);
+		fields_set_ref(&call, PTE_CALL_SCRATCH, list_of_one(program, &scratch));
+		program->arena_bytes += scratch_bytes;
+	}
+	fields_set_ref(&call, PTE_CALL_ARGS, indices(program, arguments, count));
+	add_union(program, &program->instructions, PTE_DELEGATE_CALL, &call);
+	program->calls_backend = true;
+}
+
+static int32_t convert(struct synthetic *program, const char *name, int32_t x, double scale,
+		       int32_t result)
+{
+	int32_t arguments[6] = { x };
+
+	arguments[1] = add_scalar(program, PTE_VALUE_DOUBLE, &scale);
+	arguments[2] = synthetic_int(program, 0);
+	arguments[3] = synthetic_int(program, INT8_MIN);
+	arguments[4] = synthetic_int(program, INT8_MAX);
+	arguments[5] = synthetic_int(program, SYNTHETIC_INT8);
+	return synthetic_kernel(program, name, "out", result, arguments, ARRAY_SIZE(arguments));
+}
+
+int32_t synthetic_quantize(struct synthetic *program, int32_t x)
+{
+	return convert(program, "quantized_decomposed::quantize_per_tensor", x, SYNTHETIC_SCALE,
+		       synthetic_tensor(program, SYNTHETIC_INT8));
+}
+
+#define DEQUANTIZE "quantized_decomposed::dequantize_per_tensor"
+
+int32_t synthetic_dequantize(struct synthetic *program, int32_t x, double scale)
+{
+	return convert(program, DEQUANTIZE, x, scale, synthetic_tensor(program, SYNTHETIC_FLOAT));
+}
+
+int32_t synthetic_unary(struct synthetic *program, const char *name, int32_t x)
+{
+	return synthetic_kernel(program, name, "out", synthetic_tensor(program, SYNTHETIC_FLOAT),
+				&x, 1);
+}
+
+int32_t synthetic_add(struct synthetic *program, int32_t x, int32_t y)
+{
+	int32_t alpha = synthetic_int(program, 1);
+
+	return synthetic_kernel(program, "aten::add", "out",
+				synthetic_tensor(program, SYNTHETIC_FLOAT), VALUES(x, y, alpha));
+}
+
+int32_t synthetic_abs(struct synthetic *program, int32_t x)
+{
+	x = synthetic_dequantize(program, x, SYNTHETIC_SCALE);
+	return synthetic_quantize(program, synthetic_unary(program, "aten::abs", x));
+}
+
+static int32_t add_weights(struct synthetic *program)
+{
+	static const int32_t shape[] = { SYNTHETIC_CHANNELS, SYNTHETIC_CHANNELS, 1, 1 };
+	int8_t data[SYNTHETIC_CHANNELS * SYNTHETIC_CHANNELS];
+	struct builder_fields buffer = { 0 };
+	int32_t weights;
+
+	if (!program->constants.count)
+		builder_list_add(&program->builder, &program->constants, &buffer);
+	for (size_t i = 0; i < sizeof(data); i++)
+		data[i] = (int8_t)(i * 37 + program->constants.count);
+	fields_set_ref(&buffer, PTE_CONTENT,
+		       builder_bytes(&program->builder, data, sizeof(data), 16));
+	weights = add_tensor(program, SYNTHETIC_INT8, shape, 0,
+			     builder_list_add(&program->builder, &program->constants, &buffer));
+	return convert(program, DEQUANTIZE, weights, 1.0 / 256,
+		       add_tensor(program, SYNTHETIC_FLOAT, shape, program->arena_bytes, 0));
+}
+
+int32_t synthetic_convolution(struct synthetic *program, int32_t x)
+{
+	int32_t weights = add_weights(program), none = add_scalar(program, PTE_VALUE_NULL, NULL);
+	int32_t ones = add_pair(program, 1), zeros = add_pair(program, 0);
+	int32_t transposed = add_scalar(program, PTE_VALUE_BOOL, NULL);
+	int32_t groups = synthetic_int(program, 1);
+
+	return synthetic_kernel(
+		program, "aten::convolution", "out", synthetic_tensor(program, SYNTHETIC_FLOAT),
+		VALUES(x, weights, none, ones, zeros, ones, transposed, zeros, groups));
+}
+
+static void add_backend(struct synthetic *program, struct builder_fields *plan,
+			struct builder_fields *root)
+{
+	struct builder_fields delegate = { 0 }, processed = { 0 }, data = { 0 };
+
+	fields_set_ref(&delegate, PTE_DELEGATE_ID, text(program, SYNTHETIC_BACKEND));
+	fields_set_ref(&delegate, PTE_DELEGATE_PROCESSED,
+		       builder_table(&program->builder, &processed));
+	fields_set_ref(plan, PTE_PLAN_DELEGATES, list_of_one(program, &delegate));
+	fields_set_ref(&data, PTE_CONTENT, text(program, "inline data"));
+	fields_set_ref(root, PTE_PROGRAM_BACKEND_DELEGATE_DATA, list_of_one(program, &data));
+}
+
+void *synthetic_finish(struct synthetic *program, const int32_t *inputs, size_t input_count,
+		       const int32_t *outputs, size_t output_count, size_t *size)
+{
+	struct builder_fields chain = { 0 }, plan = { 0 }, root = { 0 };
+	struct builder *builder = &program->builder;
+	uint64_t arenas[] = { 0, program->arena_bytes };
+	void *file = NULL;
+
+	fields_set_ref(&chain, PTE_CHAIN_INSTRUCTIONS,
+		       builder_list_end(builder, &program->instructions));
+	fields_set_ref(&plan, PTE_PLAN_NAME, text(program, "forward"));
+	fields_set_ref(&plan, PTE_PLAN_VALUES, builder_list_end(builder, &program->values));
+	fields_set_ref(&plan, PTE_PLAN_INPUTS, indices(program, inputs, input_count));
+	fields_set_ref(&plan, PTE_PLAN_OUTPUTS, indices(program, outputs, output_count));
+	fields_set_ref(&plan, PTE_PLAN_CHAINS, list_of_one(program, &chain));
+	fields_set_ref(&plan, PTE_PLAN_OPERATORS, builder_list_end(builder, &program->operators));
+	fields_set_ref(&plan, PTE_PLAN_NON_CONST_BUFFER_SIZES,
+		       builder_vector(builder, arenas, 2, 8));
+	if (program->calls_backend)
+		add_backend(program, &plan, &root);
+	fields_set_ref(&root, PTE_PROGRAM_EXECUTION_PLAN, list_of_one(program, &plan));
+	fields_set_ref(&root, PTE_PROGRAM_CONSTANT_BUFFER,
+		       builder_list_end(builder, &program->constants));
+	builder_finish(builder, builder_table(builder, &root), PTE_IDENTIFIER, NULL, 0, &file, size,
+		       NULL);
+	return file;
+}
