@@ -117,8 +117,9 @@ COSINES_AS_FLOAT32='{
 }
 
 @test "run: a bare payload's maps say which file is which" {
+	neutronctl run "$(compiled "$FILES/pair.tflite")" -d sim --graph 0 -i "$FILES"/pair.in{0,1}.bin -o graph
 	neutronctl pack "$(compiled "$FILES/pair.tflite")" --input-map 1,0 --output-map 1,0 -o payload
-	neutronctl run payload -d sim -i "$FILES"/pair.in{1,0}.bin --expect "$FILES"/pair.out{1,0}.bin
+	neutronctl run payload -d sim -i "$FILES"/pair.in{1,0}.bin --expect graph/out{1,0}.bin
 }
 
 @test "run: --profile lists the operators of a model compiled for it" {

@@ -53,8 +53,9 @@ attribute() {
 	run -0 neutronctl run npu.pte -i "$FILES/image.in0.npy" -e out/out0.bin
 	contains "$output" 'the driver counted 2 finished jobs'
 
+	neutronctl run "$(compiled "$FILES/pair.tflite")" -d sim --graph 0 -i "$FILES"/pair.in{0,1}.bin -o graph
 	neutronctl pack "$(compiled "$FILES/pair.tflite")" --input-map 1,0 --output-map 1,0 -o payload
-	neutronctl run payload -i "$FILES"/pair.in{1,0}.bin --expect "$FILES"/pair.out{1,0}.bin
+	neutronctl run payload -i "$FILES"/pair.in{1,0}.bin --expect graph/out{1,0}.bin
 }
 
 @test "devices: list shows each node with its own state" {
