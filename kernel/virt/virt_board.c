@@ -24,7 +24,7 @@ static int virt_domain_activate(struct device *dev)
 	return virt_domain_set_power(dev, true);
 }
 
-/* Like a generic power domain, this one is on for probe, and goes off if the driver leaves it idle. */
+/* Like a generic power domain, it is on for probe and goes off if the driver leaves it idle. */
 static void virt_domain_sync(struct device *dev)
 {
 	guard(spinlock_irqsave)(&dev->power.lock);

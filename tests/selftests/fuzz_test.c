@@ -399,7 +399,7 @@ TEST_F_TIMEOUT(ioctls, survive_random_arguments, CAMPAIGN_TIMEOUT_S)
 		pthread_join(threads[i], NULL);
 	end_world(&world);
 
-	EXPECT_EQ(0, world.surprises);
+	EXPECT_EQ(0, atomic_load(&world.surprises));
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
 		TH_LOG("%s: %u accepted, %u refused", targets[i].name, targets[i].accepted,
 		       targets[i].refused);

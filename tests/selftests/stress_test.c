@@ -239,6 +239,7 @@ TEST_F_TIMEOUT(stress, every_job_ends_well_or_by_name, CAMPAIGN_TIMEOUT_S)
 		inject_fault, send_signals,  inject_fault, kill_a_client,
 		inject_fault, disturb_power, inject_fault, rebind,
 	};
+	unsigned long long right;
 	int status;
 
 	for (int i = 0; i < CLIENTS; i++)
@@ -251,6 +252,8 @@ TEST_F_TIMEOUT(stress, every_job_ends_well_or_by_name, CAMPAIGN_TIMEOUT_S)
 		for (uint64_t seen; (seen = tally->submitted) < next && !tally->wrong;)
 			ASSERT_TRUE(eventually(tally->submitted > seen || tally->wrong));
 		ASSERT_TRUE(mishaps[turn % ARRAY_SIZE(mishaps)](self));
+		if (turn % 50 == 49)
+			dprintf(STDOUT_FILENO, "# %llu jobs so far\n", tally->submitted);
 	}
 	for (int i = 0; i < CLIENTS; i++) {
 		ASSERT_TRUE(eventually(waitpid(self->clients[i], &status, WNOHANG) > 0));
@@ -258,11 +261,12 @@ TEST_F_TIMEOUT(stress, every_job_ends_well_or_by_name, CAMPAIGN_TIMEOUT_S)
 	}
 
 	report(self);
-	EXPECT_EQ(0, tally->wrong);
+	right = tally->ended[DRM_NEUTRON_STATUS_OK];
+	EXPECT_EQ(0, atomic_load(&tally->wrong));
 	EXPECT_LE(tally->submitted - jobs_ended(), IN_FLIGHT * self->kills);
-	EXPECT_LT(campaign.length / 4, tally->ended[DRM_NEUTRON_STATUS_OK]);
-	EXPECT_LT(tally->ended[DRM_NEUTRON_STATUS_OK], jobs_ended());
-	EXPECT_LT(0, tally->signals);
+	EXPECT_LT(campaign.length / 4, right);
+	EXPECT_LT(right, jobs_ended());
+	EXPECT_LT(0, atomic_load(&tally->signals));
 	EXPECT_TRUE(eventually(npu_holds_nothing(&self->npu)));
 }
 

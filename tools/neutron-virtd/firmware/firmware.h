@@ -94,7 +94,7 @@ struct firmware_paths {
 
 struct firmware;
 
-int firmware_create(const struct firmware_behaviour *behaviour, struct firmware **firmware,
+int firmware_create(const struct firmware_behaviour *behaviour, struct firmware **result,
 		    struct neutron_error *error);
 /* Unplugs the NPU first. Accepts NULL. */
 void firmware_destroy(struct firmware *firmware);
