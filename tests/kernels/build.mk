@@ -12,13 +12,15 @@ $(BUILD)/obj/$(DEVICETREE_TEST).o: | $(KSELFTEST_HARNESS)
 $(BUILD)/$(DEVICETREE_TEST): $(BUILD)/obj/$(DEVICETREE_TEST).o $$(SELFTEST_SUPPORT) $(LIBFIRMWARE)
 	$(call link,$(LIBFIRMWARE_LIBS))
 
-.PHONY: check-next check-debug debug-ready check-debug-selftests check-debug-devicetree
+.PHONY: check-next check-debug debug-ready $(addprefix check-debug-,selftests devicetree stress)
 
 check-next:
 	+$(Q)$(MAKE) $(ALL_CORES) KERNEL=next check-selftests
 
+# The selftests hold a short stress run; STRESS_JOBS=10000 adds a long one.
 check-debug:
-	+$(Q)$(MAKE) $(ALL_CORES) KERNEL=debug check-debug-selftests check-debug-devicetree
+	+$(Q)$(MAKE) $(ALL_CORES) KERNEL=debug check-debug-selftests check-debug-devicetree \
+		$(if $(STRESS_JOBS),check-debug-stress)
 
 debug-ready: vm-ready
 	+$(Q)$(arm64_make) selftests $(ARM64_BUILD)/$(DEVICETREE_TEST)
@@ -31,6 +33,10 @@ check-debug-selftests: debug-ready
 check-debug-devicetree: debug-ready
 	$(Q)$(VM_RUN) --no-device --devicetree tests/kernels/plain-memory.dtsi -- \
 		$(ARM64_BUILD)/$(DEVICETREE_TEST)
+
+check-debug-stress: debug-ready
+	$(Q)$(VM_RUN) --no-device --timeout 86400 -- $(ARM64_BUILD)/tests/selftests/stress_test \
+		$(or $(STRESS_JOBS),10000) $(STRESS_SEED)
 
 .PHONY: check-vm
 CHECKS += check-vm
