@@ -23,7 +23,7 @@ html_show_copyright = False
 html_static_path = ["static"]
 html_css_files = ["tables.css"]
 
-man_pages = [
+man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("neutronctl", "neutronctl", "inspect, compile and run models for the Neutron NPU", [], 1),
     ("virtual-npu", "neutron-virtd", "a virtual Neutron NPU", [], 1),
 ]
