@@ -209,46 +209,42 @@ int concatenation_check(const struct isa_instruction *instruction, struct neutro
 			   error);
 }
 
-void concatenation_run(const struct op_call *call)
-{
-	const struct isa_instruction *instruction = call->instruction;
-	const struct isa_operand *whole = instruction->outputs;
-	uint32_t axis = instruction->parameters.axis;
-	ptrdiff_t start = 0;
-
-	for (uint32_t i = 0; i < instruction->input_count; i++) {
-		size_t run = operand_span(&instruction->inputs[i], axis, whole->rank);
-		struct walk walk = walk_at(start, 0);
-
-		walk_add_axis(&walk, operand_span(whole, 0, axis),
-			      (ptrdiff_t)operand_span(whole, axis, whole->rank), (ptrdiff_t)run);
-		walk_add_axis(&walk, run, 1, 1);
-		copy(call, &walk, call->outputs[0], call->inputs[i]);
-		start += (ptrdiff_t)run;
-	}
-}
-
 int split_check(const struct isa_instruction *instruction, struct neutron_error *error)
 {
 	return check_parts(instruction->inputs, instruction->outputs, instruction->output_count,
 			   instruction->parameters.axis, error);
 }
 
+/* Copy each of @parts into @whole, or out of it. */
+static void copy_parts(const struct op_call *call, const struct isa_operand *whole,
+		       const struct isa_operand *parts, uint32_t count, bool joining)
+{
+	uint32_t axis = call->instruction->parameters.axis;
+	ptrdiff_t whole_run = (ptrdiff_t)operand_span(whole, axis, whole->rank), start = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		ptrdiff_t run = (ptrdiff_t)operand_span(&parts[i], axis, whole->rank);
+		struct walk walk = joining ? walk_at(start, 0) : walk_at(0, start);
+
+		walk_add_axis(&walk, operand_span(whole, 0, axis), joining ? whole_run : run,
+			      joining ? run : whole_run);
+		walk_add_axis(&walk, run, 1, 1);
+		copy(call, &walk, call->outputs[joining ? 0 : i], call->inputs[joining ? i : 0]);
+		start += run;
+	}
+}
+
+void concatenation_run(const struct op_call *call)
+{
+	const struct isa_instruction *instruction = call->instruction;
+
+	copy_parts(call, instruction->outputs, instruction->inputs, instruction->input_count, true);
+}
+
 void split_run(const struct op_call *call)
 {
 	const struct isa_instruction *instruction = call->instruction;
-	const struct isa_operand *whole = instruction->inputs;
-	uint32_t axis = instruction->parameters.axis;
-	ptrdiff_t start = 0;
 
-	for (uint32_t i = 0; i < instruction->output_count; i++) {
-		size_t run = operand_span(&instruction->outputs[i], axis, whole->rank);
-		struct walk walk = walk_at(0, start);
-
-		walk_add_axis(&walk, operand_span(whole, 0, axis), (ptrdiff_t)run,
-			      (ptrdiff_t)operand_span(whole, axis, whole->rank));
-		walk_add_axis(&walk, run, 1, 1);
-		copy(call, &walk, call->outputs[i], call->inputs[0]);
-		start += (ptrdiff_t)run;
-	}
+	copy_parts(call, instruction->inputs, instruction->outputs, instruction->output_count,
+		   false);
 }
