@@ -21,10 +21,9 @@ MODULE_IMPORT_NS("DMA_BUF");
 
 /* The parameters of &iommu_domain_ops.attach_dev, for a module that is an IOMMU. */
 #ifdef NEUTRON_HAVE_ATTACH_OLD_DOMAIN
-#define NEUTRON_ATTACH_DEV_ARGS(domain, dev) \
-	struct iommu_domain *domain, struct device *dev, struct iommu_domain *old
+#define NEUTRON_ATTACH_DEV_ARGS(...) __VA_ARGS__, struct iommu_domain *old
 #else
-#define NEUTRON_ATTACH_DEV_ARGS(domain, dev) struct iommu_domain *domain, struct device *dev
+#define NEUTRON_ATTACH_DEV_ARGS(...) __VA_ARGS__
 #endif
 
 /* A scheduler with one priority and no timeout of its own. */

@@ -52,7 +52,8 @@ bool virt_iommu_translate(struct virt_npu *npu, u64 address, bool write, unsigne
 	return pte & (write ? VIRT_PTE_WRITE : VIRT_PTE_READ);
 }
 
-static int virt_iommu_attach(NEUTRON_ATTACH_DEV_ARGS(domain, dev))
+static int virt_iommu_attach(NEUTRON_ATTACH_DEV_ARGS(struct iommu_domain *domain,
+						     struct device *dev))
 {
 	struct virt_npu *npu = to_virt_npu(dev);
 

@@ -83,6 +83,13 @@ static void fail_each_step(struct __test_metadata *_metadata, struct rig *rig,
 
 	TH_LOG("%d steps, %d of them ENOMEM", step, failures);
 	EXPECT_LT(0, failures);
+}
+
+/* The rig's client must come through unharmed, with its one buffer. */
+static void fail_each_step_of_a_call(struct __test_metadata *_metadata, struct rig *rig,
+				     struct operation operation)
+{
+	fail_each_step(_metadata, rig, &operation);
 	EXPECT_EQ(0, job_run(&rig->job));
 	EXPECT_TRUE(eventually(npu_counters(&rig->npu).dma_bytes == MIB));
 }
@@ -174,41 +181,76 @@ static int make_export(struct attempt *attempt)
 	return MIN(attempt->fd, 0);
 }
 
+/* The driver core and sysfs have errors of their own for want of memory. */
+static int make_probe(struct attempt *attempt)
+{
+	const char *name = attempt->rig->npu.paths.name;
+
+	return write_text("/sys/bus/platform/drivers/neutron/bind", name) ? -ENOMEM : 0;
+}
+
+static int undo_probe(struct attempt *attempt, int result)
+{
+	struct npu *npu = &attempt->rig->npu;
+
+	if (npu_unbind(npu) != (result ? -ENODEV : 0))
+		return -EEXIST;
+	return eventually(npu_holds_nothing(npu)) ? 0 : -EBUSY;
+}
+
 RIG_FIXTURE_ON_BOTH_BOARDS(allocation);
 
 TEST_F(allocation, open)
 {
-	fail_each_step(_metadata, &self->rig, &(struct operation){ make_open, undo_descriptor });
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_open, undo_descriptor });
 }
 
 TEST_F(allocation, create_bo)
 {
-	fail_each_step(_metadata, &self->rig, &(struct operation){ make_buffer, undo_buffer });
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_buffer, undo_buffer });
 }
 
 TEST_F(allocation, submit_job)
 {
-	fail_each_step(_metadata, &self->rig,
-		       &(struct operation){ make_plain_job, undo_plain_job });
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_plain_job, undo_plain_job });
 }
 
 TEST_F(allocation, submit)
 {
 	ASSERT_EQ(0, job_run(&self->rig.job));
-	fail_each_step(_metadata, &self->rig, &(struct operation){ make_full_job, undo_full_job });
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_full_job, undo_full_job });
 	EXPECT_EQ(0, driver_counters(self->rig.fd).jobs_failed);
 }
 
-RIG_FIXTURE(sharing);
+RIG_FIXTURE(with_iommu);
 
-TEST_F(sharing, export_range)
+TEST_F(with_iommu, probe)
 {
-	fail_each_step(_metadata, &self->rig, &(struct operation){ make_export, undo_descriptor });
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(0, job_destroy(&rig->job) ?: close(rig->fd) ?: npu_unbind(&rig->npu));
+	fail_each_step(_metadata, rig, &(struct operation){ make_probe, undo_probe });
+
+	ASSERT_EQ(0, npu_bind(&rig->npu));
+	rig->fd = npu_open(&rig->npu);
+	ASSERT_EQ(0, job_create(&rig->job, rig->fd, PAGE));
+	EXPECT_EQ(0, job_run(&rig->job));
 }
 
-TEST_F(sharing, bind)
+TEST_F(with_iommu, export_range)
 {
-	fail_each_step(_metadata, &self->rig, &(struct operation){ make_binding, undo_binding });
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_export, undo_descriptor });
+}
+
+TEST_F(with_iommu, bind)
+{
+	fail_each_step_of_a_call(_metadata, &self->rig,
+				 (struct operation){ make_binding, undo_binding });
 }
 
 TEST_HARNESS_MAIN

@@ -9,13 +9,12 @@
 
 #define TRACE_INSTANCE "/sys/kernel/tracing/instances/neutron-selftest"
 
-#define EXPECT_CONTAINS(text, ...)                            \
-	do {                                                  \
-		char part[256];                               \
-                                                              \
-		snprintf(part, sizeof(part), __VA_ARGS__);    \
-		EXPECT_NE(NULL, strstr(text, part))           \
-		TH_LOG("no \"%s\" in:\n%.2000s", part, text); \
+#define EXPECT_CONTAINS(text, ...)                         \
+	do {                                               \
+		char part[256];                            \
+                                                           \
+		snprintf(part, sizeof(part), __VA_ARGS__); \
+		EXPECT_TEXT(text, part);                   \
 	} while (0)
 
 static char text[32768];

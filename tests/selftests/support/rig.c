@@ -25,8 +25,7 @@ int rig_destroy(struct rig *rig)
 	job_destroy(&rig->job);
 	close(rig->fd);
 	npu_unplug(&rig->npu);
-	released =
-		eventually(!npu_counters(&rig->npu).dma_bytes && !npu_counters(&rig->npu).domains);
+	released = eventually(npu_holds_nothing(&rig->npu));
 	return npu_destroy(&rig->npu) ?: (released ? 0 : -EBUSY);
 }
 
