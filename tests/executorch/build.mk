@@ -19,4 +19,4 @@ check-executorch: all
 		package=$$(echo "$$venv"/lib/python3*/site-packages/executorch) && \
 		$(MAKE) EXECUTORCH="$$package" $(RUN_PTE) && \
 		BUILD=$(abspath $(BUILD)) PATH="$(abspath $(BUILD))/bin:$$venv/bin:$$PATH" \
-		python -m pytest -q -ra -p no:cacheprovider --disable-warnings -k '$(TESTS)' tests/executorch
+		python -m pytest -q -raP -p no:cacheprovider --disable-warnings -k '$(TESTS)' tests/executorch

@@ -73,23 +73,25 @@ def write_inputs(inputs: Tensors, directory: Path) -> list[str]:
     return [str(path) for path in paths]
 
 
-def output_scales(program: bytes) -> list[float]:
-    """One quantisation step of each output: the scale of the dequantize call that writes it."""
+def output_scales(program: bytes) -> list[float | None]:
+    """The scale of the dequantize call that writes each output, if one does."""
     plan = deserialize_pte_binary(program).program.execution_plan[0]
     scales = {}
     for instruction in plan.chains[0].instructions:
         call = instruction.instr_args
         if plan.operators[call.op_index].name == "quantized_decomposed::dequantize_per_tensor":
             scales[call.args[-1]] = plan.values[call.args[1]].val.double_val
-    return [scales[value] for value in plan.outputs]
+    return [scales.get(value) for value in plan.outputs]
 
 
-def steps_apart(name: str, actual: list[torch.Tensor], inputs: Tensors) -> torch.Tensor:
-    """For every output element, its distance from the undelegated program's."""
+def in_steps(name: str, outputs: list[torch.Tensor], inputs: Tensors) -> torch.Tensor:
+    """How far each element is from the undelegated program's, in quantisation steps."""
     expected = execute(exported(name), inputs)
     distances = []
-    for ours, theirs, scale in zip(actual, expected, output_scales(exported(name)), strict=True):
+    for ours, theirs, scale in zip(outputs, expected, output_scales(exported(name)), strict=True):
         assert ours.shape == theirs.shape
         assert theirs.unique().numel() > 2, "the case has too little signal to test anything"
-        distances.append(((ours - theirs).abs() / scale).round().flatten())
+        # An output of a float operator gets the step that quantising it would.
+        step = scale or (theirs.max() - theirs.min()) / 255
+        distances.append(((ours - theirs) / step).flatten())
     return torch.cat(distances)

@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 from executorch.devtools.etdump.serialize import deserialize_from_etdump_flatcc
 from executorch.runtime import Runtime
-from flow import BUILD, CASES, TEST_SEED, compile_program, execute, exported, raw_bytes, write_inputs
+from flow import (
+    BUILD,
+    CASES,
+    TEST_SEED,
+    compile_program,
+    execute,
+    exported,
+    raw_bytes,
+    write_inputs,
+)
 
 PROFILE_RECORD_BYTES = 16
 
@@ -32,7 +41,9 @@ def test_registers_with_the_wheels_runtime() -> None:
 @pytest.mark.parametrize(("on_npu", "formats"), [("True", b"\0\0"), ("False", b"\1\1")])
 def test_who_converts_the_format(on_npu: str, formats: bytes, tmp_path: Path) -> None:
     flags = ["--use-neutron-for-format-conversion", on_npu]
-    [(payload, specs)] = compile_program(exported("convolution-aligned"), tmp_path, *flags).delegates()
+    [(payload, specs)] = compile_program(
+        exported("convolution-aligned"), tmp_path, *flags
+    ).delegates()
 
     assert payload[3:5] == formats
     assert specs["use_neutron_for_format_conversion"] == on_npu
@@ -52,7 +63,9 @@ def test_fused_quantization_changes_no_byte(name: str, tmp_path: Path) -> None:
 
 def test_profile_events_reach_etdump(tmp_path: Path) -> None:
     compiled = compile_program(exported("convolution"), tmp_path, "--profile")
-    program = Runtime.get().load_program(compiled.path, enable_etdump=True, debug_buffer_size=1 << 20)
+    program = Runtime.get().load_program(
+        compiled.path, enable_etdump=True, debug_buffer_size=1 << 20
+    )
     program.load_method("forward").execute(CASES["convolution"].inputs(TEST_SEED))
     program.write_etdump_result_to_file(str(tmp_path / "etdump"), str(tmp_path / "debug"))
 
@@ -70,7 +83,7 @@ def test_a_missing_device_is_named(tmp_path: Path) -> None:
     done = run_pte(compiled.path, tmp_path, device=str(tmp_path / "accel9"))
 
     assert done.returncode == 1
-    assert f"NeutronBackend: {tmp_path}/accel9" in done.stderr
+    assert f"NeutronBackend: no such device: {tmp_path}/accel9" in done.stderr
     assert not (tmp_path / "out0.bin").exists()
 
 

@@ -5,7 +5,17 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from flow import BUILD, CASES, TEST_SEED, TOP, compile_program, execute, exported, raw_bytes, write_inputs
+from flow import (
+    BUILD,
+    CASES,
+    TEST_SEED,
+    TOP,
+    compile_program,
+    execute,
+    exported,
+    raw_bytes,
+    write_inputs,
+)
 
 
 def test_every_model_gives_the_bytes_of_sim(tmp_path: Path) -> None:
@@ -25,7 +35,10 @@ def test_every_model_gives_the_bytes_of_sim(tmp_path: Path) -> None:
     (tmp_path / "script").write_text("\n".join(script))
 
     guest = subprocess.run(
-        [TOP / "tools/vm/run", "--", "sh", "script"], cwd=tmp_path, check=True, stdout=subprocess.PIPE
+        [TOP / "tools/vm/run", "--", "sh", "script"],
+        cwd=tmp_path,
+        check=True,
+        stdout=subprocess.PIPE,
     )
 
     assert int(guest.stdout) == jobs

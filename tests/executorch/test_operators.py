@@ -4,7 +4,7 @@
 from pathlib import Path
 
 import pytest
-from flow import CASES, TEST_SEED, compile_program, execute, exported, steps_apart
+from flow import CASES, TEST_SEED, compile_program, execute, exported, in_steps
 from networks import OPERATORS
 
 VARIANTS = {
@@ -28,4 +28,5 @@ def test_within_one_step(name: str, variant: str, tmp_path: Path) -> None:
 
     assert len(compiled.delegates()) == 1
     assert all(operator.startswith("quantized_decomposed::") for operator in on_host)
-    assert steps_apart(name, execute(compiled.path.read_bytes(), inputs), inputs).max() <= 1
+    distances = in_steps(name, execute(compiled.path.read_bytes(), inputs), inputs)
+    assert distances.abs().round().max() <= 1

@@ -83,11 +83,16 @@ def io_formats(partition: bytes) -> dict[str, dict[str, DataFormat]]:
             else DataFormat.FORMATLESS
             for tensor in map(graph.Tensors, indices)
         }
-        for direction, indices in (("inputs", graph.InputsAsNumpy()), ("outputs", graph.OutputsAsNumpy()))
+        for direction, indices in (
+            ("inputs", graph.InputsAsNumpy()),
+            ("outputs", graph.OutputsAsNumpy()),
+        )
     }
 
 
-@pytest.mark.parametrize("name", ["convolution", "addmm-linear", "cat-last_axis", "branches", "mobilenet_v2"])
+@pytest.mark.parametrize(
+    "name", ["convolution", "addmm-linear", "cat-last_axis", "branches", "mobilenet_v2"]
+)
 def test_payloads_are_the_same(name: str, tmp_path: Path) -> None:
     flags = ["--use-neutron-for-format-conversion", "False", "--intermediates-dir", str(tmp_path)]
     delegates = compile_program(exported(name), tmp_path, *flags).delegates()
