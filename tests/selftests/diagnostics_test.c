@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "firmware/image.h"
 #include "support/rig_fixture.h"
 
 #define TRACE_INSTANCE "/sys/kernel/tracing/instances/neutron-selftest"
@@ -33,12 +34,12 @@ static int run_with_fault(struct rig *rig, enum job_fault fault, uint32_t timeou
 }
 
 /* Bit by bit, from the definition. */
-static uint32_t crc32_of(const char *data, ssize_t size)
+static uint32_t crc32_of(const uint8_t *data, size_t size)
 {
 	uint32_t crc = ~0U;
 
-	for (ssize_t i = 0; i < size; i++) {
-		crc ^= (uint8_t)data[i];
+	for (size_t i = 0; i < size; i++) {
+		crc ^= data[i];
 		for (int bit = 0; bit < 8; bit++)
 			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
 	}
@@ -47,12 +48,10 @@ static uint32_t crc32_of(const char *data, ssize_t size)
 
 TEST_F(diagnostics, sysfs_names_the_target_and_the_firmware)
 {
-	static char image[128 * 1024];
-	const ssize_t size = read_text("/lib/firmware/" FIRMWARE_IMAGE_NAME, image, sizeof(image));
 	char crc[16];
 
-	ASSERT_LT(0, size);
-	snprintf(crc, sizeof(crc), "%08x", crc32_of(image, size));
+	snprintf(crc, sizeof(crc), "%08x",
+		 crc32_of((const uint8_t *)&firmware_image, sizeof(firmware_image)));
 	EXPECT_STREQ(crc, attribute(&self->rig, "firmware_crc32"));
 	EXPECT_STREQ(FIRMWARE_IMAGE_NAME, attribute(&self->rig, "firmware_name"));
 	EXPECT_STREQ("virt", attribute(&self->rig, "target"));
