@@ -33,9 +33,23 @@ PTE=$TOP/tests/models/pte
 	head -c 480 "$PTE/program.xnnpack.io" >in.bin
 	refuses 'XnnpackBackend' neutronctl run "$(compiled "$PTE/program.xnnpack.pte")" -d sim -i in.bin
 	refuses 'mutable buffer' neutronctl run "$(compiled "$PTE/program.state.pte")" -d sim -i in.bin
-	neutronctl compile "$PTE/network.channels_last.pte" -o host.pte \
+}
+
+@test "compile: what is not delegated runs on the host" {
+	head -c 480 "$PTE/network.channels_last.io" >in.bin
+	tail -c +481 "$PTE/network.channels_last.io" >expected.bin
+	neutronctl compile "$PTE/network.channels_last.pte" -o out.pte \
 		--operators-not-to-delegate convolution_default_1
-	refuses 'aten::convolution.out' neutronctl run host.pte -d sim -i in.bin
+	run -0 neutronctl run out.pte -d sim -i in.bin --expect expected.bin --tolerance 0.01
+	contains "$output" 'ran 1 Neutron graph'
+}
+
+@test "compile: the kernels around the delegates of NXP's programs can run" {
+	need_corpus
+	head -c 12288 /dev/zero >in.bin
+	run -0 neutronctl run "$CORPUS/neutron/pte/cifarnet.imxrt700.1b86b19d.pte" -d sim -i in.bin --dry-run
+	truncate -s 3072 in.bin
+	run -0 neutronctl run "$CORPUS"/neutron/pte/*SKELETON.pte -d sim -i in.bin --dry-run
 }
 
 @test "compile: the report gives each node's graph or its reason" {

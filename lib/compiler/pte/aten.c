@@ -147,6 +147,11 @@ void aten_label(const char *kernel, char *label, size_t size)
 	label[kept] = '\0';
 }
 
+const char *aten_number_label(struct ir_graph *owner, const char *label, uint32_t earlier)
+{
+	return earlier ? ir_printf(owner, "%s_%u", label, earlier) : label;
+}
+
 static bool is_int_list(const struct pte_method *method, struct fb_table list)
 {
 	struct fb_vector items = fb_vector(list, PTE_CONTENT, sizeof(int64_t));

@@ -86,6 +86,9 @@ enum aten_id aten_identify(const struct dataflow *flow, uint32_t node);
 /* The name that the edge graph would give the first such node, such as "aten_add_tensor". */
 void aten_label(const char *kernel, char *label, size_t size);
 
+/* That of a node with @earlier others of its kind before it; NULL when out of memory. */
+const char *aten_number_label(struct ir_graph *owner, const char *label, uint32_t earlier);
+
 /* Whether it is in a namespace of ExecuTorch's own, where kernels write only what they return. */
 bool aten_is_standard(const char *kernel);
 

@@ -24,6 +24,7 @@ struct search {
 	struct cluster cluster;
 	uint32_t members[MAX_OPERANDS * MAX_CHAIN + MAX_OWNED + 2];
 	int32_t prelu_operands[2];
+	uint32_t prelu_count;
 };
 
 static int32_t first_input(const struct dataflow *flow, uint32_t node)
@@ -265,6 +266,20 @@ static bool can_compute(struct search *search, uint32_t node)
 	return aten_operator(id)->name;
 }
 
+/* The pattern's other nodes are borrowed, so the host keeps them only if it keeps the last. */
+static int adopt_prelu(struct search *search, int32_t cluster, struct neutron_error *error)
+{
+	const struct dataflow *flow = search->flow;
+	uint32_t where = cluster_compute(&search->analysis->clusters[cluster]);
+	const int32_t *operands = flow->graph->nodes[where].inputs;
+
+	search->analysis->cluster_of[flow->tensors[operands[0]].producer] = cluster;
+	search->analysis->cluster_of[flow->tensors[operands[2]].producer] = cluster;
+	flow->nodes[where].label =
+		aten_number_label(flow->graph, "aten_prelu_default", search->prelu_count++);
+	return flow->nodes[where].label ? 0 : out_of_memory(error);
+}
+
 static int keep_cluster(struct search *search, struct neutron_error *error)
 {
 	const struct dataflow *flow = search->flow;
@@ -284,14 +299,8 @@ static int keep_cluster(struct search *search, struct neutron_error *error)
 	for (uint32_t i = 0; i < cluster->member_count; i++)
 		if (analysis->cluster_of[cluster->members[i]] == IR_NONE)
 			analysis->cluster_of[cluster->members[i]] = index;
-	if (flow->nodes[cluster_compute(cluster)].id == ATEN_WHERE) {
-		const int32_t *operands = flow->graph->nodes[cluster_compute(cluster)].inputs;
-
-		/* The pattern's other nodes, which the host keeps if it keeps this one. */
-		flow->nodes[cluster_compute(cluster)].label = "aten_prelu_default";
-		analysis->cluster_of[flow->tensors[operands[0]].producer] = index;
-		analysis->cluster_of[flow->tensors[operands[2]].producer] = index;
-	}
+	if (flow->nodes[cluster_compute(cluster)].id == ATEN_WHERE)
+		return adopt_prelu(search, index, error);
 	return 0;
 }
 

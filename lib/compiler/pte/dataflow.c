@@ -156,10 +156,7 @@ static int add_node(struct reader *reader, struct ir_node *node, struct kernel_n
 
 	added->instruction = instruction;
 	added->position = reader->position;
-	added->label = name->label;
-	if (name->uses)
-		added->label = ir_printf(reader->graph, "%s_%u", name->label, name->uses);
-	name->uses++;
+	added->label = aten_number_label(reader->graph, name->label, name->uses++);
 	if (!instruction)
 		added->id = ATEN_VIEW;
 	else if (instruction->type == PTE_KERNEL_CALL)
@@ -442,52 +439,6 @@ static int define_interface(struct reader *reader)
 				      reader->inputs.items, reader->inputs.count, reader->error);
 }
 
-static bool may_change(const struct reader *reader, int32_t tensor)
-{
-	const struct storage *storage = storage_of(reader, tensor);
-
-	return storage && (storage->mutated || storage->persistent);
-}
-
-/* Whatever touches memory that changes must keep its place in the order. */
-static void mark_side_effects(const struct reader *reader)
-{
-	for (uint32_t n = 0; n < reader->graph->node_count; n++) {
-		struct ir_node *node = &reader->graph->nodes[n];
-
-		for (uint32_t i = 0; i < node->input_count; i++)
-			node->has_side_effects |= may_change(reader, node->inputs[i]);
-		for (uint32_t i = 0; i < node->output_count; i++)
-			node->has_side_effects |= storage_of(reader, node->outputs[i])->persistent;
-	}
-}
-
-static int list_users(const struct reader *reader)
-{
-	struct ir_graph *graph = reader->graph;
-	struct flow_tensor *tensors = reader->flow->tensors;
-	uint32_t *users = ir_alloc(graph, graph->operand_count + 1, sizeof(*users));
-
-	if (!users)
-		return out_of_memory(reader->error);
-	for (uint32_t n = 0; n < graph->node_count; n++)
-		for (uint32_t i = 0; i < graph->nodes[n].input_count; i++)
-			tensors[graph->nodes[n].inputs[i]].user_count++;
-	for (uint32_t t = 0; t < graph->tensor_count; t++) {
-		tensors[t].users = users;
-		users += tensors[t].user_count;
-		tensors[t].user_count = 0;
-	}
-	for (uint32_t n = 0; n < graph->node_count; n++) {
-		for (uint32_t i = 0; i < graph->nodes[n].input_count; i++) {
-			struct flow_tensor *tensor = &tensors[graph->nodes[n].inputs[i]];
-
-			tensor->users[tensor->user_count++] = n;
-		}
-	}
-	return 0;
-}
-
 static int allocate_tables(struct reader *reader)
 {
 	const struct pte_method *method = reader->flow->method;
@@ -526,8 +477,7 @@ static int read_method(struct reader *reader)
 		return ret;
 	if (method->chain_count != 1)
 		obstruct(reader, "does not have exactly one chain of instructions");
-	mark_side_effects(reader);
-	return list_users(reader);
+	return dataflow_find_uses(reader->flow, reader->error);
 }
 
 int dataflow_read(const struct pte_program *program, const struct pte_method *method,

@@ -72,6 +72,9 @@ int dataflow_read(const struct pte_program *program, const struct pte_method *me
 		  struct ir_graph *graph, uint64_t *operands, struct dataflow *flow,
 		  struct neutron_error *error);
 
+/* Its last step: list each tensor's users, and mark the nodes that must keep their order. */
+int dataflow_find_uses(const struct dataflow *flow, struct neutron_error *error);
+
 /* Where a tensor's elements are, by its dim order. */
 struct strided flow_layout(const struct dataflow *flow, int32_t tensor);
 

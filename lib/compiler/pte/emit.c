@@ -7,7 +7,6 @@
 #include "compiler/pte/emit.h"
 #include "compiler/pte/strided.h"
 
-#define MAX_CONSTANT_BYTES ((uint64_t)1 << 30)
 #define TOO_LARGE "It is past the compiler's size limits."
 
 void emit_refuse(struct emitter *emitter, const char *sentence)
@@ -32,7 +31,7 @@ void *emit_alloc(struct emitter *emitter, size_t count, size_t size)
 	void *memory;
 
 	emitter->allocated += (uint64_t)count * size;
-	if (emitter->allocated > MAX_CONSTANT_BYTES)
+	if (emitter->allocated > EMIT_MAX_BYTES)
 		emit_refuse(emitter, TOO_LARGE);
 	if (emitter->status)
 		return NULL;

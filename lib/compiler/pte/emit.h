@@ -8,6 +8,9 @@
 
 #include "compiler/pte/aten.h"
 
+/* Of the constants that one graph's lowering makes. */
+#define EMIT_MAX_BYTES ((uint64_t)1 << 30)
+
 struct emitter {
 	struct ir_graph *graph;
 	const char *label; /* names the tensors being made */

@@ -106,6 +106,7 @@ static const char *find_obstacle(struct host_step *step)
 	if (described->instruction && described->instruction->type == PTE_DELEGATE_CALL)
 		return "it is a call of another backend, which only ExecuTorch has";
 	step->kernel = kernel_for_movement(described->id) ?: kernel_for_arithmetic(described->id);
+	step->kernel = step->kernel ?: kernel_for_window(described->id);
 	if (!step->kernel && !converts)
 		return "only ExecuTorch has this kernel";
 	if (node->has_side_effects)

@@ -5,55 +5,9 @@
 #include "base/util.h"
 #include "compiler/pte/kernels.h"
 
-/* Multiply-accumulates of one kernel, so that no file can keep the host busy for hours. */
-#define MAX_WORK 0x1p34
-
-struct reals {
-	uint8_t *bytes;
-	struct strided layout;
-};
-
-static struct reals reals_of(struct call call, void *const *data, int32_t tensor)
-{
-	return (struct reals){ data[tensor], flow_layout(call.flow, tensor) };
-}
-
-static float load(const struct reals *reals, size_t place)
-{
-	float value;
-
-	memcpy(&value, reals->bytes + place * sizeof(value), sizeof(value));
-	return value;
-}
-
-/* These two count in the order of the axes. */
-static float get(const struct reals *reals, size_t index)
-{
-	return load(reals, strided_locate(&reals->layout, index));
-}
-
-static void put(const struct reals *reals, size_t index, float value)
-{
-	memcpy(reals->bytes + strided_locate(&reals->layout, index) * sizeof(value), &value,
-	       sizeof(value));
-}
-
 static uint32_t input_count(struct call call)
 {
 	return call.flow->graph->nodes[call.node].input_count;
-}
-
-static enum aten_id id_of(struct call call)
-{
-	return call.flow->nodes[call.node].id;
-}
-
-static bool is_float(struct call call)
-{
-	for (uint32_t i = 0; i < input_count(call); i++)
-		if (flow_input(call.flow, call.node, i)->type != IR_FLOAT32)
-			return false;
-	return flow_output(call.flow, call.node)->type == IR_FLOAT32;
 }
 
 static bool broadcasts(struct call call, uint32_t input)
@@ -75,7 +29,8 @@ static struct reals broadcast_input(struct call call, void *const *data, uint32_
 
 static bool accepts_elementwise(struct call call)
 {
-	return is_float(call) && broadcasts(call, 0) && broadcasts(call, input_count(call) - 1);
+	return call_is_float(call) && broadcasts(call, 0) &&
+	       broadcasts(call, input_count(call) - 1);
 }
 
 struct formula {
@@ -120,7 +75,7 @@ static void run_elementwise(struct call call, void *const *data)
 	struct reals output = reals_of(call, data, call_output(call));
 	struct reals x = broadcast_input(call, data, 0, &output);
 	struct reals y = broadcast_input(call, data, input_count(call) - 1, &output);
-	struct formula formula = { .id = id_of(call) };
+	struct formula formula = { .id = call_id(call) };
 
 	if (formula.id == ATEN_ADD || formula.id == ATEN_SUB)
 		formula.factor = (float)call_number(call, 2, 1);
@@ -131,12 +86,50 @@ static void run_elementwise(struct call call, void *const *data)
 	formula.function = aten_function(call.flow->graph->nodes[call.node].name);
 
 	for (size_t i = 0, count = strided_elements(&output.layout); i < count; i++)
-		put(&output, i, apply(&formula, get(&x, i), get(&y, i)));
+		reals_put(&output, i, apply(&formula, reals_get(&x, i), reals_get(&y, i)));
+}
+
+static bool accepts_greater(struct call call)
+{
+	return flow_input(call.flow, call.node, 0)->type == IR_FLOAT32 &&
+	       flow_output(call.flow, call.node)->type == IR_BOOL && broadcasts(call, 0);
+}
+
+static void run_greater(struct call call, void *const *data)
+{
+	struct reals output = reals_of(call, data, call_output(call));
+	struct reals x = broadcast_input(call, data, 0, &output);
+	float limit = (float)call_number(call, 1, 0);
+
+	for (size_t i = 0, count = strided_elements(&output.layout); i < count; i++)
+		output.bytes[strided_locate(&output.layout, i)] = reals_get(&x, i) > limit;
+}
+
+static bool accepts_where(struct call call)
+{
+	for (uint32_t i = 0; i < 3; i++)
+		if (flow_input(call.flow, call.node, i)->type != (i ? IR_FLOAT32 : IR_BOOL) ||
+		    !broadcasts(call, i))
+			return false;
+	return flow_output(call.flow, call.node)->type == IR_FLOAT32;
+}
+
+static void run_where(struct call call, void *const *data)
+{
+	struct reals output = reals_of(call, data, call_output(call));
+	struct reals condition = broadcast_input(call, data, 0, &output);
+	struct reals x = broadcast_input(call, data, 1, &output);
+	struct reals y = broadcast_input(call, data, 2, &output);
+
+	for (size_t i = 0, count = strided_elements(&output.layout); i < count; i++)
+		reals_put(&output, i,
+			  reals_get(condition.bytes[strided_locate(&condition.layout, i)] ? &x : &y,
+				    i));
 }
 
 static bool accepts_softmax(struct call call)
 {
-	return is_float(call) && call_axis(call, 1) >= 0 &&
+	return call_is_float(call) && call_axis(call, 1) >= 0 &&
 	       same_shape(flow_input(call.flow, call.node, 0), flow_output(call.flow, call.node));
 }
 
@@ -171,11 +164,11 @@ static void run_softmax(struct call call, void *const *data)
 		float largest = -INFINITY, sum = 0;
 
 		for (size_t i = row; i < row + length; i++)
-			largest = fmaxf(largest, get(&x, i));
+			largest = fmaxf(largest, reals_get(&x, i));
 		for (size_t i = row; i < row + length; i++)
-			sum += expf(get(&x, i) - largest);
+			sum += expf(reals_get(&x, i) - largest);
 		for (size_t i = row; i < row + length; i++)
-			put(&output, i, expf(get(&x, i) - largest) / sum);
+			reals_put(&output, i, expf(reals_get(&x, i) - largest) / sum);
 	}
 }
 
@@ -187,7 +180,7 @@ static bool accepts_mean(struct call call)
 	for (uint32_t axis = 0; axis < kept.rank; axis++)
 		if (axes & 1u << axis)
 			kept.shape[axis] = 1;
-	return is_float(call) && axes &&
+	return call_is_float(call) && axes &&
 	       ir_tensor_elements(&kept) == ir_tensor_elements(flow_output(call.flow, call.node));
 }
 
@@ -201,32 +194,26 @@ static void run_mean(struct call call, void *const *data)
 		float sum = 0;
 
 		for (size_t i = 0; i < length; i++)
-			sum += get(&x, row * length + i);
-		put(&output, row, sum / (float)length);
+			sum += reals_get(&x, row * length + i);
+		reals_put(&output, row, sum / (float)length);
 	}
-}
-
-static bool is_affordable(struct call call, double work_per_element)
-{
-	return (double)ir_tensor_elements(flow_output(call.flow, call.node)) * work_per_element <=
-	       MAX_WORK;
 }
 
 static bool accepts_matrix_product(struct call call)
 {
-	uint32_t first = id_of(call) == ATEN_ADDMM;
+	uint32_t first = call_id(call) == ATEN_ADDMM;
 	const struct ir_tensor *a = flow_input(call.flow, call.node, first);
 	const struct ir_tensor *b = flow_input(call.flow, call.node, first + 1);
 	struct ir_tensor expected = { .rank = 2, .shape = { a->shape[0], b->shape[1] } };
 
-	return is_float(call) && a->rank == 2 && b->rank == 2 && a->shape[1] == b->shape[0] &&
+	return call_is_float(call) && a->rank == 2 && b->rank == 2 && a->shape[1] == b->shape[0] &&
 	       same_shape(&expected, flow_output(call.flow, call.node)) &&
-	       (!first || broadcasts(call, 0)) && is_affordable(call, a->shape[1]);
+	       (!first || broadcasts(call, 0)) && call_is_affordable(call, a->shape[1]);
 }
 
 static void run_matrix_product(struct call call, void *const *data)
 {
-	uint32_t first = id_of(call) == ATEN_ADDMM;
+	uint32_t first = call_id(call) == ATEN_ADDMM;
 	struct reals output = reals_of(call, data, call_output(call));
 	struct reals a = reals_of(call, data, call_input(call, first));
 	struct reals b = reals_of(call, data, call_input(call, first + 1));
@@ -240,9 +227,9 @@ static void run_matrix_product(struct call call, void *const *data)
 		float sum = 0;
 
 		for (size_t k = 0; k < a.layout.shape[1]; k++)
-			sum += load(&a, row + k * a.layout.strides[1]) *
-			       load(&b, column + k * b.layout.strides[0]);
-		put(&output, i, alpha * sum + (beta != 0 ? beta * get(&bias, i) : 0));
+			sum += reals_load(&a, row + k * a.layout.strides[1]) *
+			       reals_load(&b, column + k * b.layout.strides[0]);
+		reals_put(&output, i, alpha * sum + (beta != 0 ? beta * reals_get(&bias, i) : 0));
 	}
 }
 
@@ -269,9 +256,9 @@ static void run_dequantize_per_channel(struct call call, void *const *data)
 	for (size_t i = 0, count = strided_elements(&x.layout); i < count; i++) {
 		double level = constant_element(&input, strided_locate(&x.layout, i));
 
-		put(&output, i,
-		    (float)(level - call_channel_parameter(call, 2, i % channels)) *
-			    (float)call_channel_parameter(call, 1, i % channels));
+		reals_put(&output, i,
+			  (float)(level - call_channel_parameter(call, 2, i % channels)) *
+				  (float)call_channel_parameter(call, 1, i % channels));
 	}
 }
 
@@ -280,6 +267,8 @@ const struct kernel *kernel_for_arithmetic(enum aten_id id)
 	static const struct kernel elementwise = { accepts_elementwise, run_elementwise };
 	static const struct kernel product = { accepts_matrix_product, run_matrix_product };
 	static const struct kernel softmax = { accepts_softmax, run_softmax };
+	static const struct kernel greater = { accepts_greater, run_greater };
+	static const struct kernel where = { accepts_where, run_where };
 	static const struct kernel mean = { accepts_mean, run_mean };
 	static const struct kernel per_channel = { accepts_dequantize_per_channel,
 						   run_dequantize_per_channel };
@@ -292,6 +281,7 @@ const struct kernel *kernel_for_arithmetic(enum aten_id id)
 		[ATEN_DIV] = &elementwise,
 		[ATEN_FUNCTION] = &elementwise,
 		[ATEN_GELU] = &elementwise,
+		[ATEN_GREATER] = &greater,
 		[ATEN_HARDTANH] = &elementwise,
 		[ATEN_LEAKY_RELU] = &elementwise,
 		[ATEN_MEAN] = &mean,
@@ -303,6 +293,7 @@ const struct kernel *kernel_for_arithmetic(enum aten_id id)
 		[ATEN_SOFTMAX] = &softmax,
 		[ATEN_SUB] = &elementwise,
 		[ATEN_TANH] = &elementwise,
+		[ATEN_WHERE] = &where,
 	};
 
 	return kernels[id];

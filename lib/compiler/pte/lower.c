@@ -7,6 +7,9 @@
 #include "compiler/pte/lowering.h"
 #include "compiler/pte/operators.h"
 
+/* Many operators can share one constant, and each gets a copy. */
+#define MAX_TRIED_BYTES (4 * EMIT_MAX_BYTES)
+
 const int32_t to_channels_last[4] = { 0, 2, 3, 1 }, to_channels_first[4] = { 0, 3, 1, 2 };
 
 struct lowering *lowering_create(const struct analysis *analysis, bool npu_converts_formats)
@@ -275,6 +278,11 @@ int lower_try(struct lowering *lowering, struct cluster *cluster, struct neutron
 	lower_cluster(lowering, cluster);
 	ir_graph_free(&graph);
 	cluster->obstacle = lowering->emitter.refusal;
+	lowering->tried_bytes += MIN(lowering->emitter.allocated, EMIT_MAX_BYTES);
+	if (lowering->tried_bytes > MAX_TRIED_BYTES)
+		return failure(error, -E2BIG,
+			       "the operators' weights add up to over %d GiB, the limit",
+			       (int)(MAX_TRIED_BYTES >> 30));
 	return lowering->emitter.status == -ENOMEM ? out_of_memory(error) : 0;
 }
 

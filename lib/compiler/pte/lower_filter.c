@@ -7,6 +7,8 @@
 
 /* Stretches of an average pool's output, along one axis, whose windows have the same divisor. */
 #define MAX_RUNS 16
+/* Its filters of ones are not in the file, so nothing else bounds them. */
+#define MAX_ONES (1 << 24)
 
 static int64_t window_span(const struct window *window, int axis)
 {
@@ -277,11 +279,16 @@ static void find_runs(struct emitter *emitter, struct average *average, int axis
 	struct run *runs = average->runs[axis];
 	uint32_t count = 0;
 
-	for (int32_t i = 0; i < results; i++) {
+	for (int32_t i = 0, alike; i < results; i += alike) {
 		int64_t start = (int64_t)i * window->stride[axis] - window->padding[axis];
-		int64_t divisor =
-			MIN(start + window->size[axis], size + margin) - MAX(start, -margin);
+		int64_t room = size + margin - start - window->size[axis];
+		int64_t divisor = window->size[axis] + MIN(room, 0) + MIN(start + margin, 0);
 
+		alike = 1;
+		if (average->divisor)
+			alike = results;
+		else if (divisor == window->size[axis])
+			alike = (int32_t)MIN(room / window->stride[axis] + 1, results - i);
 		if (average->divisor)
 			divisor = axis ? 1 : average->divisor;
 		if (!count || runs[count - 1].divisor != divisor) {
@@ -293,7 +300,7 @@ static void find_runs(struct emitter *emitter, struct average *average, int axis
 			}
 			runs[count++] = (struct run){ .first = i, .divisor = divisor };
 		}
-		runs[count - 1].count++;
+		runs[count - 1].count += alike;
 	}
 	average->run_count[axis] = count;
 }
@@ -338,6 +345,11 @@ static struct operand emit_regions(struct emitter *emitter, struct operand x,
 {
 	struct operand bands[MAX_RUNS], regions[MAX_RUNS];
 
+	if ((double)average->window.size[0] * average->window.size[1] * result->shape[3] *
+		    average->run_count[0] * average->run_count[1] >
+	    MAX_ONES)
+		emit_refuse(emitter,
+			    "Its window is too large to change the scale; keep the input's.");
 	x = pad_explicitly(emitter, x, &average->window, result, 0);
 	if (emitter->status)
 		return x;

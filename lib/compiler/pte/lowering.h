@@ -28,6 +28,7 @@ struct lowering {
 	bool npu_converts_formats;
 	struct lowered *tensors;
 	uint32_t generation;
+	uint64_t tried_bytes;
 };
 
 extern const int32_t to_channels_last[4], to_channels_first[4];

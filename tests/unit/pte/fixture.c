@@ -10,7 +10,7 @@
 
 #define DIRECTORY "tests/models/pte/"
 
-static void *read_part(const char *name, const char *extension, size_t *size)
+void *fixture_read(const char *name, const char *extension, size_t *size)
 {
 	char path[256];
 
@@ -24,7 +24,7 @@ int fixture_compile(struct fixture *fixture, const char *name, const char *targe
 	struct compile_options options = { .target = target, .aot = aot };
 
 	snprintf(fixture->name, sizeof(fixture->name), "%s", name);
-	fixture->source = read_part(name, "pte", &fixture->source_size);
+	fixture->source = fixture_read(name, "pte", &fixture->source_size);
 	return compile_model(fixture->source, fixture->source_size, &options, &fixture->result,
 			     &fixture->error);
 }
@@ -90,37 +90,43 @@ static double largest_difference(const float *actual, const uint8_t *expected, s
 	return largest;
 }
 
-void assert_outputs_within(const struct fixture *fixture, double steps)
+void assert_runner_within(struct model_runner *runner, const char *name, double steps)
 {
 	size_t io_size, size, offset = 0;
-	uint8_t *io = read_part(fixture->name, "io", &io_size);
+	uint8_t *io = fixture_read(name, "io", &io_size);
 	struct neutron_error error;
-	struct model_runner runner;
 	void *tensor;
 
-	if (model_runner_open(&runner, fixture->result.data, fixture->result.size, &error))
-		fail_msg("%s: %s", fixture->name, error.message);
-	for (uint32_t i = 0; (tensor = model_runner_tensor(&runner, NEUTRON_INPUT, i, &size));
-	     i++) {
+	for (uint32_t i = 0; (tensor = model_runner_tensor(runner, NEUTRON_INPUT, i, &size)); i++) {
 		assert_true(offset + size <= io_size);
 		memcpy(tensor, io + offset, size);
 		offset += size;
 	}
-	assert_ok(model_runner_run(&runner, &error), &error);
-	for (uint32_t i = 0; (tensor = model_runner_tensor(&runner, NEUTRON_OUTPUT, i, &size));
+	assert_ok(model_runner_run(runner, &error), &error);
+	for (uint32_t i = 0; (tensor = model_runner_tensor(runner, NEUTRON_OUTPUT, i, &size));
 	     i++) {
 		double distance;
 
 		assert_true(offset + size <= io_size);
 		distance = largest_difference(tensor, io + offset, size / sizeof(float)) /
-			   output_step(&runner.plan, i);
+			   output_step(&runner->plan, i);
 		if (distance > steps + 0.01)
-			fail_msg("%s: output %u is %.2f steps off", fixture->name, i, distance);
+			fail_msg("%s: output %u is %.2f steps off", name, i, distance);
 		offset += size;
 	}
 	assert_int_equal(offset, io_size);
-	model_runner_close(&runner);
 	free(io);
+}
+
+void assert_outputs_within(const struct fixture *fixture, double steps)
+{
+	struct neutron_error error;
+	struct model_runner runner;
+
+	if (model_runner_open(&runner, fixture->result.data, fixture->result.size, &error))
+		fail_msg("%s: %s", fixture->name, error.message);
+	assert_runner_within(&runner, fixture->name, steps);
+	model_runner_close(&runner);
 }
 
 void reading_open(struct reading *reading, const void *data, size_t size, const char *method)

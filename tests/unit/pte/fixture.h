@@ -15,6 +15,8 @@ struct fixture {
 	struct neutron_error error;
 };
 
+void *fixture_read(const char *name, const char *extension, size_t *size);
+
 /* Returns the compiler's status. @aot and @target may be NULL. */
 int fixture_compile(struct fixture *fixture, const char *name, const char *target,
 		    const struct aot_options *aot);
@@ -30,6 +32,7 @@ const struct report_node *fixture_node(const struct fixture *fixture, const char
 
 /* Run it on sim. The unit is an output's quantisation step, or a thousandth if it has none. */
 void assert_outputs_within(const struct fixture *fixture, double steps);
+void assert_runner_within(struct model_runner *runner, const char *name, double steps);
 
 /* A method of a file, read back. */
 struct reading {

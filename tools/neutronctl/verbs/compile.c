@@ -34,6 +34,8 @@ static void defer_signals(bool defer)
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		if (signal(numbers[i], defer ? note_signal : SIG_DFL) == SIG_IGN)
 			signal(numbers[i], SIG_IGN);
+	/* If it was inherited as ignored, the converter's status would be lost. */
+	signal(SIGCHLD, SIG_DFL);
 	if (!defer && caught_signal)
 		raise(caught_signal);
 }

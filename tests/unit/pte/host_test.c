@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* The host's kernels alone, on the programs as they were before compilation. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "fixture.h"
+
+/* A plan without a graph is refused, so a step poses as one while the plan is prepared. */
+static int prepare_without_graph(struct plan *plan, struct neutron_error *error)
+{
+	int ret;
+
+	plan->steps[0].kind = PLAN_GRAPH;
+	ret = plan_prepare(plan, error);
+	plan->steps[0].kind = PLAN_HOST;
+	return ret;
+}
+
+/* A sum in another order can fall on the other side of a rounding tie. */
+static void assert_host_matches(const char *name)
+{
+	struct model_runner runner = { 0 };
+	struct neutron_error error;
+	size_t size;
+	void *program = fixture_read(name, "pte", &size);
+
+	if (plan_load(program, size, NULL, &runner.plan, &error) ||
+	    prepare_without_graph(&runner.plan, &error))
+		fail_msg("%s: %s", name, error.message);
+	assert_runner_within(&runner, name, 1);
+	model_runner_close(&runner);
+	free(program);
+}
+
+static void test_kernels_match_executorch(void **state)
+{
+	fixtures_visit("operator.*", assert_host_matches);
+	fixtures_visit("channels_last.*", assert_host_matches);
+	fixtures_visit("network.*", assert_host_matches);
+}
+
+static void assert_cannot_run(const char *name, const char *cause)
+{
+	struct neutron_error error;
+	struct plan plan;
+	size_t size;
+	void *program = fixture_read(name, "pte", &size);
+
+	assert_ok(plan_load(program, size, NULL, &plan, &error), &error);
+	assert_refused(prepare_without_graph(&plan, &error), -ENOTSUP, &error, cause);
+	plan_free(&plan);
+	free(program);
+}
+
+static void test_what_cannot_run_is_still_described(void **state)
+{
+	assert_cannot_run("unsupported.max_pool_indices", "for these types, shapes and arguments");
+	assert_cannot_run("unsupported.adaptive_uneven", "for these types, shapes and arguments");
+	assert_cannot_run("refused.control_flow", "control flow");
+	assert_cannot_run("refused.dynamic", "dynamic shapes");
+	assert_cannot_run("refused.external", "separate file");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_kernels_match_executorch),
+		cmocka_unit_test(test_what_cannot_run_is_still_described),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
