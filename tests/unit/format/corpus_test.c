@@ -113,9 +113,8 @@ static size_t check_method(const struct neutron_method *method, json_object *exp
 	assert_int_equal(method->operator_count, length(steps));
 	for (size_t i = 0; i < method->operator_count; i++) {
 		json_object *step = at(steps, i);
-		const char *name = json_object_get_string(get(step, "kernel")		?:
-								  get(step, "delegate") ?:
-											  step);
+		json_object *callee = get(step, "kernel") ?: get(step, "delegate");
+		const char *name = json_object_get_string(callee ?: step);
 
 		assert_string_equal(method->operators[i]->name, name);
 		assert_int_equal(!method->operators[i]->graph, !!strncmp(name, "Neutron", 7));

@@ -45,8 +45,8 @@ static void *work(void *argument)
 		struct neutron_session *own = NULL;
 
 		ret = use_session(shared->session, seed, &worker->error);
-		ret = ret   ?:
-			      neutron_session_create(shared->device, shared->graph,
+		if (!ret)
+			ret = neutron_session_create(shared->device, shared->graph,
 						     &SESSION(.job_count = 2), &own,
 						     &worker->error);
 		ret = ret ?: use_session(own, seed + 2, &worker->error);
