@@ -141,6 +141,9 @@ int virt_irq_init(struct virt_npu *npu);
 void virt_irq_fini(struct virt_npu *npu);
 void virt_irq_update(struct virt_npu *npu);
 
+/* virt_mistake.c */
+int virt_make_mistake(struct virt_npu *npu, u32 mistake);
+
 /* virt_mover.c */
 int virt_mover_transfer(struct virt_npu *npu, const struct neutron_virt_transfer *args, bool write);
 

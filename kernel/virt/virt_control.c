@@ -79,14 +79,8 @@ static int virt_control_report(struct virt_npu *npu, const struct neutron_virt_v
 	return 0;
 }
 
-static int virt_control_host_access(struct virt_npu *npu, struct neutron_virt_host_access *args)
+static int virt_control_bus_access(struct virt_npu *npu, struct neutron_virt_host_access *args)
 {
-	guard(mutex)(&npu->plug_lock);
-	if (npu->was_plugged)
-		return -EBUSY;
-	if (args->write > 1)
-		return -EINVAL;
-
 	guard(spinlock_irqsave)(&npu->lock);
 	switch (args->space) {
 	case NEUTRON_VIRT_SPACE_REGISTERS:
@@ -112,6 +106,23 @@ static int virt_control_host_access(struct virt_npu *npu, struct neutron_virt_ho
 	default:
 		return -EINVAL;
 	}
+}
+
+static int virt_control_host_access(struct virt_npu *npu, struct neutron_virt_host_access *args)
+{
+	if (args->write > 1)
+		return -EINVAL;
+
+	guard(mutex)(&npu->plug_lock);
+	if (!npu->plugged)
+		return virt_control_bus_access(npu, args);
+
+	guard(device)(&npu->pdev.dev);
+	if (npu->pdev.dev.driver)
+		return -EBUSY;
+	if (args->space == NEUTRON_VIRT_SPACE_MISTAKE)
+		return virt_make_mistake(npu, args->value);
+	return virt_control_bus_access(npu, args);
 }
 
 static int virt_control_dispatch(struct virt_npu *npu, unsigned int cmd,

@@ -13,6 +13,7 @@
 struct virt_dma_mapping {
 	struct rcu_head rcu;
 	unsigned long first;
+	unsigned long count;
 	unsigned long pfns[];
 };
 
@@ -20,6 +21,7 @@ bool virt_dma_translate(struct virt_npu *npu, u64 address, unsigned long *pfn)
 {
 	const unsigned long index = address >> PAGE_SHIFT;
 	struct virt_dma_mapping *mapping;
+	unsigned long page;
 
 	*pfn = index;
 	if (!npu->has_iommu)
@@ -27,9 +29,14 @@ bool virt_dma_translate(struct virt_npu *npu, u64 address, unsigned long *pfn)
 
 	guard(rcu)();
 	mapping = mtree_load(&npu->dma_mappings, index);
-	if (mapping)
-		*pfn = mapping->pfns[index - mapping->first];
-	return mapping;
+	if (!mapping)
+		return false;
+	/* A mapping shows in the tree a moment before it knows its place. */
+	page = index - READ_ONCE(mapping->first);
+	if (page >= mapping->count)
+		return false;
+	*pfn = mapping->pfns[page];
+	return true;
 }
 
 static unsigned long virt_dma_pages(struct scatterlist *sg)
@@ -95,7 +102,8 @@ static int virt_dma_reserve(struct virt_npu *npu, struct scatterlist *sgl, int n
 			mapping->pfns[filled++] = PHYS_PFN(sg_phys(sg)) + page;
 	}
 
-	/* The tree stores the mapping's first index before it shows the mapping. */
+	mapping->first = 0;
+	mapping->count = pages;
 	if (mtree_alloc_range(&npu->dma_mappings, &mapping->first, mapping, pages, last / 2 + 1,
 			      last, GFP_KERNEL)) {
 		kvfree(mapping);

@@ -16,7 +16,8 @@ enum {
 	BOOT,
 	READ,
 	WRITE_TCM,
-	READ_TCM
+	READ_TCM,
+	MISTAKE,
 };
 
 struct step {
@@ -106,6 +107,8 @@ static bool take_step(struct firmware *firmware, const struct step *step)
 	case BOOT:
 		poke(firmware, REG_RESETCTRL, RESETCTRL_STARTED);
 		return eventually(peek(firmware, REG_APPCTRL) >> 16 == 0xf807);
+	case MISTAKE:
+		return host_access(firmware, NEUTRON_VIRT_SPACE_MISTAKE, 0, true, step->value) >= 0;
 	case READ:
 		return peek(firmware, step->value) >= 0;
 	case READ_TCM:
@@ -131,7 +134,7 @@ static bool take_steps(struct firmware *firmware, const struct step *steps)
 
 FIXTURE(rule)
 {
-	struct firmware *firmware;
+	struct npu npu;
 };
 
 /* The last step is the one that breaks the rule. */
@@ -174,18 +177,29 @@ RULE(base_during_job, "base register", BOOTED, RUN, { REG_BASESPILLL, 0 });
 RULE(firmware_register, "not the host's", BOOTED, { REG_STATUS, 0 });
 RULE(handshake_overwritten, "APPCTRL", BOOTED, { REG_APPCTRL, APPCTRL_DOORBELL });
 RULE(head_outside_ring, "outside the log ring", BOOTED, { REG_HEAD, LOG_SIZE });
+RULE(sync_by_dma_segment, "not consecutive", { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_SEGMENT });
+RULE(sync_after_unmap, "not mapped", { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED });
+RULE(domain_during_job, "domain was changed", BOOTED,
+     { MISTAKE, NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN }, RUN,
+     { MISTAKE, NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN });
+RULE(interrupt_storm, "never acknowledged", { POWER, 1 },
+     { MISTAKE, NEUTRON_VIRT_MISTAKE_IGNORE_INTERRUPT });
 
 FIXTURE_SETUP(rule)
 {
-	const struct firmware_behaviour behaviour = { .hold = true,
-						      .hardware = NEUTRON_VIRT_QUIET };
+	const struct firmware_behaviour behaviour = {
+		.hold = true,
+		.hardware = NEUTRON_VIRT_QUIET | NEUTRON_VIRT_STALE_INTERRUPT,
+	};
 
-	ASSERT_EQ(0, firmware_create(&behaviour, &self->firmware, NULL));
+	ASSERT_EQ(0, npu_create(&self->npu, NULL, &behaviour));
+	ASSERT_EQ(-EBUSY, peek(self->npu.firmware, REG_STATUS));
+	ASSERT_EQ(0, npu_unbind(&self->npu));
 }
 
 FIXTURE_TEARDOWN(rule)
 {
-	firmware_destroy(self->firmware);
+	EXPECT_EQ(-EPROTO, npu_destroy(&self->npu));
 }
 
 TEST_F(rule, fires)
@@ -193,13 +207,12 @@ TEST_F(rule, fires)
 	struct neutron_virt_counters counters;
 
 	for (const struct step *step = variant->steps; step->what != END; step++) {
-		ASSERT_EQ(0, firmware_counters(self->firmware).violations);
-		ASSERT_TRUE(take_step(self->firmware, step));
+		ASSERT_EQ(0, npu_counters(&self->npu).violations);
+		ASSERT_TRUE(take_step(self->npu.firmware, step));
 	}
-	ASSERT_TRUE(eventually(firmware_counters(self->firmware).violations));
-	counters = firmware_counters(self->firmware);
-	EXPECT_NE(NULL, strstr(counters.violation, variant->complaint))
-	TH_LOG("it said: %s", counters.violation);
+	ASSERT_TRUE(eventually(npu_counters(&self->npu).violations));
+	counters = npu_counters(&self->npu);
+	EXPECT_TEXT(counters.violation, variant->complaint);
 }
 
 FIXTURE(model)

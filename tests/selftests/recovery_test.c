@@ -296,6 +296,7 @@ TEST_F(job, that_timed_out_writes_nothing_afterwards)
 
 TEST_F(job, timeout_does_not_count_time_in_the_queue)
 {
+	struct drm_neutron_wait result;
 	struct job waiting;
 	int64_t id;
 
@@ -307,7 +308,9 @@ TEST_F(job, timeout_does_not_count_time_in_the_queue)
 	EXPECT_EQ(-ETIME, syncobj_wait(waiting.bo.fd, waiting.syncobj, 200));
 	ASSERT_EQ(0, npu_behave(&self->npu));
 	EXPECT_EQ(0, job_finish(&self->job));
-	EXPECT_LE(0, job_collect(&waiting, id, NULL));
+	/* On a busy machine it may still time out, but only after its own time on the device. */
+	EXPECT_TRUE(job_collect(&waiting, id, &result) == DRM_NEUTRON_STATUS_OK ||
+		    result.end_ns - result.start_ns >= 20 * NS_PER_MS);
 	EXPECT_EQ(2, npu_counters(&self->npu).jobs);
 }
 

@@ -122,6 +122,7 @@ enum neutron_virt_space {
 	NEUTRON_VIRT_SPACE_TCM,
 	NEUTRON_VIRT_SPACE_JOB,
 	NEUTRON_VIRT_SPACE_POWER,
+	NEUTRON_VIRT_SPACE_MISTAKE,
 };
 
 /**
@@ -142,6 +143,13 @@ struct neutron_virt_transfer {
 	__u64 data;
 };
 
+enum neutron_virt_mistake {
+	NEUTRON_VIRT_MISTAKE_SYNC_SEGMENT, /* one sync for a DMA segment of scattered pages */
+	NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED,
+	NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN,
+	NEUTRON_VIRT_MISTAKE_IGNORE_INTERRUPT,
+};
+
 /**
  * struct neutron_virt_host_access - play the driver, to test the hardware model itself
  * @space: NEUTRON_VIRT_SPACE_REGISTERS, _TCM, or _POWER, where @value is 1 for on and
@@ -150,7 +158,8 @@ struct neutron_virt_transfer {
  * @value: the word that is written or was read
  * @write: 1 or 0
  *
- * EBUSY once the device has been plugged.
+ * On a plugged device, NEUTRON_VIRT_SPACE_MISTAKE makes the &enum neutron_virt_mistake in @value.
+ * EBUSY while a driver is bound.
  */
 struct neutron_virt_host_access {
 	__u32 space;

@@ -31,7 +31,7 @@ int npu_create(struct npu *npu, const struct firmware_board *board,
 	struct neutron_error error;
 	int ret;
 
-	*npu = (struct npu){ 0 };
+	*npu = (struct npu){ .quiet = behaviour && behaviour->hardware & NEUTRON_VIRT_QUIET };
 	ret = firmware_create(behaviour ?: &(struct firmware_behaviour){ 0 }, &npu->firmware,
 			      &error);
 	if (!ret)
@@ -63,8 +63,8 @@ int npu_destroy(struct npu *npu)
 		write_text(FIRMWARE_TIMEOUT, usual_firmware_timeout);
 	if (!counters.violations)
 		return 0;
-	printf("# %llu protocol violations, first: %s\n", counters.violations, counters.violation);
-	fflush(stdout);
+	if (!npu->quiet)
+		dprintf(STDOUT_FILENO, "# protocol violation: %s\n", counters.violation);
 	return -EPROTO;
 }
 

@@ -18,6 +18,7 @@
 struct npu {
 	struct firmware *firmware;
 	struct firmware_paths paths; /* .node, .sysfs and .name */
+	bool quiet; /* it was created with NEUTRON_VIRT_QUIET */
 };
 
 /* Either argument may be NULL. -ENODEV if the driver did not bind; @npu is usable even then. */
