@@ -26,15 +26,15 @@ static int alloc_scattered(struct neutron_device *ndev, struct neutron_bo *bo, s
 	struct page **pages;
 	int ret;
 
-	ret = drm_gem_object_init(&ndev->drm, &bo->base, size);
-	if (ret)
-		return ret;
+	/* shmem can say ENOSPC when memory is short, which to our caller means address space. */
+	if (drm_gem_object_init(&ndev->drm, &bo->base, size))
+		return -ENOMEM;
 
 	/* Not movable, as the pages stay pinned. shmem zeroes them and charges the cgroup. */
 	mapping_set_gfp_mask(bo->base.filp->f_mapping, GFP_HIGHUSER | GFP_MAY_FAIL);
 	pages = drm_gem_get_pages(&bo->base);
 	if (IS_ERR(pages))
-		return PTR_ERR(pages);
+		return -ENOMEM;
 	bo->pages = pages;
 
 	ret = sg_alloc_table_from_pages(&bo->table, pages, size >> PAGE_SHIFT, 0, size,
