@@ -33,13 +33,11 @@ static void every_way_of_saving_gives_the_same_names(void **state)
 		"cat\rsea lion\rdog\r",
 		"cat\r\r\nsea lion\r\r\ndog\r\r\n",
 		"cat\r\nsea lion\r\ndog\r\n\x1a",
-		"\xef\xbb\xbf"
-		"cat\nsea lion\ndog\n",
+		"\357\273\277cat\nsea lion\ndog\n",
 		"\n  cat \n\nsea lion\t\n\ndog\xc2\xa0\n",
 		"\"cat\"\n\"sea lion\"\n'dog',\n",
 		"0 cat\n1 sea lion\n2 dog\n",
-		"\xef\xbb\xbf"
-		"0:cat\r\n1: sea lion\r\n2 : dog\r\n",
+		"\357\273\2770:cat\r\n1: sea lion\r\n2 : dog\r\n",
 		"2\tdog\n0\tcat\n01\tsea lion\n",
 		"0. cat\n1) sea lion\n2 - dog\n",
 		"0.0,cat,\n,,\n1.0,\"sea lion\",\n2.0,dog,\n,,\n",
