@@ -71,7 +71,9 @@ def write_images() -> None:
             Path(f"{path}.rgb").write_bytes(upright.tobytes())
 
     rgb.convert("CMYK").save(FILES / "cmyk.jpg")
-    (FILES / "stretched.rgb").write_bytes(rgb.resize((6, 4), Image.BILINEAR).tobytes())
+    for width, height in ((6, 4), (7, 10), (30, 1)):
+        stretched = rgb.resize((width, height), Image.BILINEAR)
+        (FILES / f"stretched_{width}x{height}.rgb").write_bytes(stretched.tobytes())
 
 
 if __name__ == "__main__":

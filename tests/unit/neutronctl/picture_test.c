@@ -6,6 +6,7 @@
 
 #define WIDTH 13
 #define HEIGHT 9
+#define BMP_PIXELS_OFFSET_FIELD 10
 #define BMP_WIDTH_FIELD 18
 #define BMP_HEIGHT_FIELD 22
 #define BMP_COMPRESSION_FIELD 30
@@ -103,19 +104,25 @@ static void grey_is_pillows(void **state)
 	free(grey.pixels);
 }
 
-static void stretching_is_close_to_pillows_bilinear_filter(void **state)
+static void assert_stretches_to(const char *name, size_t width, size_t height)
 {
 	size_t size;
-	uint8_t *pillows = read_fixture("stretched", ".rgb", &size);
+	uint8_t *pillows = read_fixture(name, ".rgb", &size);
 	struct picture picture = decode_fixture("rgb.png");
 
-	assert_ok(picture_resize(&picture, 6, 4, false, &error), &error);
-	/* At the border Pillow shortens the filter, where we repeat the last pixel. */
-	for (size_t y = 1; y < 3; y++)
-		for (size_t i = (y * 6 + 1) * PICTURE_RGB; i < (y * 6 + 5) * PICTURE_RGB; i++)
-			assert_in_range(picture.pixels[i] - pillows[i] + 1, 0, 2);
+	assert_ok(picture_resize(&picture, width, height, false, &error), &error);
+	assert_int_equal(picture.width * picture.height * picture.channels, size);
+	for (size_t i = 0; i < size; i++)
+		assert_in_range(picture.pixels[i] - pillows[i] + 1, 0, 2);
 	free(picture.pixels);
 	free(pillows);
+}
+
+static void stretching_is_within_one_of_pillows_bilinear_filter(void **state)
+{
+	assert_stretches_to("stretched_6x4", 6, 4);
+	assert_stretches_to("stretched_7x10", 7, 10);
+	assert_stretches_to("stretched_30x1", 30, 1);
 }
 
 static void cropping_keeps_the_centre(void **state)
@@ -168,6 +175,8 @@ static void other_faults_are_refused_with_the_cause(void **state)
 	assert_refusal(file, size, -EFBIG, "9000x9000 is past the limits");
 	store_u32(file + BMP_COMPRESSION_FIELD, 1);
 	assert_refusal(file, size, -ENOTSUP, "compressed");
+	store_u32(file + BMP_PIXELS_OFFSET_FIELD, 20);
+	assert_refusal(file, size, -EINVAL, "inside its header");
 	free(file);
 }
 
@@ -178,7 +187,7 @@ int main(void)
 		cmocka_unit_test(photographs_are_turned_upright),
 		cmocka_unit_test(a_bmp_may_run_top_down),
 		cmocka_unit_test(grey_is_pillows),
-		cmocka_unit_test(stretching_is_close_to_pillows_bilinear_filter),
+		cmocka_unit_test(stretching_is_within_one_of_pillows_bilinear_filter),
 		cmocka_unit_test(cropping_keeps_the_centre),
 		cmocka_unit_test(every_truncation_is_refused),
 		cmocka_unit_test(other_faults_are_refused_with_the_cause),

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include <stb/stb_image_resize.h>
-
 #include "base/error.h"
 #include "base/util.h"
 
@@ -80,33 +78,4 @@ void picture_to_grey(struct picture *picture)
 		picture->pixels[i] =
 			(19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16;
 	picture->channels = 1;
-}
-
-int picture_resize(struct picture *picture, size_t width, size_t height, bool crop,
-		   struct neutron_error *error)
-{
-	size_t kept_width = picture->width, kept_height = picture->height;
-	size_t stride = picture->width * picture->channels;
-	const uint8_t *corner;
-	struct picture resized;
-	int ret = picture_allocate(&resized, width, height, error);
-
-	if (ret)
-		return ret;
-	if (crop) {
-		kept_width = MAX(1, MIN(kept_width, picture->height * width / height));
-		kept_height = MAX(1, MIN(kept_height, picture->width * height / width));
-	}
-	corner = picture->pixels + (picture->height - kept_height) / 2 * stride +
-		 (picture->width - kept_width) / 2 * picture->channels;
-
-	resized.channels = picture->channels;
-	if (!stbir_resize_uint8_generic(
-		    corner, (int)kept_width, (int)kept_height, (int)stride, resized.pixels,
-		    (int)width, (int)height, 0, (int)picture->channels, STBIR_ALPHA_CHANNEL_NONE, 0,
-		    STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, NULL))
-		ret = out_of_memory(error);
-	free(picture->pixels);
-	*picture = resized;
-	return ret;
 }

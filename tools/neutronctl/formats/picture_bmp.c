@@ -38,6 +38,10 @@ static int check_header(const uint8_t *data, size_t size, struct neutron_error *
 	if (size > INT_MAX)
 		return failure(error, -EFBIG, "the BMP file is past the limit of 2 GiB");
 
+	if (load_u32(data + PIXELS_OFFSET_FIELD) <
+	    FILE_HEADER_BYTES + (uint64_t)load_u32(data + INFO_SIZE_FIELD))
+		return failure(error, -EINVAL, "bad BMP image: its pixels start inside its header");
+
 	compression = load_u32(data + COMPRESSION_FIELD);
 	if (compression != UNCOMPRESSED && compression != BIT_FIELDS)
 		return failure(error, -ENOTSUP,
