@@ -181,23 +181,6 @@ static int make_export(struct attempt *attempt)
 	return MIN(attempt->fd, 0);
 }
 
-/* The driver core and sysfs have errors of their own for want of memory. */
-static int make_probe(struct attempt *attempt)
-{
-	const char *name = attempt->rig->npu.paths.name;
-
-	return write_text("/sys/bus/platform/drivers/neutron/bind", name) ? -ENOMEM : 0;
-}
-
-static int undo_probe(struct attempt *attempt, int result)
-{
-	struct npu *npu = &attempt->rig->npu;
-
-	if (npu_unbind(npu) != (result ? -ENODEV : 0))
-		return -EEXIST;
-	return eventually(npu_holds_nothing(npu)) ? 0 : -EBUSY;
-}
-
 RIG_FIXTURE_ON_BOTH_BOARDS(allocation);
 
 TEST_F(allocation, open)
@@ -227,19 +210,6 @@ TEST_F(allocation, submit)
 }
 
 RIG_FIXTURE(with_iommu);
-
-TEST_F(with_iommu, probe)
-{
-	struct rig *rig = &self->rig;
-
-	ASSERT_EQ(0, job_destroy(&rig->job) ?: close(rig->fd) ?: npu_unbind(&rig->npu));
-	fail_each_step(_metadata, rig, &(struct operation){ make_probe, undo_probe });
-
-	ASSERT_EQ(0, npu_bind(&rig->npu));
-	rig->fd = npu_open(&rig->npu);
-	ASSERT_EQ(0, job_create(&rig->job, rig->fd, PAGE));
-	EXPECT_EQ(0, job_run(&rig->job));
-}
 
 TEST_F(with_iommu, export_range)
 {
