@@ -76,7 +76,8 @@ def classify(model: bytes, images: Bytes) -> NDArray[np.int64]:
     for image in images:
         interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image[None])
         interpreter.invoke()
-        classes.append(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).argmax())
+        scores = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+        classes.append(scores.argmax())
     return np.array(classes)
 
 

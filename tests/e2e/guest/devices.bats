@@ -104,7 +104,7 @@ attribute() {
 		# shellcheck disable=SC2086
 		plug_in --fault ${case%:*} --fault-count 1
 		[[ $case == hang* ]] && timeout=200 || timeout=60000
-		refuses "${case#*:}" "${boot[@]}" -d "$node" --timeout $timeout -o out
+		refuses "${case#*:}" "${boot[@]}" -d "$node" --timeout "$timeout" -o out
 		"${boot[@]}" -d "$node" -e "$FILES/boot.out0.bin"
 		unplug
 	done
@@ -163,6 +163,7 @@ has_finished_a_job() {
 
 @test "devices: top gives a terminal back when q is pressed" {
 	touch screen
+	# shellcheck disable=SC2094
 	{ eventually grep -q 'Press q' screen && printf q; } | script -qfec 'neutronctl top' /dev/null >screen
 	contains "$(<screen)" $'\e[?1049h' '/dev/accel/accel0 (virt' $'\e[?1049l'
 }
