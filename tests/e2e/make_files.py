@@ -9,6 +9,7 @@ Vollgraf, (c) 2017 Zalando SE, under the MIT licence.
 import gzip
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -19,7 +20,7 @@ DEMO_MODEL = Path(__file__).parents[2] / "tools/demo/fashion.tflite"
 TEST_IMAGES = Path("/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz")
 SHAPE = (1, 4, 5, 3)
 
-Array = NDArray[np.generic]
+Array: TypeAlias = NDArray[np.generic]
 
 
 def save(name: str, array: Array) -> None:

@@ -9,6 +9,7 @@ Kashif Rasul and Roland Vollgraf, (c) 2017 Zalando SE, under the MIT licence.
 import gzip
 import sys
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -20,7 +21,7 @@ EPOCHS = 5
 BATCH = 64
 CALIBRATION_IMAGES = 500
 
-Bytes = NDArray[np.uint8]
+Bytes: TypeAlias = NDArray[np.uint8]
 
 
 def read_split(name: str) -> tuple[Bytes, Bytes]:
