@@ -100,7 +100,7 @@ TEST_F(abi, an_inference_takes_two_calls_and_syncs_its_tensors_only)
 {
 	struct job *job = &self->rig.job;
 	const struct neutron_virt_counters before = npu_counters(&self->rig.npu);
-	const int64_t started = now_ns();
+	const int64_t started = monotonic_ns();
 	struct neutron_virt_counters after;
 	struct drm_neutron_wait result;
 
@@ -117,7 +117,7 @@ TEST_F(abi, an_inference_takes_two_calls_and_syncs_its_tensors_only)
 	EXPECT_LE(result.submit_ns, result.start_ns);
 	EXPECT_LT(result.start_ns, result.end_ns);
 	EXPECT_LE(result.end_ns, result.signal_ns);
-	EXPECT_LE(result.signal_ns, now_ns());
+	EXPECT_LE(result.signal_ns, monotonic_ns());
 }
 
 TEST_F(abi, query_names_the_target_the_limits_and_the_firmware)

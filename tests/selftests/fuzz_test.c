@@ -192,7 +192,8 @@ static void finish_submit(struct fuzzer *fuzzer)
 static void prepare_wait(struct fuzzer *fuzzer)
 {
 	fuzzer->args.wait.job_id = fuzzer->world->last_job[fuzzer->file];
-	fuzzer->args.wait.deadline_ns = below(fuzzer, 2) ? now_ns() + PATIENCE_MS * NS_PER_MS : 0;
+	fuzzer->args.wait.deadline_ns =
+		below(fuzzer, 2) ? monotonic_ns() + PATIENCE_MS * NS_PER_MS : 0;
 }
 
 static void prepare_export(struct fuzzer *fuzzer)

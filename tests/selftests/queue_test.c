@@ -116,7 +116,7 @@ TEST_F(queue, time_spent_idle_earns_no_credit)
 	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 2000000));
 	ASSERT_EQ(0, job_run(job));
 
-	held_at = now_ns();
+	held_at = monotonic_ns();
 	ASSERT_LE(0, rig_hold(&self->rig));
 	ASSERT_EQ(3, job_queue(job, 0));
 	for (int id = 1; id <= 5; id++)
@@ -141,9 +141,9 @@ TEST_F(queue, a_wait_that_gives_up_collects_nothing)
 	ASSERT_EQ(2, job_queue(&self->rig.job, 0));
 	EXPECT_EQ(-ETIME, poll_result(self->rig.fd, 2));
 
-	wait.deadline_ns = now_ns() + 50 * NS_PER_MS;
+	wait.deadline_ns = monotonic_ns() + 50 * NS_PER_MS;
 	EXPECT_EQ(-ETIME, call(self->rig.fd, DRM_IOCTL_NEUTRON_WAIT, &wait));
-	EXPECT_LE(wait.deadline_ns, now_ns());
+	EXPECT_LE(wait.deadline_ns, monotonic_ns());
 
 	ASSERT_EQ(0, rig_release(&self->rig));
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&self->rig.job, 2, NULL));

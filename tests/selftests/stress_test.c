@@ -3,6 +3,7 @@
  * Eight client processes run jobs while faults, signals, kills and unbinds rain on them. Every job
  * must end with the right output or a named error, and nothing may be left behind.
  */
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
 
@@ -12,6 +13,7 @@
 
 #define CLIENTS 8
 #define IN_FLIGHT 2
+#define MAX_LEAD 64
 #define TIMEOUT_MS 1500
 #define STATUSES (DRM_NEUTRON_STATUS_NO_MEMORY + 1)
 
@@ -23,6 +25,8 @@ struct tally {
 	atomic_ullong ended[STATUSES];
 	atomic_ullong wrong; /* a wrong output, an error with no name, or no end */
 	atomic_ullong signals;
+	atomic_ullong next_mishap; /* counted in jobs; the clients stay within MAX_LEAD of it */
+	sem_t progress;
 };
 
 static struct tally *tally;
@@ -31,6 +35,7 @@ static void count_wrong(const char *what, int64_t code)
 {
 	dprintf(STDOUT_FILENO, "# client %d: %s: %lld\n", getpid(), what, (long long)code);
 	tally->wrong++;
+	sem_post(&tally->progress);
 }
 
 /* After an unbind only the fence can tell how the job ended. */
@@ -68,6 +73,8 @@ static int run_batch(struct job *jobs)
 	int fences[IN_FLIGHT], count = 0, ret = 0;
 	int64_t ids[IN_FLIGHT];
 
+	while (tally->submitted > tally->next_mishap + MAX_LEAD && !tally->wrong)
+		sleep_ms(20);
 	for (; count < IN_FLIGHT; count++) {
 		ids[count] = job_queue(&jobs[count], TIMEOUT_MS);
 		if (ids[count] < 0) {
@@ -75,6 +82,7 @@ static int run_batch(struct job *jobs)
 			break;
 		}
 		tally->submitted++;
+		sem_post(&tally->progress);
 		fences[count] = syncobj_export(jobs[count].bo.fd, jobs[count].syncobj);
 	}
 	for (int i = 0; i < count; i++)
@@ -196,6 +204,7 @@ FIXTURE_SETUP(stress)
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	ASSERT_NE(MAP_FAILED, tally);
+	ASSERT_EQ(0, sem_init(&tally->progress, true, 0));
 	/* Without SA_RESTART, so that waits return EINTR. */
 	ASSERT_EQ(0, sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = count_signal }, NULL));
 	ASSERT_EQ(0, npu_create(&self->npu, NULL, NULL));
@@ -206,6 +215,19 @@ FIXTURE_SETUP(stress)
 FIXTURE_TEARDOWN(stress)
 {
 	EXPECT_EQ(0, npu_destroy(&self->npu));
+}
+
+/* False if the clients stall. */
+static bool wait_for_jobs(uint64_t count)
+{
+	tally->next_mishap = count;
+	while (tally->submitted < count && !tally->wrong) {
+		const struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_MS / 1000 };
+
+		if (sem_timedwait(&tally->progress, &deadline) && errno != EINTR)
+			return false;
+	}
+	return true;
 }
 
 static unsigned long long jobs_ended(void)
@@ -226,8 +248,8 @@ static void report(const FIXTURE_DATA(stress) * self)
 	printf("# seed %llu: %llu jobs:", (unsigned long long)campaign.seed, tally->submitted);
 	for (int status = 0; status < STATUSES; status++)
 		printf(" %llu %s,", tally->ended[status], names[status]);
-	printf(" %llu of killed clients, %llu wrong\n",
-	       tally->submitted - jobs_ended() - tally->wrong, tally->wrong);
+	printf(" %llu not collected, %llu wrong\n", tally->submitted - jobs_ended() - tally->wrong,
+	       tally->wrong);
 	printf("# %u faults, %u kills, %llu signals, %u unbinds, %llu boots\n", self->faults,
 	       self->kills, tally->signals, self->unbinds, npu_counters(&self->npu).boots);
 	fflush(stdout);
@@ -249,12 +271,12 @@ TEST_F_TIMEOUT(stress, every_job_ends_well_or_by_name, CAMPAIGN_TIMEOUT_S)
 		next += random_between(&self->seed, 8, 32);
 		if (next >= campaign.length)
 			break;
-		for (uint64_t seen; (seen = tally->submitted) < next && !tally->wrong;)
-			ASSERT_TRUE(eventually(tally->submitted > seen || tally->wrong));
+		ASSERT_TRUE(wait_for_jobs(next));
 		ASSERT_TRUE(mishaps[turn % ARRAY_SIZE(mishaps)](self));
 		if (turn % 50 == 49)
-			dprintf(STDOUT_FILENO, "# %llu jobs so far\n", tally->submitted);
+			report(self);
 	}
+	ASSERT_TRUE(wait_for_jobs(campaign.length));
 	for (int i = 0; i < CLIENTS; i++) {
 		ASSERT_TRUE(eventually(waitpid(self->clients[i], &status, WNOHANG) > 0));
 		EXPECT_EQ(0, status);

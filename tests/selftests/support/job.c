@@ -79,7 +79,7 @@ int syncobj_wait(int fd, uint32_t handle, unsigned int timeout_ms)
 {
 	struct drm_syncobj_wait args = {
 		.handles = (uintptr_t)&handle,
-		.timeout_nsec = now_ns() + timeout_ms * NS_PER_MS,
+		.timeout_nsec = monotonic_ns() + timeout_ms * NS_PER_MS,
 		.count_handles = 1,
 	};
 
@@ -247,7 +247,7 @@ int job_collect(const struct job *job, int64_t id, struct drm_neutron_wait *resu
 {
 	struct drm_neutron_wait wait = {
 		.job_id = id,
-		.deadline_ns = now_ns() + PATIENCE_MS * NS_PER_MS,
+		.deadline_ns = monotonic_ns() + PATIENCE_MS * NS_PER_MS,
 	};
 	const int ret = id < 0 ? (int)id : call(job->bo.fd, DRM_IOCTL_NEUTRON_WAIT, &wait);
 

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "support/job.h"
 #include "support/npu.h"
 
@@ -192,18 +193,18 @@ int write_text(const char *path, const char *text)
 	return ret;
 }
 
-int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
-}
-
 void sleep_ms(unsigned int ms)
 {
 	struct timespec left = { ms / 1000, ms % 1000 * NS_PER_MS };
 
 	while (nanosleep(&left, &left) && errno == EINTR)
 		;
+}
+
+bool back_off(int64_t since)
+{
+	const int64_t waited_ms = (monotonic_ns() - since) / NS_PER_MS;
+
+	sleep_ms(MIN(2 + waited_ms / 4, 100));
+	return waited_ms < PATIENCE_MS;
 }

@@ -9,9 +9,9 @@
 
 #include <drm/neutron_accel.h>
 
+#include "base/clock.h"
 #include "firmware/firmware.h"
 
-#define NS_PER_MS 1000000LL
 /* How long a test waits for what must happen. */
 #define PATIENCE_MS 60000
 
@@ -70,19 +70,19 @@ ssize_t npu_read_debugfs(const struct npu *npu, const char *name, char *text, si
 ssize_t read_text(const char *path, char *text, size_t size);
 int write_text(const char *path, const char *text);
 
-/* CLOCK_MONOTONIC */
-int64_t now_ns(void);
 void sleep_ms(unsigned int ms);
+/* Sleep, the longer the more time has passed @since. False once that is PATIENCE_MS. */
+bool back_off(int64_t since);
 
 /* Whether @condition came true within PATIENCE_MS: eventually(npu_counters(&npu).jobs == 1). */
-#define eventually(condition)                                               \
-	({                                                                  \
-		const int64_t give_up = now_ns() + PATIENCE_MS * NS_PER_MS; \
-		bool came_true;                                             \
-                                                                            \
-		while (!(came_true = (condition)) && now_ns() < give_up)    \
-			sleep_ms(2);                                        \
-		came_true;                                                  \
+#define eventually(condition)                                         \
+	({                                                            \
+		const int64_t since = monotonic_ns();                 \
+		bool came_true;                                       \
+                                                                      \
+		while (!(came_true = (condition)) && back_off(since)) \
+			;                                             \
+		came_true;                                            \
 	})
 
 #endif
