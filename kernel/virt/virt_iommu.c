@@ -190,10 +190,26 @@ static const struct iommu_ops virt_iommu_ops = {
 	.default_domain_ops = &virt_paging_ops,
 };
 
-/* Before the platform device is added. */
+/*
+ * Tie a device that is not yet added to this IOMMU, whatever others the machine has. This is what
+ * iommu_fwspec_init() does, but that wants a lock which modules cannot take. The IOMMU core frees
+ * both structures when the device is removed.
+ */
 int virt_iommu_add_master(struct virt_npu *npu)
 {
-	return iommu_fwspec_init(&npu->pdev.dev, virt_iommu.fwnode);
+	struct iommu_fwspec *fwspec = kzalloc(sizeof(*fwspec), GFP_KERNEL);
+	struct dev_iommu *param = kzalloc(sizeof(*param), GFP_KERNEL);
+
+	if (!fwspec || !param) {
+		kfree(fwspec);
+		kfree(param);
+		return -ENOMEM;
+	}
+	fwspec->iommu_fwnode = fwnode_handle_get(virt_iommu.fwnode);
+	mutex_init(&param->lock);
+	param->fwspec = fwspec;
+	npu->pdev.dev.iommu = param;
+	return 0;
 }
 
 int virt_iommu_init(void)
