@@ -154,7 +154,9 @@ CHANNELS_LAST: dict[str, Case] = {
     "mean_kept": convolved(lambda x: x.mean(3, keepdim=True)),
     "mul_of_row": convolved(lambda x: x * x.mean((0, 1, 2))),
     "pad": convolved(lambda x: functional.pad(x, (1, 0, 0, 2, 1, 1), value=0.5)),
-    "permute": convolved(lambda x: x.permute(0, 3, 1, 2), partial(functional.max_pool2d, kernel_size=2)),
+    "permute": convolved(
+        lambda x: x.permute(0, 3, 1, 2), partial(functional.max_pool2d, kernel_size=2)
+    ),
     "slice": convolved(lambda x: x[:, 1:, ::2]),
     "softmax": convolved(lambda x: torch.softmax(x + x + x, 2)),
     "view": convolved(lambda x: x.view(2, 5, 3, 6), partial(functional.max_pool2d, kernel_size=2)),
@@ -293,9 +295,9 @@ UNSUPPORTED: dict[str, Case] = {
     "adaptive_uneven": call(lambda x: functional.adaptive_avg_pool2d(x, (2, 4)), SMALL),
     "max_pool_dilated": call(lambda x: functional.max_pool2d(x, 2, dilation=2), SMALL),
     "max_pool_indices": explicit(
-        lambda x: (
-            lambda values, indices: (fake_quantize(values, 0.03), indices)
-        )(*functional.max_pool2d(fake_quantize(x, 0.03), 2, return_indices=True))
+        lambda x: (lambda values, indices: (fake_quantize(values, 0.03), indices))(
+            *functional.max_pool2d(fake_quantize(x, 0.03), 2, return_indices=True)
+        )
     ),
     "mm_of_inputs": call(torch.mm, (3, 4), (4, 5)),
     "sigmoid_fine_scale": between(torch.sigmoid, 0.001),

@@ -66,7 +66,9 @@ def random_graph(seed: int) -> Callable[..., Any]:
         chooser = random.Random(seed)
         tensors = [fake_quantize(x, SCALE) for x in inputs]
         for _ in range(24):
-            result = chooser.choice(OPERATORS)(chooser.choice(tensors[-3:]), chooser.choice(tensors))
+            result = chooser.choice(OPERATORS)(
+                chooser.choice(tensors[-3:]), chooser.choice(tensors)
+            )
             tensors.append(fake_quantize(result, SCALE) if chooser.random() < 0.85 else result)
         return (*chooser.sample(tensors[2:-3], 2), *tensors[-3:])
 
@@ -79,4 +81,6 @@ def test_random_graphs_give_the_same_bytes(seed: int, tmp_path: Path) -> None:
     plain, inputs = case.to_pte(), case.inputs(TEST_SEED)
     for flags in FLAGS:
         compiled = compile_program(plain, tmp_path, *flags).path.read_bytes()
-        torch.testing.assert_close(execute(compiled, inputs), execute(plain, inputs), rtol=0, atol=0)
+        torch.testing.assert_close(
+            execute(compiled, inputs), execute(plain, inputs), rtol=0, atol=0
+        )

@@ -46,7 +46,7 @@ struct aot_options {
 int aot_compile(const void *data, size_t size, const struct compile_options *options,
 		struct compile_result *result, struct neutron_error *error);
 
-int aot_load_plan(const void *data, size_t size, const char *method, struct plan *plan,
+int aot_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
 		  struct neutron_error *error);
 
 /* C source that names the kernels in a .tflite's report. Free @text whatever the outcome. */

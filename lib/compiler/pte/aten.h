@@ -140,6 +140,11 @@ bool call_slice(struct call call, struct slice *slice);
 void call_bounds(struct call call, float *low, float *high);
 /* False if it does not fit the 8-bit type. */
 bool call_affine(struct call call, struct affine *affine);
+/*
+ * The same for neutron/convert.h, where the range tells uint8 from int8. So it is the type's whole
+ * range for a dequantize, and false for a quantize to uint8 values below 128.
+ */
+bool call_conversion(struct call call, struct affine *affine);
 /* Whether a dequantize has a valid axis, and a constant scale and zero point for each channel. */
 bool call_has_constant_channels(struct call call);
 /* A dequantize's scale (argument 1) or zero point (2), for one channel or for all. */

@@ -239,6 +239,20 @@ bool call_affine(struct call call, struct affine *affine)
 	       affine->min < affine->max;
 }
 
+bool call_conversion(struct call call, struct affine *affine)
+{
+	bool is_unsigned = flow_input(call.flow, call.node, 0)->type == IR_UINT8 ||
+			   flow_output(call.flow, call.node)->type == IR_UINT8;
+
+	if (!call_affine(call, affine))
+		return false;
+	if (call.flow->nodes[call.node].id == ATEN_DEQUANTIZE) {
+		affine->min = is_unsigned ? 0 : INT8_MIN;
+		affine->max = affine->min + UINT8_MAX;
+	}
+	return is_unsigned == (affine->max > INT8_MAX);
+}
+
 bool call_has_constant_channels(struct call call)
 {
 	int32_t axis = call_axis(call, 3);

@@ -127,18 +127,22 @@ static void give_storage(struct reader *reader, int32_t index, bool persistent)
 
 static void share_storage(struct reader *reader, int32_t index, int32_t base, bool mutates)
 {
-	struct storage *storage = storage_of(reader, base);
+	int32_t shared = reader->flow->tensors[base].storage;
 	struct flow_tensor *tensor = &reader->flow->tensors[index];
+	struct storage *storage;
 
-	if (!storage || (tensor->stored.planned && !storage->memory_id)) {
-		if (storage)
-			storage->mutated |= mutates;
+	if (shared == IR_NONE) {
 		give_storage(reader, index, false);
 		return;
 	}
-	tensor->storage = reader->flow->tensors[base].storage;
-	storage->bytes = MAX(storage->bytes, tensor->bytes);
+	storage = &reader->flow->storages[shared];
 	storage->mutated |= mutates;
+	if (tensor->stored.planned && !storage->memory_id) {
+		give_storage(reader, index, false);
+		return;
+	}
+	tensor->storage = shared;
+	storage->bytes = MAX(storage->bytes, tensor->bytes);
 }
 
 static int add_node(struct reader *reader, struct ir_node *node, struct kernel_name *name,

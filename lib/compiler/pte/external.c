@@ -261,7 +261,7 @@ static int supervise(struct conversion *c, pid_t pid, int fd, struct neutron_err
 static int run(struct conversion *c, struct neutron_error *error)
 {
 	int log[2], ret;
-	pid_t pid;
+	pid_t pid = 0;
 
 	if (pipe2(log, O_CLOEXEC))
 		return system_failure(error, "make a pipe for", c->argv[0]);

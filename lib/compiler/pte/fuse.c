@@ -21,7 +21,7 @@ static void fuse(struct schedule *schedule, struct delegate_call *call, uint32_t
 		return;
 	converter = &flow->graph->nodes[node];
 	real = id == ATEN_QUANTIZE ? converter->inputs[0] : converter->outputs[0];
-	if (converter->has_side_effects || !call_affine((struct call){ flow, node }, &affine) ||
+	if (converter->has_side_effects || !call_conversion((struct call){ flow, node }, &affine) ||
 	    flow->tensors[real].order != flow->tensors[call->arguments[argument]].order)
 		return;
 	call->arguments[argument] = real;

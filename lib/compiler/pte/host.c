@@ -77,11 +77,9 @@ static bool describe_conversion(struct host_step *step)
 	const struct flow_tensor *input = &flow->tensors[call_input(step->call, 0)];
 	const struct flow_tensor *output = &flow->tensors[call_output(step->call)];
 	bool quantizes = flow->nodes[step->call.node].id == ATEN_QUANTIZE;
-	bool is_unsigned = (quantizes ? output : input)->stored.type == NEUTRON_TYPE_UINT8;
 	struct affine affine;
 
-	if (!call_affine(step->call, &affine) || input->order != output->order ||
-	    is_unsigned != (affine.max > INT8_MAX))
+	if (!call_conversion(step->call, &affine) || input->order != output->order)
 		return false;
 	step->step.kind = quantizes ? PLAN_QUANTIZE : PLAN_DEQUANTIZE;
 	step->step.quantization = affine_quantization(affine);
@@ -267,7 +265,7 @@ static const struct pte_method *choose_method(const struct pte_program *program,
 	return with_graph || !program->method_count ? with_graph : program->methods;
 }
 
-int aot_load_plan(const void *data, size_t size, const char *name, struct plan *plan,
+int aot_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
 		  struct neutron_error *error)
 {
 	struct host *host = calloc(1, sizeof(*host));
@@ -281,10 +279,10 @@ int aot_load_plan(const void *data, size_t size, const char *name, struct plan *
 	ret = pte_read((struct neutron_blob){ data, size }, &host->program, error);
 	if (ret)
 		return ret;
-	method = choose_method(host->program, name);
+	method = choose_method(host->program, method_name);
 	if (!method)
 		return failure(error, -ENOENT, "the program has no method \"%s\"",
-			       name ?: USUAL_METHOD);
+			       method_name ?: USUAL_METHOD);
 	for (const struct pte_method *other = host->program->methods; other != method; other++)
 		host->next_graph += count_graphs(other);
 

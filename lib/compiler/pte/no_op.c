@@ -60,8 +60,8 @@ bool no_op_clamp(struct site site)
 		return false;
 	input = call_signed_affine((struct call){ flow, dequantize });
 	call_bounds(site.call, &low, &high);
-	return nearbyint(low / input.scale) + input.zero_point <= input.min &&
-	       nearbyint(high / input.scale) + input.zero_point >= input.max;
+	return nearbyintf(low / input.scale) <= (float)(input.min - input.zero_point) &&
+	       nearbyintf(high / input.scale) >= (float)(input.max - input.zero_point);
 }
 
 bool no_op_pad(struct site site)

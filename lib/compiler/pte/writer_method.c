@@ -74,7 +74,7 @@ static void choose_what_to_keep(const struct rewrite *r)
 /* A vector of value indices of either width, renumbered. */
 static builder_ref write_indices(const struct rewrite *r, struct fb_vector indices)
 {
-	uint8_t *renumbered = calloc(indices.count + 1, sizeof(int64_t));
+	uint8_t *renumbered = malloc((size_t)indices.count * indices.element_size + 1);
 	builder_ref vector;
 
 	if (!renumbered) {

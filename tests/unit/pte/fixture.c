@@ -129,6 +129,16 @@ void assert_outputs_within(const struct fixture *fixture, double steps)
 	model_runner_close(&runner);
 }
 
+int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error)
+{
+	int ret;
+
+	plan->steps[0].kind = PLAN_GRAPH;
+	ret = plan_prepare(plan, error);
+	plan->steps[0].kind = PLAN_HOST;
+	return ret;
+}
+
 void reading_open(struct reading *reading, const void *data, size_t size, const char *method)
 {
 	struct neutron_error error;

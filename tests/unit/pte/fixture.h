@@ -34,6 +34,9 @@ const struct report_node *fixture_node(const struct fixture *fixture, const char
 void assert_outputs_within(const struct fixture *fixture, double steps);
 void assert_runner_within(struct model_runner *runner, const char *name, double steps);
 
+/* A plan without a graph is refused, so its first step poses as one meanwhile. */
+int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error);
+
 /* A method of a file, read back. */
 struct reading {
 	struct pte_program *program;

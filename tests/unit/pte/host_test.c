@@ -5,17 +5,6 @@
 
 #include "fixture.h"
 
-/* A plan without a graph is refused, so a step poses as one while the plan is prepared. */
-static int prepare_without_graph(struct plan *plan, struct neutron_error *error)
-{
-	int ret;
-
-	plan->steps[0].kind = PLAN_GRAPH;
-	ret = plan_prepare(plan, error);
-	plan->steps[0].kind = PLAN_HOST;
-	return ret;
-}
-
 /* A sum in another order can fall on the other side of a rounding tie. */
 static void assert_host_matches(const char *name)
 {
@@ -25,7 +14,7 @@ static void assert_host_matches(const char *name)
 	void *program = fixture_read(name, "pte", &size);
 
 	if (plan_load(program, size, NULL, &runner.plan, &error) ||
-	    prepare_without_graph(&runner.plan, &error))
+	    plan_prepare_without_graph(&runner.plan, &error))
 		fail_msg("%s: %s", name, error.message);
 	assert_runner_within(&runner, name, 1);
 	model_runner_close(&runner);
@@ -47,7 +36,7 @@ static void assert_cannot_run(const char *name, const char *cause)
 	void *program = fixture_read(name, "pte", &size);
 
 	assert_ok(plan_load(program, size, NULL, &plan, &error), &error);
-	assert_refused(prepare_without_graph(&plan, &error), -ENOTSUP, &error, cause);
+	assert_refused(plan_prepare_without_graph(&plan, &error), -ENOTSUP, &error, cause);
 	plan_free(&plan);
 	free(program);
 }
