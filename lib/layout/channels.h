@@ -117,17 +117,27 @@ VECTOR_INLINE void load_split(vector *v, const uint8_t *src, size_t channels, si
 			v[i] = (vector)all.val[i];                                         \
 	}
 
-#define FOR_EACH_SIZE(action, n) action(n, 8, 16) action(n, 16, 8) action(n, 32, 4) action(n, 64, 2)
+#define FOR_EACH_SIZE(action, n)  \
+	do {                      \
+		action(n, 8, 16); \
+		action(n, 16, 8); \
+		action(n, 32, 4); \
+		action(n, 64, 2); \
+	} while (0)
 
-VECTOR_INLINE void store_interleaved(uint8_t *dst, vector *v, size_t channels, size_t size){
-	FOR_EACH_SIZE(STORE_STRUCTURES, 2) FOR_EACH_SIZE(STORE_STRUCTURES, 3)
-		FOR_EACH_SIZE(STORE_STRUCTURES, 4)
+VECTOR_INLINE void store_interleaved(uint8_t *dst, vector *v, size_t channels, size_t size)
+{
+	FOR_EACH_SIZE(STORE_STRUCTURES, 2);
+	FOR_EACH_SIZE(STORE_STRUCTURES, 3);
+	FOR_EACH_SIZE(STORE_STRUCTURES, 4);
 }
 
-VECTOR_INLINE void load_split(vector *v, const uint8_t *src, size_t channels,
-			      size_t size){ FOR_EACH_SIZE(LOAD_STRUCTURES, 2)
-						    FOR_EACH_SIZE(LOAD_STRUCTURES, 3)
-							    FOR_EACH_SIZE(LOAD_STRUCTURES, 4) }
+VECTOR_INLINE void load_split(vector *v, const uint8_t *src, size_t channels, size_t size)
+{
+	FOR_EACH_SIZE(LOAD_STRUCTURES, 2);
+	FOR_EACH_SIZE(LOAD_STRUCTURES, 3);
+	FOR_EACH_SIZE(LOAD_STRUCTURES, 4);
+}
 
 #endif
 

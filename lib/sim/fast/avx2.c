@@ -290,7 +290,7 @@ KERNEL size_t binary_start(const struct binary *shared_binary, const struct bina
 	return i;
 }
 
-const struct fast_kernels *fast_kernels_avx2(void)
+const struct fast_kernels *fast_kernels_vector(void)
 {
 	static const struct fast_kernels kernels = {
 		.name = "avx2",
@@ -302,13 +302,6 @@ const struct fast_kernels *fast_kernels_avx2(void)
 	};
 
 	return __builtin_cpu_supports("avx2") ? &kernels : NULL;
-}
-
-#else
-
-const struct fast_kernels *fast_kernels_avx2(void)
-{
-	return NULL;
 }
 
 #endif

@@ -64,14 +64,21 @@ struct fast_kernels {
 
 extern const struct fast_kernels fast_kernels_portable;
 
-/* NULL if this processor lacks AVX2. */
-const struct fast_kernels *fast_kernels_avx2(void);
+/* The AVX2 or the NEON kernels; NULL if this processor has neither. */
+#if defined(__x86_64__) || defined(__aarch64__)
+const struct fast_kernels *fast_kernels_vector(void);
+#else
+static inline const struct fast_kernels *fast_kernels_vector(void)
+{
+	return NULL;
+}
+#endif
 
 static inline const struct fast_kernels *fast_kernels_best(void)
 {
-	const struct fast_kernels *avx2 = fast_kernels_avx2();
+	const struct fast_kernels *vector = fast_kernels_vector();
 
-	return avx2 ? avx2 : &fast_kernels_portable;
+	return vector ? vector : &fast_kernels_portable;
 }
 
 /* False, with nothing done, for a kind or a size of convolution that has no fast form. */

@@ -140,13 +140,13 @@ static void the_workspace_grows_only_when_it_must(void **state)
 	workspace_release(&workspace);
 }
 
-static void avx2_is_chosen_where_it_exists(void **state)
+static void vector_kernels_are_chosen_where_they_exist(void **state)
 {
-	if (!fast_kernels_avx2()) {
-		print_message("no AVX2 here, so only the portable kernels were tested\n");
+	if (!fast_kernels_vector()) {
+		print_message("no AVX2 or NEON here, so only the portable kernels were tested\n");
 		skip();
 	}
-	assert_string_equal(fast_kernels_best()->name, "avx2");
+	assert_ptr_equal(fast_kernels_best(), fast_kernels_vector());
 }
 
 int main(void)
@@ -157,7 +157,7 @@ int main(void)
 		cmocka_unit_test(arithmetic_agrees),
 		cmocka_unit_test(vast_padding_takes_no_memory),
 		cmocka_unit_test(the_workspace_grows_only_when_it_must),
-		cmocka_unit_test(avx2_is_chosen_where_it_exists),
+		cmocka_unit_test(vector_kernels_are_chosen_where_they_exist),
 	};
 
 	return cmocka_run_group_tests_name("sim/fast", tests, NULL, NULL);
