@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "format/limits.h"
 #include "sim/fast/fast.h"
 #include "sim/stream.h"
 #include "sim/workspace.h"
+
+_Static_assert(LIMIT_GRAPH_TENSORS <= ISA_MAX_TENSORS, "parsing the header bounds the regions");
 
 enum {
 	PROFILE_START = 1,
@@ -127,9 +130,6 @@ static enum sim_status verify_microcode(const struct sim *sim, struct neutron_er
 {
 	const struct microcode *microcode = &sim->microcode;
 
-	if (microcode->input_count > ISA_MAX_TENSORS || microcode->output_count > ISA_MAX_TENSORS)
-		return failure(error, SIM_OVER_LIMIT,
-			       "the graph has more than %u inputs or outputs", ISA_MAX_TENSORS);
 	if (is_virt(microcode))
 		return stream_verify(microcode, error);
 	if (!sim->job->dry_run)

@@ -80,7 +80,7 @@ void sim_destroy(struct sim *sim);
  *
  * A profile area gets one record for each instruction that fits, and zeros after them. A record is
  * a start and a stop event: u8 event (1 start, 2 stop), u8 6, u8 enum isa_opcode, u8 0, then u32
- * nanoseconds since the job began, which wrap.
+ * nanoseconds since the first instruction, which wrap.
  */
 enum sim_status sim_run(struct sim *sim, const struct sim_job *job, struct neutron_error *error);
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "compiler/lower.h"
 #include "compiler/tflite/import.h"
+#include "format/description.h"
 
 static int run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
 {
@@ -70,25 +71,26 @@ static int describe_graph_steps(struct plan *plan, const struct neutron_model_in
 
 int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct neutron_error *error)
 {
-	struct neutron_model *checked = NULL;
+	struct neutron_blob file = { data, size };
+	struct description checked = { 0 };
 	struct tflite_model *model = NULL;
-	int ret = neutron_model_from_memory(data, size, NULL, &checked, error);
+	int ret = describe_file(&checked, file, error);
 
 	*plan = (struct plan){ .executor = &executor };
 	if (!ret)
-		ret = tflite_read((struct neutron_blob){ data, size }, &model, error);
+		ret = tflite_read(file, &model, error);
 	if (!ret)
 		ret = tflite_import(model, &plan->flow, error);
 	if (!ret)
 		ret = plan_create_steps(plan, error);
 	if (!ret)
-		ret = describe_graph_steps(plan, neutron_model_get_info(checked), error);
+		ret = describe_graph_steps(plan, &checked.info, error);
 	for (uint32_t n = 0; !ret && n < plan->flow.node_count; n++)
 		if (plan->steps[n].kind == PLAN_HOST)
 			ret = describe_host_step(plan, n, error);
 	if (!ret)
 		ret = plan_find_fusions(plan, error);
 	tflite_free(model);
-	neutron_model_free(checked);
+	description_release(&checked);
 	return ret;
 }

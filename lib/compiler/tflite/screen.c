@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "compiler/tflite/import.h"
 #include "compiler/tflite/schema.h"
+#include "format/description.h"
 #include "format/target.h"
 
 static int refuse_converted(const struct tflite_model *model, struct neutron_error *error)
@@ -25,12 +26,11 @@ static int refuse_converted(const struct tflite_model *model, struct neutron_err
 /* What the library refuses in the source, it would refuse in the result. */
 static int refuse_unloadable(const struct tflite_model *model, struct neutron_error *error)
 {
-	struct neutron_model *loaded;
-	int ret = neutron_model_from_memory(model->reader.data, model->reader.size, NULL, &loaded,
-					    error);
+	struct neutron_blob file = { model->reader.data, model->reader.size };
+	struct description description = { 0 };
+	int ret = describe_file(&description, file, error);
 
-	if (!ret)
-		neutron_model_free(loaded);
+	description_release(&description);
 	return ret;
 }
 

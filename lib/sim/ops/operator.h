@@ -64,8 +64,8 @@ size_t operand_elements(const struct isa_operand *operand);
 size_t operand_bytes(const struct isa_operand *operand);
 bool operand_same_shape(const struct isa_operand *a, const struct isa_operand *b);
 
-/* @role is the subject of the message, such as "the input". */
 int operand_check(const struct isa_operand *operand, struct neutron_error *error);
+/* @role is the subject of the message, such as "the input". */
 int operand_check_8bit(const struct isa_operand *operand, const char *role,
 		       struct neutron_error *error);
 int operand_check_int8(const struct isa_operand *operand, const char *role,
