@@ -172,6 +172,14 @@ static int check_shape(const struct ir_tensor *tensor, const char *name,
 	return 0;
 }
 
+static bool has_channel_zero_point(const struct ir_quantization *quantization)
+{
+	for (uint32_t i = 0; quantization->count > 1 && i < quantization->count; i++)
+		if (quantization->zero_points[i])
+			return true;
+	return false;
+}
+
 int ir_add_tensor(struct ir_graph *graph, const struct ir_tensor *tensor,
 		  struct neutron_error *error)
 {
@@ -181,6 +189,7 @@ int ir_add_tensor(struct ir_graph *graph, const struct ir_tensor *tensor,
 
 	if (!copy.name)
 		copy.name = "";
+	copy.has_channel_zero_point = has_channel_zero_point(&copy.quantization);
 	ret = check_shape(&copy, copy.name, error);
 	if (ret)
 		return ret;

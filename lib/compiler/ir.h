@@ -126,6 +126,8 @@ struct ir_tensor {
 	uint32_t rank;
 	int32_t shape[IR_MAX_RANK];
 	struct ir_quantization quantization;
+	/* Set by ir_add_tensor(), so that each reader of a filter need not search its channels. */
+	bool has_channel_zero_point;
 	const void *data; /* a constant's ir_tensor_bytes(), with any alignment; otherwise NULL */
 	const char *obstacle; /* why no operator of ours can touch it, such as "is sparse" */
 	bool channels_last; /* .pte only: the shape is NCHW, but the elements are stored as NHWC */

@@ -118,10 +118,8 @@ static int add_filter_scales(const struct ir_node *node, const struct ir_tensor 
 	    quantization->count != (uint32_t)filter->shape[axis])
 		return failure(error, -ENOTSUP,
 			       "the filter's scales are not one for each output channel");
-	for (uint32_t i = 0; i < quantization->count; i++)
-		if (quantization->zero_points[i])
-			return failure(error, -ENOTSUP,
-				       "a filter with several scales has a zero point");
+	if (filter->has_channel_zero_point)
+		return failure(error, -ENOTSUP, "a filter with several scales has a zero point");
 	*claim_input(lowered, ISA_FILTER_SCALES, scales) = (struct isa_operand){
 		.space = ISA_SCRATCH,
 		.type = ISA_FLOAT32,

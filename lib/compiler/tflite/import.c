@@ -13,6 +13,8 @@ _Static_assert(IR_MAX_RANK == NEUTRON_MAX_RANK, "a shape is copied whole");
 /* Beyond one for each byte of the file, which only tensors that share their scales can exceed. */
 #define SPARE_SCALES (1u << 20)
 
+static const char dynamic_shape[] = "has a dynamic shape";
+
 struct importer {
 	const struct tflite_model *model;
 	struct ir_graph *graph;
@@ -45,7 +47,7 @@ static const char *obstacle_of(const struct importer *importer, const struct tfl
 	if (fb_u8(quantization, TFLITE_QUANTIZATION_DETAILS_TYPE, 0))
 		return "has custom quantisation";
 	if (tflite_dynamic_axis(tensor, importer->has_open_batch) >= 0)
-		return "has a dynamic shape";
+		return dynamic_shape;
 	return NULL;
 }
 
@@ -125,6 +127,46 @@ static bool touches_variable(const struct tflite_model *model, const struct ir_n
 	return false;
 }
 
+/* Such an operator's first output axis is a count of what it found, whatever the batch size. */
+static bool counts_its_results(const struct ir_node *node)
+{
+	static const char *const names[] = { "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
+					     "UNIQUE", "WHERE" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(node->name, names[i]))
+			return true;
+	return false;
+}
+
+static bool reads_dynamic_shape(const struct ir_graph *graph, const struct ir_node *node)
+{
+	for (uint32_t i = 0; i < node->input_count; i++)
+		if (ir_input(graph, node, i) && ir_input(graph, node, i)->obstacle == dynamic_shape)
+			return true;
+	return false;
+}
+
+/*
+ * An open first axis is usually the batch, and a shape without axes a scalar. Only where a tensor
+ * comes from shows that it is neither, and that the stored size is a placeholder.
+ */
+static void mark_dynamic_outputs(struct importer *importer, const struct tflite_operator *op,
+				 const struct ir_node *node)
+{
+	bool is_custom = node->op == IR_OPAQUE && op->builtin_code == TFLITE_BUILTIN_CUSTOM;
+	bool varies = counts_its_results(node) || reads_dynamic_shape(importer->graph, node);
+
+	for (uint32_t i = 0; i < node->output_count; i++) {
+		const struct tflite_tensor *source = &importer->model->tensors[node->outputs[i]];
+		bool lacks_rank =
+			!source->shape.rank && !fb_u8(source->table, TFLITE_TENSOR_HAS_RANK, 0);
+
+		if (lacks_rank ? varies || is_custom : varies && !tflite_dynamic_axis(source, 0))
+			importer->graph->tensors[node->outputs[i]].obstacle = dynamic_shape;
+	}
+}
+
 static int import_operator(struct importer *importer, const struct tflite_operator *op,
 			   struct neutron_error *error)
 {
@@ -144,6 +186,7 @@ static int import_operator(struct importer *importer, const struct tflite_operat
 		if (node.output_count != op->outputs.count)
 			node.op = IR_OPAQUE;
 		node.has_side_effects |= touches_variable(importer->model, &node);
+		mark_dynamic_outputs(importer, op, &node);
 		ret = ir_add_node(importer->graph, &node, error);
 	}
 	free(node.inputs);
@@ -163,6 +206,28 @@ static int import_interface(struct importer *importer, struct neutron_error *err
 	free(inputs);
 	free(outputs);
 	return ret;
+}
+
+/* An empty constant, such as the shape of a scalar, has no bytes in the file to show what it is. */
+static void mark_empty_constants(struct ir_graph *graph, const int32_t *producers)
+{
+	for (uint32_t i = 0; i < graph->tensor_count; i++)
+		if (producers[i] == IR_NONE && !ir_tensor_elements(&graph->tensors[i]))
+			graph->tensors[i].data = "";
+	for (uint32_t i = 0; i < graph->input_count; i++)
+		graph->tensors[graph->inputs[i]].data = NULL;
+}
+
+static int check_flow(struct ir_graph *graph, struct neutron_error *error)
+{
+	int32_t *producers;
+	int ret = ir_find_producers(graph, &producers, error);
+
+	if (ret)
+		return ret == -EINVAL ? failure_in(error, -EBADMSG, "the file is damaged") : ret;
+	mark_empty_constants(graph, producers);
+	free(producers);
+	return 0;
 }
 
 int tflite_import(const struct tflite_model *model, struct ir_graph *graph,
@@ -186,8 +251,5 @@ int tflite_import(const struct tflite_model *model, struct ir_graph *graph,
 		ret = import_interface(&importer, error);
 	if (!ret)
 		ret = fb_check(&model->reader, error);
-	if (ret)
-		return ret;
-	ret = ir_find_producers(graph, NULL, error);
-	return ret == -EINVAL ? failure_in(error, -EBADMSG, "the file is damaged") : ret;
+	return ret ? ret : check_flow(graph, error);
 }

@@ -114,6 +114,26 @@ static void test_the_report_gives_each_reason(void **state)
 	ir_graph_free(&graph);
 }
 
+static void test_sizes_that_depend_on_data_stay_on_the_host(void **state)
+{
+	size_t size;
+	void *data = read_file("tests/models/open_shapes.tflite", &size);
+	struct compile_result result = compile_bytes(data, size);
+
+	assert_int_equal(result.report.node_count, 9);
+	for (uint32_t n = 0; n < result.report.node_count; n++) {
+		const struct report_node *node = &result.report.nodes[n];
+
+		if (strcmp(node->op, "RELU") != 0)
+			continue;
+		assert_int_equal(node->graph, strcmp(node->name, "batch") != 0 ? IR_NONE : 0);
+		if (node->graph == IR_NONE)
+			assert_non_null(strstr(node->reason, "of a fixed shape"));
+	}
+	compile_result_free(&result);
+	free(data);
+}
+
 static void test_5000_operators_share_two_scratch_blocks(void **state)
 {
 	struct compile_options options = { .profile = true };
@@ -264,6 +284,7 @@ int main(void)
 		cmocka_unit_test(test_models_with_nothing_for_the_npu),
 		cmocka_unit_test(test_limits),
 		cmocka_unit_test(test_the_report_gives_each_reason),
+		cmocka_unit_test(test_sizes_that_depend_on_data_stay_on_the_host),
 		cmocka_unit_test(test_5000_operators_share_two_scratch_blocks),
 		cmocka_unit_test(test_output_is_deterministic_and_holds_the_weights_once),
 		cmocka_unit_test(test_real_networks_go_wholly_to_the_npu),

@@ -143,9 +143,30 @@ static void test_compiling_keeps_the_result(void **state)
 	assert_true(most_graphs >= 5);
 }
 
+#define BYTES(...) ((int8_t[]){ __VA_ARGS__ }), sizeof((int8_t[]){ __VA_ARGS__ })
+
+/* With one graph of @delegated nodes. Frees @graph. */
+static void assert_computes(struct ir_graph *graph, uint32_t delegated, const int8_t *inputs,
+			    size_t input_bytes, const int8_t *expected, size_t expected_bytes)
+{
+	struct compile_result result;
+	struct neutron_error error;
+	void *outputs;
+	size_t size;
+
+	assert_ok(compile_graph(graph, NULL, &result, &error), &error);
+	outputs = run_on_sim(result.data, result.size, inputs, input_bytes, &size);
+	assert_int_equal(size, expected_bytes);
+	assert_memory_equal(outputs, expected, size);
+	assert_int_equal(result.report.graph_count, 1);
+	assert_int_equal(result.report.graphs[0].node_count, delegated);
+	free(outputs);
+	compile_result_free(&result);
+	ir_graph_free(graph);
+}
+
 static void test_split_v_squeeze_and_expand_dims(void **state)
 {
-	const int8_t input[] = { 1, 2, 3, 4, 5, 6 }, expected[] = { 1, 4, 2, 3, 5, 6 };
 	struct ir_graph graph = { 0 };
 	int32_t x = add_tensor(&graph, IR_INT8, LIST(2, 3));
 	int32_t narrow = add_tensor(&graph, IR_INT8, LIST(2, 1));
@@ -154,23 +175,55 @@ static void test_split_v_squeeze_and_expand_dims(void **state)
 	int32_t expanded = add_tensor(&graph, IR_INT8, LIST(2, 2, 1));
 	int32_t sizes = add_integers(&graph, LIST(1, -1)),
 		last_axis = add_integers(&graph, LIST(-1));
-	struct compile_result result;
-	struct neutron_error error;
-	void *outputs;
-	size_t size;
 
 	add_node(&graph, IR_SPLIT_V, LIST(x, sizes, last_axis), LIST(narrow, wide));
 	add_node(&graph, IR_SQUEEZE, &narrow, 1, &squeezed, 1);
 	add_node(&graph, IR_EXPAND_DIMS, LIST(wide, last_axis), &expanded, 1);
 	set_interface(&graph, &x, 1, LIST(squeezed, expanded));
-	assert_ok(compile_graph(&graph, NULL, &result, &error), &error);
-	assert_int_equal(result.report.graphs[0].node_count, 3);
-	outputs = run_on_sim(result.data, result.size, input, sizeof(input), &size);
-	assert_int_equal(size, sizeof(expected));
-	assert_memory_equal(outputs, expected, size);
-	free(outputs);
-	compile_result_free(&result);
-	ir_graph_free(&graph);
+	assert_computes(&graph, 3, BYTES(1, 2, 3, 4, 5, 6), BYTES(1, 4, 2, 3, 5, 6));
+}
+
+/* A file cannot tell an empty constant, such as a scalar's shape, from a tensor without a value. */
+static void test_empty_lists_of_axes_and_sizes(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t x = add_tensor(&graph, IR_INT8, LIST(1, 1));
+	int32_t none = add_tensor(&graph, IR_INT32, LIST(0));
+	int32_t scalar = add_tensor(&graph, IR_INT8, &x, 0);
+	int32_t mean = apply(&graph, IR_MEAN, IR_INT8, LIST(x, none)), sum;
+
+	add_node(&graph, IR_RESHAPE, LIST(mean, none), &scalar, 1);
+	sum = apply(&graph, IR_ADD, IR_INT8, LIST(scalar, scalar));
+	set_interface(&graph, &x, 1, &sum, 1);
+	assert_computes(&graph, 3, BYTES(-21), BYTES(-42));
+}
+
+static void test_constants_as_operands_and_as_outputs(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t x = add_tensor(&graph, IR_INT8, LIST(2));
+	int32_t constant = add_tensor(&graph, IR_INT8, LIST(2));
+	int32_t doubled = apply(&graph, IR_ADD, IR_INT8, LIST(constant, constant));
+	int32_t difference = apply(&graph, IR_SUB, IR_INT8, LIST(constant, x));
+	int32_t sum = apply(&graph, IR_ADD, IR_INT8, LIST(doubled, difference));
+
+	graph.tensors[constant].data = (const int8_t[]){ 10, -20 };
+	set_interface(&graph, &x, 1, LIST(sum, constant, doubled));
+	assert_computes(&graph, 2, BYTES(1, 2), BYTES(29, -62, 10, -20, 20, -40));
+}
+
+static void test_a_batch_through_a_convolution_without_bias(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t x = add_tensor(&graph, IR_INT8, LIST(2, 1, 1, 2));
+	int32_t filter = add_tensor(&graph, IR_INT8, LIST(2, 1, 1, 2));
+	int32_t y = apply(&graph, IR_CONV_2D, IR_INT8, LIST(x, filter, IR_NONE));
+	int32_t z = apply(&graph, IR_CONV_2D, IR_INT8, LIST(y, filter));
+
+	/* The sum and the difference of the two channels. */
+	graph.tensors[filter].data = (const int8_t[]){ 16, 16, 16, -16 };
+	set_interface(&graph, &x, 1, LIST(y, z));
+	assert_computes(&graph, 2, BYTES(5, 3, -7, 2), BYTES(8, 2, -5, -9, 10, 6, -14, 4));
 }
 
 int main(void)
@@ -178,6 +231,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_compiling_keeps_the_result),
 		cmocka_unit_test(test_split_v_squeeze_and_expand_dims),
+		cmocka_unit_test(test_empty_lists_of_axes_and_sizes),
+		cmocka_unit_test(test_constants_as_operands_and_as_outputs),
+		cmocka_unit_test(test_a_batch_through_a_convolution_without_bias),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

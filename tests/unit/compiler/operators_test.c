@@ -85,6 +85,7 @@ static void test_scales_for_each_channel(void **state)
 {
 	struct ir_quantization scales = { 2, 0, (float[]){ 0.5f, 0.25f }, (int32_t[]){ 0, 0 } };
 	struct ir_graph graph = { 0 };
+	struct ir_tensor filter;
 
 	convolution(&graph)->tensors[FILTER].quantization = scales;
 	assert_null(operator_obstacle(&graph, graph.nodes));
@@ -93,7 +94,9 @@ static void test_scales_for_each_channel(void **state)
 	convolution(&graph)->tensors[X].quantization = scales;
 	assert_stays(&graph, "one scale and zero point");
 	scales.zero_points = (int32_t[]){ 0, 1 };
-	convolution(&graph)->tensors[FILTER].quantization = scales;
+	filter = convolution(&graph)->tensors[FILTER];
+	filter.quantization = scales;
+	graph.nodes[0].inputs[1] = ir_add_tensor(&graph, &filter, NULL);
 	assert_stays(&graph, "has a zero point");
 }
 
