@@ -27,8 +27,10 @@ static void virt_controller_stop(struct virt_npu *npu)
 	virt_mailbox_stop(npu);
 	npu->ready = false;
 	WRITE_ONCE(*npu->stopped, 1);
-	virt_reg(npu, NEUTRON_STATUSERR) = 0;
-	virt_reg(npu, NEUTRON_APPSTATUS) &= ~NEUTRON_APPSTATUS_FAULTCAUSE;
+	if (!(npu->config.flags & NEUTRON_VIRT_STICKY_FAULT)) {
+		virt_reg(npu, NEUTRON_STATUSERR) = 0;
+		virt_reg(npu, NEUTRON_APPSTATUS) &= ~NEUTRON_APPSTATUS_FAULTCAUSE;
+	}
 	if (npu->config.flags & NEUTRON_VIRT_STALE_HANDSHAKE)
 		return;
 	virt_reg(npu, NEUTRON_APPCTRL) &= ~NEUTRON_APPCTRL_HANDSHAKE;
@@ -281,6 +283,12 @@ static int virt_window_write(void *context, unsigned int offset, unsigned int va
 	return 0;
 }
 
+/* This keeps regmap's debugfs from reading the NPU, which may be off. */
+static bool virt_window_is_precious(struct device *dev, unsigned int offset)
+{
+	return true;
+}
+
 static int virt_window_add(struct virt_npu *npu, const struct virt_window *model)
 {
 	const struct regmap_config config = {
@@ -290,6 +298,7 @@ static int virt_window_add(struct virt_npu *npu, const struct virt_window *model
 		.reg_stride = sizeof(u32),
 		.max_register = model->size - sizeof(u32),
 		.fast_io = true,
+		.precious_reg = virt_window_is_precious,
 		.reg_read = virt_window_read,
 		.reg_write = virt_window_write,
 	};

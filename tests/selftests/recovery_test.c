@@ -334,6 +334,19 @@ TEST_F(job, hung_by_a_killed_client_does_not_block_the_next)
 	EXPECT_EQ(0, job_run(&self->job));
 }
 
+TEST_F(job, follows_a_fault_that_only_a_power_cycle_clears)
+{
+	ASSERT_EQ(0, npu_behave(&self->npu, .fault = FAULT_HALT, .fault_count = 1,
+				.hardware = NEUTRON_VIRT_STICKY_FAULT));
+	EXPECT_EQ(-EFAULT, job_run(&self->job));
+	ASSERT_EQ(0, job_run(&self->job));
+
+	/* No job is to blame for a fault while idle, so none may fail for it. */
+	ASSERT_EQ(0, firmware_halt(self->npu.firmware));
+	EXPECT_EQ(0, job_run(&self->job));
+	EXPECT_EQ(3, npu_counters(&self->npu).boots);
+}
+
 TEST_F(job, every_other_one_faults)
 {
 	ASSERT_EQ(0,

@@ -117,6 +117,8 @@ static const struct setting settings[] = {
 	  "the handshake survives a stop" },
 	{ "stale-interrupt", NULL, FLAG, NEUTRON_VIRT_STALE_INTERRUPT, AT(behaviour.hardware), NULL,
 	  "power up with an interrupt pending" },
+	{ "sticky-fault", NULL, FLAG, NEUTRON_VIRT_STICKY_FAULT, AT(behaviour.hardware), NULL,
+	  "only a power cycle clears a fault" },
 	{ "help", NULL, SWITCH, 0, AT(help), NULL, "print this text" },
 	{ "version", NULL, SWITCH, 0, AT(version), NULL, "print the version" },
 };

@@ -63,6 +63,8 @@ struct neutron_virt_plug {
 #define NEUTRON_VIRT_FAIL_CLOCK (1 << 6)
 /* Count protocol violations, but keep them out of the kernel log. */
 #define NEUTRON_VIRT_QUIET (1 << 7)
+/* Only a loss of power clears a fault; otherwise a stop does. */
+#define NEUTRON_VIRT_STICKY_FAULT (1 << 8)
 
 /**
  * struct neutron_virt_config - how the hardware behaves from now on
@@ -88,7 +90,8 @@ enum neutron_virt_event_type {
  * @accepted: 1 if NEUTRON_VIRT_AUTO_ACCEPT has acknowledged it
  * @args: MBOX4 to MBOX7 when the command was written
  *
- * The calling thread stands for hardware, so it keeps running while the system suspends.
+ * The calling thread stands for hardware, so from then on it, and any child that it forks, keeps
+ * running while the system suspends.
  */
 struct neutron_virt_event {
 	__u32 type;

@@ -111,8 +111,9 @@ int firmware_find_node(struct firmware_paths *paths);
 int firmware_behave(struct firmware *firmware, const struct firmware_behaviour *behaviour);
 /* Change @hold alone; the counts of jobs and faults go on. */
 int firmware_hold(struct firmware *firmware, bool hold);
-/* These two fail with -ESTALE unless the firmware is up. */
+/* These three fail with -ESTALE unless the firmware is up. */
 int firmware_raise_interrupt(struct firmware *firmware);
+int firmware_halt(struct firmware *firmware);
 int firmware_print(struct firmware *firmware, const char *text);
 
 struct neutron_virt_counters firmware_counters(struct firmware *firmware);

@@ -13,6 +13,14 @@ void mailbox_halt(struct firmware *firmware, uint32_t cause, bool interrupt)
 		    { REG_APPSTATUS, APPSTATUS_CAUSE(cause) | (interrupt ? APPSTATUS_HALTED : 0) });
 }
 
+int firmware_halt(struct firmware *firmware)
+{
+	if (!firmware->up)
+		return -ESTALE;
+	mailbox_halt(firmware, FIRMWARE_CAUSE_INJECTED, true);
+	return 0;
+}
+
 static void finish(struct firmware *firmware, const struct firmware_behaviour *behaviour,
 		   uint32_t code)
 {
