@@ -10,6 +10,8 @@
 
 /* Bounds the number of conflicts, which would otherwise grow with the square of the blocks. */
 #define MAX_ALIVE 256
+/* And this their lists, at 64 MiB. */
+#define MAX_CONFLICTS (1u << 23)
 
 struct item {
 	struct memory_block *block;
@@ -66,7 +68,7 @@ static size_t sweep(struct item *items, size_t count)
 			if (alive[i]->block->last >= item->block->first)
 				alive[kept++] = alive[i];
 		alive_count = kept;
-		item->has_own_room = alive_count == MAX_ALIVE;
+		item->has_own_room = alive_count == MAX_ALIVE || entries >= MAX_CONFLICTS;
 		if (item->has_own_room)
 			continue;
 		for (size_t i = 0; i < alive_count; i++) {

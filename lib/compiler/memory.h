@@ -16,7 +16,7 @@ struct memory_block {
 /*
  * Place the blocks in one arena so that those alive at the same step do not overlap, and return
  * its size in @total. @alignment is a power of two. The time is O(n log n): past 256
- * blocks that are alive together, further ones get room of their own.
+ * blocks that are alive together, or 2^22 such pairs in all, further ones get room of their own.
  */
 int memory_plan(struct memory_block *blocks, size_t count, uint64_t alignment, uint64_t *total,
 		struct neutron_error *error);

@@ -116,7 +116,7 @@ int isa_check(const struct isa_instruction *instruction, struct neutron_error *e
 	return ret ? ret : class->check(instruction, error);
 }
 
-uint64_t op_work(const struct isa_instruction *instruction)
+uint64_t isa_work(const struct isa_instruction *instruction)
 {
 	const struct op_class *class = &classes[instruction->opcode];
 	uint64_t inputs = operand_elements(instruction->inputs);
@@ -146,7 +146,7 @@ int isa_execute(const struct isa_instruction *instruction, const void *const *in
 
 	if (ret)
 		return ret;
-	if (op_work(instruction) > ISA_MAX_WORK)
+	if (isa_work(instruction) > ISA_MAX_WORK)
 		return failure(error, -E2BIG, "it takes more than %llu steps", ISA_MAX_WORK);
 
 	op_run(&call);

@@ -193,6 +193,9 @@ size_t isa_type_size(uint32_t type);
  */
 int isa_check(const struct isa_instruction *instruction, struct neutron_error *error);
 
+/* A checked instruction's share of ISA_MAX_WORK. */
+uint64_t isa_work(const struct isa_instruction *instruction);
+
 /* Check and execute one instruction on the host. There is a pointer for each operand. */
 int isa_execute(const struct isa_instruction *instruction, const void *const *inputs,
 		void *const *outputs, struct neutron_error *error);

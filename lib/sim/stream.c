@@ -150,7 +150,7 @@ enum sim_status stream_verify(const struct microcode *microcode, struct neutron_
 		if (status)
 			return failure_in(error, status, "instruction %u (%s)", i,
 					  isa_opcode_name(instruction.opcode));
-		work += op_work(&instruction);
+		work += isa_work(&instruction);
 		if (work > ISA_MAX_WORK)
 			return failure(error, SIM_OVER_LIMIT,
 				       "the program takes more than the limit of %llu steps",

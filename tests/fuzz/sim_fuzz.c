@@ -64,7 +64,7 @@ static uint64_t total_work(const struct microcode *microcode)
 	uint64_t work = 0;
 
 	while (stream_next(&reader, &instruction))
-		work += op_work(&instruction);
+		work += isa_work(&instruction);
 	return work;
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/tflite/tflite.h"
 
 #include "base/error.h"
+#include "base/util.h"
 #include "compiler/lower.h"
 #include "compiler/tflite/import.h"
 #include "format/description.h"
@@ -35,7 +36,9 @@ static void mark_conversion(const struct ir_graph *flow, const struct ir_node *n
 	};
 }
 
-static int describe_host_step(struct plan *plan, uint32_t index, struct neutron_error *error)
+/* All host steps together get the work of one graph. @work is what the earlier ones take. */
+static int describe_host_step(struct plan *plan, uint32_t index, uint64_t *work,
+			      struct neutron_error *error)
 {
 	const struct ir_node *node = &plan->flow.nodes[index];
 	struct plan_step *step = &plan->steps[index];
@@ -46,6 +49,9 @@ static int describe_host_step(struct plan *plan, uint32_t index, struct neutron_
 		step->obstacle = ir_printf(&plan->flow, "%s", reason.message);
 		return step->obstacle ? 0 : out_of_memory(error);
 	}
+	*work += MIN(isa_work(&lowered.instruction), ISA_MAX_WORK + 1);
+	if (*work > ISA_MAX_WORK)
+		step->obstacle = "the host operators are over their limit of 2^38 steps";
 	if (node->op == IR_QUANTIZE || node->op == IR_DEQUANTIZE)
 		mark_conversion(&plan->flow, node, step);
 	return 0;
@@ -74,6 +80,7 @@ int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct ne
 	struct neutron_blob file = { data, size };
 	struct description checked = { 0 };
 	struct tflite_model *model = NULL;
+	uint64_t host_work = 0;
 	int ret = describe_file(&checked, file, error);
 
 	*plan = (struct plan){ .executor = &executor };
@@ -87,7 +94,7 @@ int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct ne
 		ret = describe_graph_steps(plan, &checked.info, error);
 	for (uint32_t n = 0; !ret && n < plan->flow.node_count; n++)
 		if (plan->steps[n].kind == PLAN_HOST)
-			ret = describe_host_step(plan, n, error);
+			ret = describe_host_step(plan, n, &host_work, error);
 	if (!ret)
 		ret = plan_find_fusions(plan, error);
 	tflite_free(model);

@@ -67,7 +67,7 @@ static bool allocate(struct plan *plan)
 
 	if (elements > WORKSPACE_MAX_BYTES ||
 	    elements * (double)plan->conv->batches >
-		    MAX_PADDING_FACTOR * (double)op_work(plan->call->instruction))
+		    MAX_PADDING_FACTOR * (double)isa_work(plan->call->instruction))
 		return false;
 
 	image = append(&size, ((uint64_t)elements + IMAGE_SLACK) * sizeof(*plan->image));

@@ -42,9 +42,6 @@ op_work_fn conv_work, pool_work;
 /* Execute a checked instruction. */
 void op_run(const struct op_call *call);
 
-/* A checked instruction's share of ISA_MAX_WORK. */
-uint64_t op_work(const struct isa_instruction *instruction);
-
 /* How much of union isa_parameters a known opcode uses. */
 size_t op_parameter_bytes(uint32_t opcode);
 

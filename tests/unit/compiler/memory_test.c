@@ -90,12 +90,26 @@ static void test_very_many_blocks_alive_together(void **state)
 	assert_sound(blocks, ARRAY_SIZE(blocks), 16, plan(blocks, ARRAY_SIZE(blocks), 16));
 }
 
+/* 200 are alive at a time, which makes 2^22 pairs after about 21,000 blocks. */
+static void test_sharing_stops_at_the_limit_of_pairs(void **state)
+{
+	const size_t count = 22000;
+	struct memory_block *blocks = calloc(count, sizeof(*blocks));
+
+	for (uint32_t i = 0; i < count; i++)
+		blocks[i] = (struct memory_block){ .size = 1, .first = i, .last = i + 199 };
+	assert_in_range(plan(blocks, count, 1), 1000, 1200);
+	assert_sound(blocks + count - 1500, 1500, 1, 1200);
+	free(blocks);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_random_plans_are_sound_and_tight),
 		cmocka_unit_test(test_a_long_chain_needs_two_blocks),
 		cmocka_unit_test(test_very_many_blocks_alive_together),
+		cmocka_unit_test(test_sharing_stops_at_the_limit_of_pairs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

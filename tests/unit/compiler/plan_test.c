@@ -138,6 +138,22 @@ static void test_plans_that_cannot_run(void **state)
 	assert_cannot_run(&graph, -E2BIG, "the limit is 2048");
 }
 
+static void test_host_operators_share_one_limit_of_work(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t input = add_tensor(&graph, IR_INT8, LIST(1, 1024, 1024, 1));
+	int32_t tensor = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+
+	/* Each takes three quarters of it. */
+	for (int n = 1; n <= 2; n++) {
+		tensor = apply(&graph, IR_MAX_POOL_2D, IR_INT8, &tensor, 1);
+		graph.nodes[n].options.filter_h = 512;
+		graph.nodes[n].options.filter_w = 384;
+	}
+	set_interface(&graph, &input, 1, &tensor, 1);
+	assert_cannot_run(&graph, -ENOTSUP, "operator 2, MAX_POOL_2D");
+}
+
 static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 {
 	struct neutron_error error;
@@ -167,6 +183,7 @@ int main(void)
 		cmocka_unit_test(test_conversions_that_only_a_graph_sees_can_be_fused),
 		cmocka_unit_test(test_a_fused_conversion_keeps_its_memory_at_the_graph),
 		cmocka_unit_test(test_plans_that_cannot_run),
+		cmocka_unit_test(test_host_operators_share_one_limit_of_work),
 		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),
 	};
 
