@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/util.h"
 #include "support/npu.h"
 #include "support/rig.h"
@@ -22,9 +23,9 @@ static void check(int result)
 /* The host's share of a frame is half a job's time. */
 static void prepare_frame(struct neutron_job *job, uint32_t frame, uint32_t job_ms)
 {
-	int64_t end_ns = now_ns() + job_ms * NS_PER_MS / 2;
+	int64_t end_ns = monotonic_ns() + job_ms * NS_PER_MS / 2;
 
-	while (now_ns() < end_ns)
+	while (monotonic_ns() < end_ns)
 		continue;
 	check(adder_start(job, frame, &error));
 }
@@ -50,9 +51,9 @@ static double busy_percent(struct npu *npu, uint32_t job_ms, uint32_t in_flight)
 		if (frame < frames)
 			prepare_frame(job, frame, job_ms);
 		if (!frame)
-			start_ns = now_ns();
+			start_ns = monotonic_ns();
 	}
-	elapsed_ns = now_ns() - start_ns;
+	elapsed_ns = monotonic_ns() - start_ns;
 	busy_ns = npu_counters(npu).busy_ns - busy_ns;
 
 	neutron_job_free(jobs[1]);
