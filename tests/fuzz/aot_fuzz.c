@@ -5,33 +5,12 @@
 
 #include "compiler/compiler.h"
 #include "format/pte.h"
+#include "host_steps.h"
 
-/* Larger tensors are valid, but slow. */
-#define MAX_COMPUTED_BYTES (1 << 17)
+/* Larger models are valid, but slow. */
+#define MAX_COMPUTED_BYTES (1 << 18)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static bool is_small(const struct ir_graph *flow)
-{
-	for (uint32_t i = 0; i < flow->tensor_count; i++)
-		if (!flow->tensors[i].data &&
-		    ir_tensor_bytes(&flow->tensors[i]) > MAX_COMPUTED_BYTES)
-			return false;
-	return true;
-}
-
-static int run_host_steps(const void *data, size_t size, struct neutron_error *error)
-{
-	struct plan plan;
-	int ret = plan_load(data, size, NULL, &plan, error);
-
-	if (!ret && is_small(&plan.flow) && !plan_prepare(&plan, error))
-		for (uint32_t n = 0; n < plan.flow.node_count; n++)
-			if (plan.steps[n].kind != PLAN_GRAPH)
-				plan_run_step(&plan, n, error);
-	plan_free(&plan);
-	return ret;
-}
 
 static void check_result(const struct compile_result *result)
 {
@@ -39,7 +18,7 @@ static void check_result(const struct compile_result *result)
 	struct neutron_error error;
 
 	if (neutron_model_from_memory(result->data, result->size, NULL, &model, &error) ||
-	    run_host_steps(result->data, result->size, &error)) {
+	    run_host_steps(result->data, result->size, MAX_COMPUTED_BYTES, &error)) {
 		fprintf(stderr, "the compiler's output does not load: %s\n", error.message);
 		abort();
 	}
@@ -66,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	aot.report_only = !(choices >> 5 & 3);
 	options.target = aot.report_only ? "imx95" : NULL;
 
-	run_host_steps(data, size, &error);
+	run_host_steps(data, size, MAX_COMPUTED_BYTES, &error);
 	if (!compile_model(data, size, &options, &result, &error) && !aot.report_only)
 		check_result(&result);
 	compile_result_free(&result);
