@@ -23,7 +23,7 @@ $(SELFTEST_BUILD)/%_test: $(BUILD)/obj/tests/selftests/%_test.o $(SELFTEST_SUPPO
 	$(call link,$(LIBFIRMWARE_LIBS))
 
 $(SELFTEST_BUILD)/abi_test_32: $(SELFTEST_BUILD)/abi_test
-	+$(Q)$(MAKE) BUILD=$(BUILD)/i686 CC=$(COMPAT_CC) LDFLAGS=-static SANITIZE= \
+	+$(Q)$(MAKE) BUILD=$(BUILD)/i686 CC="$(COMPAT_CC) -msse2" LDFLAGS=-static SANITIZE= \
 		$(BUILD)/i686/tests/selftests/abi_test
 	$(Q)cp $(BUILD)/i686/tests/selftests/abi_test $@
 

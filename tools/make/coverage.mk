@@ -6,6 +6,8 @@ COVERAGE_CHECKS ?= $(filter check-unit check-e2e% check-runtime-guest,$(CHECKS))
 
 .PHONY: coverage
 
+# Some tests run without the right to write their counts, and compare what is on stderr.
+coverage: export GCOV_ERROR_FILE := /dev/null
 coverage:
 	$(Q)mkdir -p $(BUILD)/coverage/html && find $(BUILD)/coverage -name '*.gcda' -delete
 	+$(Q)$(MAKE) $(ALL_CORES) BUILD=$(BUILD)/coverage CFLAGS='-O1 -g --coverage' $(COVERAGE_CHECKS)
