@@ -50,13 +50,17 @@ cached() {
 	echo "$entry"
 }
 
-# mirror LABEL DEFAULT: where this machine's apt gets the archive with that label.
+# mirror VARIABLE LABEL SUFFIX: the variable's value, or else where this machine's apt gets the
+# archive with that label. Before the first apt-get update, only the suite's name tells which it is.
+# shellcheck disable=SC2016
 mirror() {
-	local uri
+	local uri=${!1-}
 
-	# shellcheck disable=SC2016
-	uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $1" 2>/dev/null | sed -n 1p)
-	echo "${uri:-$2}"
+	[[ $uri ]] || uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $2" | sed -n 1p)
+	[[ $uri ]] || uri=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' \
+		'Component: main' | sed -En "s/^(bookworm|trixie|(old)*stable)$3 //p" | sed -n 1p)
+	[[ $uri ]] || die "apt has no source for the $2 archive; add one, or set $1 to a mirror's URL"
+	echo "${uri%/}"
 }
 
 private_apt() {
@@ -72,8 +76,8 @@ apt_open() {
 	mkdir -p "$state"/{lists/partial,etc/{apt.conf.d,preferences.d,sources.list.d},debs}
 	for suite; do
 		case $suite in
-		*-security) uri=$(mirror Debian-Security http://deb.debian.org/debian-security) ;;
-		*) uri=$(mirror Debian http://deb.debian.org/debian) ;;
+		*-security) uri=$(mirror NEUTRON_SECURITY_MIRROR Debian-Security -security) ;;
+		*) uri=$(mirror NEUTRON_MIRROR Debian '') ;;
 		esac
 		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $uri $suite main"
 	done >"$state/etc/sources.list"
