@@ -14,7 +14,7 @@ setup() {
 # with_file_limit BYTES COMMAND...: stands in for a full disk. A pipe spares the message that limit.
 with_file_limit() (
 	# A coverage build would truncate its counters too.
-	local -x GCOV_PREFIX=/dev/null
+	local -x GCOV_PREFIX=$BATS_FILE_TMPDIR/counters
 
 	set -o pipefail
 	prlimit --fsize="$1" "${@:2}" 2>&1 | cat >&2
