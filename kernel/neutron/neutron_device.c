@@ -33,6 +33,12 @@ static int read_target(struct neutron_device *ndev)
 	return 0;
 }
 
+/* Keeps regmap's debugfs files from reading a block that has no power. */
+static bool is_precious(struct device *dev, unsigned int reg)
+{
+	return true;
+}
+
 /* The block is either a memory resource or, as for an MFD cell, a regmap of the parent. */
 static struct regmap *find_block(struct platform_device *pdev, const char *name, size_t size)
 {
@@ -43,6 +49,7 @@ static struct regmap *find_block(struct platform_device *pdev, const char *name,
 		.val_bits = 32,
 		.reg_stride = 4,
 		.max_register = size - 4,
+		.precious_reg = is_precious,
 	};
 	void __iomem *base;
 

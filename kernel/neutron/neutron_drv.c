@@ -96,6 +96,15 @@ static void neutron_remove(struct platform_device *pdev)
 	neutron_device_fini(ndev);
 }
 
+/* No job may go on writing memory that the next kernel owns. */
+static void neutron_shutdown(struct platform_device *pdev)
+{
+	struct neutron_device *ndev = platform_get_drvdata(pdev);
+
+	neutron_engine_unplug(ndev);
+	neutron_pm_fini(ndev);
+}
+
 static const struct of_device_id neutron_of_ids[] = {
 	{ .compatible = "nxp,imx95-neutron" },
 	{},
@@ -111,6 +120,7 @@ MODULE_DEVICE_TABLE(platform, neutron_platform_ids);
 static struct platform_driver neutron_platform_driver = {
 	.probe = neutron_probe,
 	.remove = neutron_remove,
+	.shutdown = neutron_shutdown,
 	.id_table = neutron_platform_ids,
 	.driver_managed_dma = true,
 	.driver = {

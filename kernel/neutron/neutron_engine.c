@@ -42,15 +42,12 @@ static void set_failed(struct neutron_engine *engine, bool failed)
 	engine->failed = failed;
 }
 
-static int make_idle(struct neutron_device *ndev)
+static int ensure_booted(struct neutron_device *ndev)
 {
 	int ret;
 
-	if (neutron_core_is_idle(&ndev->core))
-		return 0;
-
 	if (ndev->core.running)
-		stop_for_recovery(ndev);
+		return 0;
 
 	ret = neutron_core_boot(ndev);
 	trace_neutron_boot(ndev, ret);
@@ -110,7 +107,7 @@ static bool execute(struct neutron_device *ndev, struct neutron_job *job)
 	struct neutron_outcome *outcome = &job->result->outcome;
 	bool finished;
 
-	if (make_idle(ndev)) {
+	if (ensure_booted(ndev)) {
 		outcome->status = is_gone(ndev) ? DRM_NEUTRON_STATUS_UNPLUGGED :
 						  DRM_NEUTRON_STATUS_NO_RESPONSE;
 		recover(ndev, job);
@@ -156,6 +153,19 @@ static bool settle(struct neutron_device *ndev)
 	return true;
 }
 
+/* Firmware that went wrong between two jobs gets the same reset as after a failed one. */
+static int power_up(struct neutron_device *ndev)
+{
+	int ret = neutron_pm_get(ndev);
+
+	if (ret || !ndev->core.running || neutron_core_is_idle(&ndev->core))
+		return ret;
+
+	stop_for_recovery(ndev);
+	neutron_pm_put_and_power_off(ndev);
+	return neutron_pm_get(ndev);
+}
+
 /* On success, the device has power and sees the client's memory. */
 static enum drm_neutron_status acquire_device(struct neutron_device *ndev, struct neutron_job *job)
 {
@@ -164,7 +174,7 @@ static enum drm_neutron_status acquire_device(struct neutron_device *ndev, struc
 	if (job->abandoned || READ_ONCE(job->client->queue.closed))
 		return DRM_NEUTRON_STATUS_CANCELLED;
 
-	if (neutron_pm_get(ndev)) {
+	if (power_up(ndev)) {
 		set_failed(&ndev->engine, true);
 		return DRM_NEUTRON_STATUS_NO_RESPONSE;
 	}

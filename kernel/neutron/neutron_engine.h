@@ -21,7 +21,7 @@ struct neutron_job;
  * @unplugged: The device is gone, and every job that was ready has ended.
  * @lock: Guards the fields below and each &struct neutron_queue. Its holder must not allocate.
  * @queues: The clients that have a ready job.
- * @service_ns: That of the client that was served last. A client that was idle resumes from here.
+ * @service_ns: What a client that was always ready would have had. An idle one resumes from here.
  * @running: The job that the device has.
  * @parked: The system is going to sleep, so no job starts.
  * @failed: The last attempt to power and boot the device failed.

@@ -43,12 +43,15 @@ static struct sg_table *export_map(struct dma_buf_attachment *attachment,
 	struct sg_table *table;
 	int ret;
 
-	table = kzalloc(sizeof(*table), GFP_KERNEL);
+	if (direction == DMA_FROM_DEVICE && !(dmabuf->file->f_mode & FMODE_WRITE))
+		return ERR_PTR(-EACCES);
+
+	table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
 	if (!table)
 		return ERR_PTR(-ENOMEM);
 
 	ret = sg_alloc_table_from_pages_segment(table, pages_of(dmabuf), dmabuf->size >> PAGE_SHIFT,
-						0, dmabuf->size, segment, GFP_KERNEL);
+						0, dmabuf->size, segment, GFP_KERNEL_ACCOUNT);
 	if (!ret)
 		ret = dma_map_sgtable(attachment->dev, table, direction, DMA_ATTR_SKIP_CPU_SYNC);
 	if (ret) {

@@ -4,6 +4,8 @@
  * by time already served: neither many jobs nor long ones buy a client more than its share.
  */
 
+#include <linux/math64.h>
+
 #include "neutron_client.h"
 #include "neutron_device.h"
 #include "neutron_drv.h"
@@ -164,6 +166,8 @@ void neutron_queue_retire(struct neutron_job *job, u64 service_ns)
 	list_del(&job->link);
 	queue->usage.queued--;
 	queue->service_ns += service_ns;
+	/* Or a stream of new files, each starting from here, would pass an old one for ever. */
+	engine->service_ns += div_u64(service_ns, list_count_nodes(&engine->queues) + 1);
 	if (!job->abandoned)
 		count_outcome(&engine->counters, &queue->usage, &job->result->outcome);
 }

@@ -133,6 +133,30 @@ TEST_F(queue, time_spent_idle_earns_no_credit)
 	}
 }
 
+TEST_F(queue, a_stream_of_new_clients_does_not_starve_an_old_one)
+{
+	struct job fresh[4];
+	const int depth = ARRAY_SIZE(fresh);
+	int status = -ETIME, opened = 0;
+
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .job_us = 200000));
+	ASSERT_EQ(0, job_run(&self->rig.job));
+
+	for (; status == -ETIME && opened < 10 * depth; opened++) {
+		struct job *job = &fresh[opened % depth];
+
+		if (opened == depth)
+			ASSERT_EQ(2, job_queue(&self->rig.job, 0));
+		if (opened >= depth) {
+			ASSERT_EQ(0, job_finish(job) ?: job_destroy(job) ?: close(job->bo.fd));
+			status = poll_result(self->rig.fd, 2);
+		}
+		ASSERT_EQ(0, job_create(job, npu_open(&self->rig.npu), 64) ?: job_start(job));
+	}
+
+	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, status);
+}
+
 TEST_F(queue, a_wait_that_gives_up_collects_nothing)
 {
 	struct drm_neutron_wait wait = { .job_id = 2 };

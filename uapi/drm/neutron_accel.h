@@ -470,7 +470,8 @@ enum drm_neutron_export_flags {
  * @pad: Must be zero.
  *
  * The dma-buf keeps the buffer alive and shares its implicit fences.
- * ``DMA_BUF_IOCTL_SYNC`` does the cache maintenance for the range.
+ * ``DMA_BUF_IOCTL_SYNC`` does the cache maintenance for the range. Starting a
+ * read that way discards CPU writes that have not been synced to the device.
  */
 struct drm_neutron_export_range {
 	__u32 handle;
