@@ -14,15 +14,18 @@
 
 RIG_FIXTURE(abi);
 
-/* The values are those of NXP's proposal. */
-TEST(nxp_numbers_and_layouts)
+/* The values in these three are those of NXP's proposal. */
+TEST(nxp_create_bo)
 {
 	EXPECT_EQ(0xC0186440, DRM_IOCTL_NEUTRON_CREATE_BO);
 	EXPECT_FIELD(drm_neutron_create_bo, size, 0, 8);
 	EXPECT_FIELD(drm_neutron_create_bo, handle, 8, 4);
 	EXPECT_FIELD(drm_neutron_create_bo, pad, 12, 4);
 	EXPECT_FIELD(drm_neutron_create_bo, map_offset, 16, 8);
+}
 
+TEST(nxp_sync_bo)
+{
 	EXPECT_EQ(0xC0186441, DRM_IOCTL_NEUTRON_SYNC_BO);
 	EXPECT_FIELD(drm_neutron_sync_bo, handle, 0, 4);
 	EXPECT_FIELD(drm_neutron_sync_bo, direction, 4, 4);
@@ -30,7 +33,10 @@ TEST(nxp_numbers_and_layouts)
 	EXPECT_FIELD(drm_neutron_sync_bo, offset, 16, 8);
 	EXPECT_EQ(0, DRM_NEUTRON_SYNC_TO_DEVICE);
 	EXPECT_EQ(1, DRM_NEUTRON_SYNC_FROM_DEVICE);
+}
 
+TEST(nxp_submit_job)
+{
 	EXPECT_EQ(0xC0306442, DRM_IOCTL_NEUTRON_SUBMIT_JOB);
 	EXPECT_FIELD(drm_neutron_submit_job, type, 0, 4);
 	EXPECT_FIELD(drm_neutron_submit_job, bo_handle, 4, 4);

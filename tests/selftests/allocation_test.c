@@ -189,7 +189,8 @@ TEST_F(allocation, open)
 				 (struct operation){ make_open, undo_descriptor });
 }
 
-TEST_F(allocation, create_bo)
+/* Every page is a step, so the time grows with the square of their number. */
+TEST_F_TIMEOUT(allocation, create_bo, 3000)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
 				 (struct operation){ make_buffer, undo_buffer });
