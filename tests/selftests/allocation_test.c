@@ -21,6 +21,7 @@ struct operation {
 	int (*make)(struct attempt *attempt);
 	/* With no failure armed: check what @make left, whatever its @result, and take it away. */
 	int (*undo)(struct attempt *attempt, int result);
+	int spared; /* this many steps at the start are never failed */
 };
 
 /* By default, only allocations that cannot sleep are failed, and each failure is logged. */
@@ -61,7 +62,7 @@ static void fail_each_step(struct __test_metadata *_metadata, struct rig *rig,
 {
 	const int control = open(FAIL_NTH, O_RDWR | O_CLOEXEC);
 	struct attempt attempt = { .rig = rig, .dmabuf = udmabuf_create(PAGE) };
-	int step = 0, failures = 0, result;
+	int step = operation->spared, failures = 0, result;
 	bool injected;
 
 	if (control < 0 || configure_injection())
@@ -81,7 +82,7 @@ static void fail_each_step(struct __test_metadata *_metadata, struct rig *rig,
 		ASSERT_EQ(0, operation->undo(&attempt, result)) TH_LOG("after step %d", step);
 	} while (injected);
 
-	TH_LOG("%d steps, %d of them ENOMEM", step, failures);
+	TH_LOG("%d steps, %d of them ENOMEM", step - operation->spared, failures);
 	EXPECT_LT(0, failures);
 }
 
@@ -181,47 +182,106 @@ static int make_export(struct attempt *attempt)
 	return MIN(attempt->fd, 0);
 }
 
+/* The driver core and sysfs have errors of their own for want of memory. */
+static int make_probe(struct attempt *attempt)
+{
+	const char *name = attempt->rig->npu.paths.name;
+
+	return write_text("/sys/bus/platform/drivers/neutron/bind", name) ? -ENOMEM : 0;
+}
+
+static int undo_probe(struct attempt *attempt, int result)
+{
+	struct npu *npu = &attempt->rig->npu;
+
+	if (npu_unbind(npu) != (result ? -ENODEV : 0))
+		return -EEXIST;
+	return eventually(npu_holds_nothing(npu)) ? 0 : -EBUSY;
+}
+
+/*
+ * How many steps probe takes to find its resources, counted on a board that lacks its interrupt.
+ * Those are spared: Linux 6.12 crashes when the DRM core cannot allocate a minor's device.
+ */
+static int steps_of_the_drm_core(void)
+{
+	const struct firmware_board board = { .flags = NEUTRON_VIRT_PLUG_NO_INTERRUPT };
+	struct rig broken;
+	char left[16] = "";
+	int control;
+
+	control = open(FAIL_NTH, O_RDWR | O_CLOEXEC);
+	if (control < 0 || configure_injection())
+		return 0;
+
+	if (npu_create(&broken.npu, &board, NULL) == -ENODEV &&
+	    pwrite(control, "9999", 4, 0) == 4) {
+		make_probe(&(struct attempt){ .rig = &broken });
+		if (pread(control, left, sizeof(left) - 1, 0) < 0)
+			left[0] = '\0';
+		disarm(control);
+	}
+	close(control);
+	npu_destroy(&broken.npu);
+	return 9999 - (int)strtol(left, NULL, 10);
+}
+
 RIG_FIXTURE_ON_BOTH_BOARDS(allocation);
 
 TEST_F(allocation, open)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_open, undo_descriptor });
+				 (struct operation){ make_open, undo_descriptor, 0 });
 }
 
 /* Every page is a step, so the time grows with the square of their number. */
 TEST_F_TIMEOUT(allocation, create_bo, 3000)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_buffer, undo_buffer });
+				 (struct operation){ make_buffer, undo_buffer, 0 });
 }
 
 TEST_F(allocation, submit_job)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_plain_job, undo_plain_job });
+				 (struct operation){ make_plain_job, undo_plain_job, 0 });
 }
 
 TEST_F(allocation, submit)
 {
 	ASSERT_EQ(0, job_run(&self->rig.job));
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_full_job, undo_full_job });
+				 (struct operation){ make_full_job, undo_full_job, 0 });
 	EXPECT_EQ(0, driver_counters(self->rig.fd).jobs_failed);
 }
 
 RIG_FIXTURE(with_iommu);
 
+TEST_F(with_iommu, probe)
+{
+	struct operation probe = { .make = make_probe, .undo = undo_probe };
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(0, job_destroy(&rig->job) ?: close(rig->fd) ?: npu_unbind(&rig->npu));
+	probe.spared = steps_of_the_drm_core();
+	fail_each_step(_metadata, rig, &probe);
+
+	ASSERT_EQ(0, npu_bind(&rig->npu));
+	rig->fd = npu_open(&rig->npu);
+	ASSERT_EQ(0, job_create(&rig->job, rig->fd, PAGE));
+	EXPECT_EQ(0, job_run(&rig->job));
+}
+
 TEST_F(with_iommu, export_range)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_export, undo_descriptor });
+				 (struct operation){ make_export, undo_descriptor, 0 });
 }
 
 TEST_F(with_iommu, bind)
 {
 	fail_each_step_of_a_call(_metadata, &self->rig,
-				 (struct operation){ make_binding, undo_binding });
+				 (struct operation){ make_binding, undo_binding, 0 });
 }
 
 TEST_HARNESS_MAIN
