@@ -25,6 +25,7 @@ struct totals {
 	uint64_t chains;
 	uint64_t instructions;
 	uint64_t operands;
+	uint64_t name_bytes;
 };
 
 static const enum neutron_type types[] = {
@@ -273,6 +274,21 @@ static int read_instructions(struct pte_method *method, struct totals *totals,
 	return 0;
 }
 
+static int count_names(const struct pte_method *method, uint64_t *total,
+		       struct neutron_error *error)
+{
+	int ret = limit_count_name(total, method->name, error);
+
+	for (uint32_t i = 0; !ret && i < method->instruction_count; i++) {
+		const struct pte_instruction *call = &method->instructions[i];
+
+		ret = limit_count_name(total, method->name, error);
+		if (!ret && call->type == PTE_DELEGATE_CALL)
+			ret = limit_count_name(total, method->delegates[call->index].id, error);
+	}
+	return ret;
+}
+
 static int read_method(const struct pte_program *program, struct fb_table table,
 		       struct pte_method *method, struct totals *totals,
 		       struct neutron_error *error)
@@ -297,6 +313,7 @@ static int read_method(const struct pte_program *program, struct fb_table table,
 	ret = ret ?: fb_check_indices(method->outputs, 0, method->values.count, "value", error);
 	ret = ret ?: read_delegates(program, method, totals, error);
 	ret = ret ?: read_instructions(method, totals, error);
+	ret = ret ?: count_names(method, &totals->name_bytes, error);
 	return ret ?: fb_check(&program->reader, error);
 }
 

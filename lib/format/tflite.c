@@ -181,6 +181,37 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 			   "inputs and outputs", error);
 }
 
+static int count_tensor_names(const struct tflite_model *model, struct fb_vector ids,
+			      uint64_t *total, struct neutron_error *error)
+{
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && i < ids.count; i++)
+		if (fb_i32_at(ids, i) != TFLITE_OMITTED_TENSOR)
+			ret = limit_count_name(total, model->tensors[fb_i32_at(ids, i)].name,
+					       error);
+	return ret;
+}
+
+static int check_names(const struct tflite_model *model, struct neutron_error *error)
+{
+	uint64_t total = 0;
+	int ret = count_tensor_names(model, model->inputs, &total, error);
+
+	ret = ret ?: count_tensor_names(model, model->outputs, &total, error);
+	for (uint32_t i = 0; !ret && i < model->tensor_count; i++)
+		ret = limit_count_name(&total, model->tensors[i].name, error);
+	for (uint32_t i = 0; !ret && i < model->operator_count; i++) {
+		const struct tflite_operator *op = &model->operators[i];
+
+		ret = limit_count_name(&total, model->name, error);
+		ret = ret ?: limit_count_name(&total, op->custom_code, error);
+		ret = ret ?: count_tensor_names(model, op->inputs, &total, error);
+		ret = ret ?: count_tensor_names(model, op->outputs, &total, error);
+	}
+	return ret;
+}
+
 int tflite_read(struct neutron_blob file, struct tflite_model **model, struct neutron_error *error)
 {
 	struct tflite_model *created;
@@ -199,6 +230,7 @@ int tflite_read(struct neutron_blob file, struct tflite_model **model, struct ne
 	if (!ret)
 		ret = fb_check_indices(created->outputs, 0, created->tensor_count, "tensor", error);
 	ret = ret ?: read_operators(created, error);
+	ret = ret ?: check_names(created, error);
 	if (ret) {
 		tflite_free(created);
 		return ret;

@@ -104,6 +104,19 @@ static void absurd_claims_are_refused(void **state)
 	assert_file_refused(PTE(.calls = 5000), -E2BIG, "5000 graphs");
 }
 
+static void a_shared_name_counts_at_each_use(void **state)
+{
+	static char name[1 << 20];
+
+	memset(name, 'n', sizeof(name) - 1);
+	assert_file_refused(TFLITE(.tensor_name = name, .tensors = 100), -E2BIG, "bytes of names");
+	assert_file_refused(TFLITE(.tensor_name = name, .operands = 100), -E2BIG, "bytes of names");
+	assert_file_refused(TFLITE(.custom_code = name, .operators = 100), -E2BIG,
+			    "bytes of names");
+	assert_file_refused(PTE(.method_name = name, .methods = 100), -E2BIG, "bytes of names");
+	assert_file_refused(PTE(.method_name = name, .calls = 100), -E2BIG, "bytes of names");
+}
+
 static void a_bad_tflite_is_named(void **state)
 {
 	assert_file_refused(TFLITE(.version = 4), -ENOTSUP, "schema version 4");
@@ -214,6 +227,7 @@ int main(void)
 		cmocka_unit_test(the_caller_may_name_a_missing_target),
 		cmocka_unit_test(a_pte_must_agree_with_its_payload),
 		cmocka_unit_test(absurd_claims_are_refused),
+		cmocka_unit_test(a_shared_name_counts_at_each_use),
 		cmocka_unit_test(a_bad_tflite_is_named),
 		cmocka_unit_test(custom_firmware_is_named),
 		cmocka_unit_test(what_is_no_model_is_named),

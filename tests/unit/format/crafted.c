@@ -92,8 +92,8 @@ static struct sample finish(struct builder *builder, builder_ref root, const cha
 struct sample craft_tflite(struct crafted_tflite spec)
 {
 	struct builder storage = { 0 }, *b = &storage;
-	builder_ref tensor =
-		TABLE(b, 0, repeated(b, spec.dimension ?: 1, spec.rank, false), SCALAR(1), 9);
+	builder_ref tensor = TABLE(b, 0, repeated(b, spec.dimension ?: 1, spec.rank, false),
+				   SCALAR(1), 9, 3, builder_text(b, spec.tensor_name ?: ""));
 	builder_ref op = TABLE(b, 1, repeated(b, spec.operand, spec.operands, false));
 	builder_ref code = TABLE(b, 1, builder_text(b, spec.custom_code ?: "mine"), SCALAR(3), 32);
 	builder_ref subgraph = TABLE(b, 0, repeated(b, tensor, spec.tensors, true), 3,
@@ -139,8 +139,9 @@ static builder_ref craft_method(struct builder *b, const struct crafted_pte *spe
 		TABLE(b, 2, repeated(b, ours, spec->calls, true)),
 	};
 
-	return TABLE(b, 0, builder_text(b, "forward"), 2, craft_values(b, spec), 5,
-		     builder_refs(b, chains, 2), 7, builder_refs(b, delegates, 2));
+	return TABLE(b, 0, builder_text(b, spec->method_name ?: "forward"), 2,
+		     craft_values(b, spec), 5, builder_refs(b, chains, 2), 7,
+		     builder_refs(b, delegates, 2));
 }
 
 /* Four bytes of the segment come before the payload, so that its offset counts. */

@@ -27,7 +27,7 @@ struct crafted_tflite {
 	uint32_t tensors, operators, operands, rank, subgraphs;
 	int32_t dimension, operand;
 	uint32_t version;
-	const char *custom_code;
+	const char *custom_code, *tensor_name;
 };
 
 struct sample craft_tflite(struct crafted_tflite spec);
@@ -42,7 +42,7 @@ struct crafted_pte {
 	uint32_t methods, calls, values;
 	const int32_t *args;
 	uint32_t arg_count;
-	const char *target;
+	const char *target, *method_name;
 };
 
 struct sample craft_pte(struct crafted_pte spec);
