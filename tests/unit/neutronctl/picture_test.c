@@ -7,8 +7,10 @@
 #define WIDTH 13
 #define HEIGHT 9
 #define BMP_PIXELS_OFFSET_FIELD 10
+#define BMP_INFO_SIZE_FIELD 14
 #define BMP_WIDTH_FIELD 18
 #define BMP_HEIGHT_FIELD 22
+#define BMP_PLANES_AND_DEPTH_FIELD 26
 #define BMP_COMPRESSION_FIELD 30
 
 static struct neutron_error error;
@@ -91,6 +93,40 @@ static void a_bmp_may_run_top_down(void **state)
 	free(flipped.pixels);
 	free(usual.pixels);
 	free(file);
+}
+
+static void a_bmp_must_keep_to_its_palette(void **state)
+{
+	/* Two pixels, and a palette of one colour. What follows them in the row is padding. */
+	enum {
+		PALETTE = 54,
+		ROW = PALETTE + 4
+	};
+	static const struct {
+		uint32_t depth;
+		uint8_t padded[4], second_is_1[4];
+	} cases[] = {
+		{ 1, { 0x3f, 0xff, 0xff, 0xff }, { 0x40 } },
+		{ 4, { 0x00, 0xff, 0xff, 0xff }, { 0x01 } },
+		{ 8, { 0x00, 0x00, 0xff, 0xff }, { 0x00, 0x01 } },
+	};
+	uint8_t file[ROW + 4] = { 'B', 'M', [PALETTE] = 30, 20, 10 };
+	struct picture picture;
+
+	store_u32(file + BMP_PIXELS_OFFSET_FIELD, ROW);
+	store_u32(file + BMP_INFO_SIZE_FIELD, 40);
+	store_u32(file + BMP_WIDTH_FIELD, 2);
+	store_u32(file + BMP_HEIGHT_FIELD, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		store_u32(file + BMP_PLANES_AND_DEPTH_FIELD, cases[i].depth << 16 | 1);
+		memcpy(file + ROW, cases[i].padded, sizeof(cases[i].padded));
+		assert_ok(picture_decode(&picture, file, sizeof(file), &error), &error);
+		assert_memory_equal(picture.pixels, ((uint8_t[]){ 10, 20, 30, 10, 20, 30 }), 6);
+		free(picture.pixels);
+
+		memcpy(file + ROW, cases[i].second_is_1, sizeof(cases[i].second_is_1));
+		assert_refusal(file, sizeof(file), -EINVAL, "colour 1 of a palette of 1");
+	}
 }
 
 static void grey_is_pillows(void **state)
@@ -186,6 +222,7 @@ int main(void)
 		cmocka_unit_test(pixels_are_those_that_pillow_reads),
 		cmocka_unit_test(photographs_are_turned_upright),
 		cmocka_unit_test(a_bmp_may_run_top_down),
+		cmocka_unit_test(a_bmp_must_keep_to_its_palette),
 		cmocka_unit_test(grey_is_pillows),
 		cmocka_unit_test(stretching_is_within_one_of_pillows_bilinear_filter),
 		cmocka_unit_test(cropping_keeps_the_centre),

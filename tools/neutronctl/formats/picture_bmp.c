@@ -17,6 +17,7 @@ enum {
 	COMPRESSION_FIELD = 30,
 	FILE_HEADER_BYTES = 14,
 	SMALLEST_INFO_BYTES = 40,
+	PALETTE_ENTRY_BYTES = 4,
 };
 
 enum {
@@ -24,11 +25,38 @@ enum {
 	BIT_FIELDS = 3,
 };
 
+/* stb_image would colour a pixel past the palette's end from uninitialised memory. */
+static int check_palette(const uint8_t *data, uint32_t depth, uint64_t width, uint64_t height,
+			 uint64_t row_bytes, struct neutron_error *error)
+{
+	uint32_t start = load_u32(data + PIXELS_OFFSET_FIELD);
+	uint32_t colours = (start - FILE_HEADER_BYTES - load_u32(data + INFO_SIZE_FIELD)) /
+			   PALETTE_ENTRY_BYTES;
+
+	if (depth > CHAR_BIT || CHAR_BIT % depth || colours >> depth)
+		return 0;
+	for (uint64_t y = 0; y < height; y++) {
+		const uint8_t *row = data + start + y * row_bytes;
+
+		for (uint64_t bit = 0; bit < width * depth; bit += depth) {
+			uint32_t colour = (uint8_t)(row[bit / CHAR_BIT] << bit % CHAR_BIT) >>
+					  (CHAR_BIT - depth);
+
+			if (colour >= colours)
+				return failure(
+					error, -EINVAL,
+					"bad BMP image: a pixel has colour %u of a palette of %u",
+					colour, colours);
+		}
+	}
+	return 0;
+}
+
 /* stb_image would allocate whatever the header claims, and read a truncated file as black. */
 static int check_header(const uint8_t *data, size_t size, struct neutron_error *error)
 {
 	uint64_t width, height, row_bytes;
-	uint32_t compression;
+	uint32_t compression, depth;
 	int ret;
 
 	if (size >= WIDTH_FIELD && load_u32(data + INFO_SIZE_FIELD) < SMALLEST_INFO_BYTES)
@@ -54,10 +82,11 @@ static int check_header(const uint8_t *data, size_t size, struct neutron_error *
 	if (ret)
 		return ret;
 
-	row_bytes = align_up(width * (load_u32(data + DEPTH_FIELD) & UINT16_MAX), 32) / 8;
+	depth = load_u32(data + DEPTH_FIELD) & UINT16_MAX;
+	row_bytes = align_up(width * depth, 32) / CHAR_BIT;
 	if (!row_bytes || load_u32(data + PIXELS_OFFSET_FIELD) + row_bytes * height > size)
 		return failure(error, -EINVAL, "bad BMP image: the file is truncated");
-	return 0;
+	return check_palette(data, depth, width, height, row_bytes, error);
 }
 
 int picture_decode_bmp(struct picture *picture, const uint8_t *data, size_t size,
