@@ -5,9 +5,12 @@
 
 #include "compat/compat.h"
 
-static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct neutron_device *device;
 static unsigned long device_users;
+
+/* Every run takes this one, so it is never held while a model loads. */
+static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts;
 
 NeutronError neutronInit(void)
@@ -15,23 +18,23 @@ NeutronError neutronInit(void)
 	struct neutron_error error;
 	int ret = 0;
 
-	pthread_mutex_lock(&library_lock);
+	pthread_mutex_lock(&device_lock);
 	if (!device)
 		ret = neutron_device_open(NULL, NULL, &device, &error);
 	if (!ret)
 		device_users++;
-	pthread_mutex_unlock(&library_lock);
+	pthread_mutex_unlock(&device_lock);
 	return compat_result(ret, NULL, &error);
 }
 
 NeutronError neutronDeinit(void)
 {
-	pthread_mutex_lock(&library_lock);
+	pthread_mutex_lock(&device_lock);
 	if (device_users && !--device_users) {
 		neutron_device_close(device);
 		device = NULL;
 	}
-	pthread_mutex_unlock(&library_lock);
+	pthread_mutex_unlock(&device_lock);
 	return ENONE;
 }
 
@@ -43,7 +46,7 @@ static uint32_t timeout_ms(const struct neutron_device *target, uint32_t seconds
 	return seconds > longest / 1000 ? longest : seconds * 1000;
 }
 
-/* Called with the lock held. Without neutronInit(), the model gets a device of its own. */
+/* Called with device_lock held. Without neutronInit(), the model gets a device of its own. */
 static int create_job(const struct neutron_graph *graph, uint32_t timeout_seconds,
 		      struct neutron_job **job, struct neutron_error *error)
 {
@@ -94,20 +97,23 @@ static NeutronError prepare_graph(const struct neutron_graph *graph, uint32_t ti
 	if (compat_option("NEUTRON_COMPAT_PROFILE"))
 		context->profile_bytes = graph->profile_bytes;
 
-	pthread_mutex_lock(&library_lock);
+	pthread_mutex_lock(&device_lock);
 	ret = create_job(graph, timeout_seconds, &context->job, &error);
+	pthread_mutex_unlock(&device_lock);
 	ret = ret ?: find_places(context, &error);
 	if (ret) {
 		neutron_job_free(context->job);
 		free(context);
-	} else {
-		pthread_mutex_init(&context->lock, NULL);
-		context->next = contexts;
-		contexts = context;
-		*handle = context;
+		return compat_result(ret, NULL, &error);
 	}
-	pthread_mutex_unlock(&library_lock);
-	return compat_result(ret, NULL, &error);
+
+	pthread_mutex_init(&context->lock, NULL);
+	pthread_mutex_lock(&contexts_lock);
+	context->next = contexts;
+	contexts = context;
+	pthread_mutex_unlock(&contexts_lock);
+	*handle = context;
+	return ENONE;
 }
 
 static struct neutron_blob unsized(const void *data)
@@ -145,13 +151,13 @@ static struct context *look_up(NeutronModelHandle handle, bool remove)
 {
 	struct context **link = &contexts, *context;
 
-	pthread_mutex_lock(&library_lock);
+	pthread_mutex_lock(&contexts_lock);
 	while (*link && *link != handle)
 		link = &(*link)->next;
 	context = *link;
 	if (context && remove)
 		*link = context->next;
-	pthread_mutex_unlock(&library_lock);
+	pthread_mutex_unlock(&contexts_lock);
 	return context;
 }
 
