@@ -8,3 +8,6 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBNEUTRON_STATIC)
 $(BUILD)/tests/unit/runtime/examples_test: | $(EXAMPLES)
 $(BUILD)/obj/tests/unit/runtime/examples_test.o: OBJECT_FLAGS := \
 	-DEXAMPLES='"$(BUILD)/Documentation/examples/"'
+
+$(BUILD)/tests/unit/runtime/allocation_test: private UNIT_LIBS += \
+	$(foreach name,malloc calloc aligned_alloc free mmap64 munmap pthread_create,-Wl,--wrap=$(name))
