@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "format/description.h"
 #include "format/float_argument.h"
+#include "format/stated_scales.h"
 #include "format/target.h"
 
 #define OPERATOR_NAME_SIZE 128
@@ -14,16 +15,18 @@ struct method_walk {
 	uint32_t method_index;
 	/* For each value: is it an input of the method, or written by an earlier instruction? */
 	bool *defined;
+	/* For each value, or NULL. */
+	struct stated_scale *scales;
 	/* Of the whole program, with lists expanded. */
 	uint64_t operands;
 };
 
-static int describe_tensor(const struct pte_method *method, int32_t id,
+static int describe_tensor(const struct method_walk *walk, int32_t id,
 			   struct neutron_tensor *tensor, size_t *bytes,
 			   struct neutron_error *error)
 {
 	struct pte_tensor source;
-	int ret = pte_tensor(method, id, &source, error);
+	int ret = pte_tensor(walk->method, id, &source, error);
 
 	if (ret)
 		return ret;
@@ -32,6 +35,11 @@ static int describe_tensor(const struct pte_method *method, int32_t id,
 	tensor->rank = source.shape.rank;
 	memcpy(tensor->shape, source.shape.sizes, sizeof(tensor->shape));
 	memcpy(tensor->dim_order, source.dim_order, sizeof(tensor->dim_order));
+	if (walk->scales &&
+	    (source.type == NEUTRON_TYPE_INT8 || source.type == NEUTRON_TYPE_UINT8)) {
+		tensor->scale = walk->scales[id].scale;
+		tensor->zero_point = walk->scales[id].zero_point;
+	}
 	*bytes = source.bytes;
 	return 0;
 }
@@ -51,9 +59,8 @@ static void undo_float_argument(const struct pte_delegate *delegate, bool is_inp
 	*bytes /= sizeof(float);
 }
 
-static int describe_call_tensors(const struct pte_method *method,
-				 const struct pte_instruction *call, uint32_t first_arg,
-				 struct neutron_tensor *tensors, uint32_t count,
+static int describe_call_tensors(const struct method_walk *walk, const struct pte_instruction *call,
+				 uint32_t first_arg, struct neutron_tensor *tensors, uint32_t count,
 				 struct neutron_error *error)
 {
 	int ret = 0;
@@ -62,10 +69,10 @@ static int describe_call_tensors(const struct pte_method *method,
 		int32_t id = fb_i32_at(call->args, (size_t)first_arg + tensors[i].argument);
 		size_t bytes;
 
-		ret = describe_tensor(method, id, &tensors[i], &bytes, error);
+		ret = describe_tensor(walk, id, &tensors[i], &bytes, error);
 		if (ret)
 			return ret;
-		undo_float_argument(&method->delegates[call->index], !first_arg, &tensors[i],
+		undo_float_argument(&walk->method->delegates[call->index], !first_arg, &tensors[i],
 				    &bytes);
 		ret = check_tensor_bytes(&tensors[i], bytes, error);
 	}
@@ -98,10 +105,10 @@ static int describe_graph(const struct method_walk *walk, uint32_t position,
 	draft.graph->position = position;
 	draft.graph->payload = delegate->data;
 	op->graph = draft.graph;
-	ret = describe_call_tensors(method, call, 0, draft.inputs, payload.inputs.count, error);
+	ret = describe_call_tensors(walk, call, 0, draft.inputs, payload.inputs.count, error);
 	if (ret)
 		return ret;
-	return describe_call_tensors(method, call, payload.input_argument_count, draft.outputs,
+	return describe_call_tensors(walk, call, payload.input_argument_count, draft.outputs,
 				     payload.outputs.count, error);
 }
 
@@ -226,8 +233,7 @@ static int describe_arguments(const struct method_walk *walk, struct fb_vector i
 
 		tensors[i].id = id;
 		if (pte_value(walk->method, id).type == PTE_VALUE_TENSOR)
-			ret = describe_tensor(walk->method, id, &tensors[i], &tensors[i].bytes,
-					      error);
+			ret = describe_tensor(walk, id, &tensors[i], &tensors[i].bytes, error);
 	}
 	return ret;
 }
@@ -258,6 +264,20 @@ static int describe_method(struct method_walk *walk, struct neutron_method *meth
 	return ret;
 }
 
+static int find_scales(struct method_walk *walk, const struct pte_program *program,
+		       struct neutron_error *error)
+{
+	walk->scales = NULL;
+	if (walk->method != stated_scales_subject(program))
+		return 0;
+	walk->scales = description_alloc(walk->description, walk->method->values.count,
+					 sizeof(*walk->scales));
+	if (!walk->scales)
+		return out_of_memory(error);
+	stated_scales_read(program, walk->scales);
+	return 0;
+}
+
 static int describe_program(struct description *description, const struct pte_program *program,
 			    struct neutron_error *error)
 {
@@ -280,7 +300,8 @@ static int describe_program(struct description *description, const struct pte_pr
 	for (uint32_t i = 0; i < program->method_count; i++) {
 		walk.method = &program->methods[i];
 		walk.method_index = i;
-		ret = describe_method(&walk, &methods[i], error);
+		ret = find_scales(&walk, program, error);
+		ret = ret ?: describe_method(&walk, &methods[i], error);
 		if (ret)
 			return failure_in(error, ret, "method \"%.64s\"", walk.method->name);
 	}

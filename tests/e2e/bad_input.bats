@@ -77,6 +77,12 @@ every_verb_refuses() {
 		-d sim --batch -i "$FILES"/pair.in{0,1,0}.bin
 }
 
+@test "bad input: options for images are not ignored on other files" {
+	for option in --mean=128 --std=255 --bgr --signed-pixels; do
+		refuses 'are for a PNG, JPEG or BMP input' "${boot[@]}" -i "$FILES/boot.in0.npy" "$option"
+	done
+}
+
 @test "bad input: damaged images and arrays" {
 	for file in boot.png boot.large.jpg boot.in0.npy; do
 		head -c 300 "$FILES/$file" >"$file"
@@ -85,6 +91,8 @@ every_verb_refuses() {
 	cp "$FILES/boot.in0.bin" raw.png
 	cp "$FILES/boot.in0.bin" raw.npy
 	refuses 'not a PNG, JPEG or BMP' "${boot[@]}" -i raw.png
+	touch arrays.npz
+	refuses 'unzip it' "${boot[@]}" -i arrays.npz
 	refuses 'not a .npy' "${boot[@]}" -i raw.npy
 }
 

@@ -43,6 +43,20 @@ load helpers
 	holds '.graphs[0] | .inputs[0].channels_last and (.outputs[0].channels_last | not)'
 }
 
+@test "inspect: a .pte's 8-bit interface has the scales that its constant methods state" {
+	need_corpus
+	file=neutron/pte/cifarnet.imxrt700.447b3538.SKELETON.pte
+	run -0 neutronctl inspect "$CORPUS/$file" --json
+	holds '($all[0][$name].methods | map({ (.name): .outputs[0].value }) | add) as $want |
+		def states($side): (.scale / $want[$side + "_scale"] - 1 | fabs) < 1e-6 and
+			.zero_point == $want[$side + "_zp"];
+		([.inputs[0], .graphs[0].inputs[0]] | all(states("input0"))) and
+		(.outputs[0] | states("output0")) and .graphs[0].outputs[0].scale == null' \
+		--slurpfile all "$CORPUS/expected.json" --arg name "$file"
+	run -0 neutronctl inspect "$CORPUS/$file"
+	contains "$output" 'int8 1x3x32x32 in dim order 0,2,3,1' 'method input0_zp: a constant'
+}
+
 # A drawing, as Graphviz understands it.
 drawn() {
 	neutronctl inspect "$1" --dot | dot -Tjson

@@ -52,7 +52,13 @@ def write_boot() -> None:
     (FILES / "boot.large.jpg").write_bytes(tf.io.encode_jpeg(large, quality=80).numpy())
 
 
-def write_model(name: str, function: Callable[..., object], inputs: int, quantize: bool) -> None:
+def write_model(
+    name: str,
+    function: Callable[..., object],
+    inputs: int,
+    quantize: bool,
+    float_operators: list[str] | None = None,
+) -> None:
     """The model's inputs and outputs are float32, whatever it computes with."""
     random = np.random.default_rng(95)
 
@@ -64,10 +70,26 @@ def write_model(name: str, function: Callable[..., object], inputs: int, quantiz
     if quantize:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
         converter.representative_dataset = lambda: (sample() for _ in range(16))
-    model = converter.convert()
+    if float_operators:
+        model = tf.lite.experimental.QuantizationDebugger(
+            converter=converter,
+            debug_dataset=converter.representative_dataset,
+            debug_options=tf.lite.experimental.QuantizationDebugOptions(
+                denylisted_ops=float_operators
+            ),
+        ).get_nondebug_quantized_model()
+    else:
+        model = converter.convert()
     (FILES / f"{name}.tflite").write_bytes(model)
     if quantize:
         save_case(name, model, sample())
+
+
+def detour(a: tf.Tensor, b: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """With SUB and ABS in float32, the product passes them by and the second output is theirs."""
+    product = a * b
+    distance = tf.abs(product - b)
+    return tf.nn.relu(distance + product), distance
 
 
 if __name__ == "__main__":
@@ -75,3 +97,4 @@ if __name__ == "__main__":
     write_model("pair", lambda a, b: (a - b, tf.reduce_mean(a * b, (1, 2))), 2, quantize=True)
     write_model("cosine", lambda x: tf.abs(tf.cos(x * x) - 0.75), 1, quantize=True)
     write_model("float", lambda x: tf.tanh(x + x), 1, quantize=False)
+    write_model("detour", detour, 2, quantize=True, float_operators=["SUB", "ABS"])

@@ -36,6 +36,7 @@ with_file_limit() (
 	echo old >out/out0.bin
 	refuses 'out1.bin: Is a directory' "${pair[@]}" -o out
 	refuses 'Not a directory' "${pair[@]}" -o out/out0.bin
+	misuses "a directory's name" "${pair[@]}" -o -
 }
 
 @test "output files: permissions are obeyed and kept" {

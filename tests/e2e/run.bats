@@ -83,6 +83,13 @@ setup() {
 	NEUTRON_DEVICE=/dev/null "${boot[@]}" -i "$FILES/boot.png"
 }
 
+@test "run: a .tflite's host operators run between its graphs" {
+	run -0 neutronctl run "$(compiled "$FILES/detour.tflite")" -d sim -i "$FILES"/detour.in?.npy -o out --json
+	holds '.npu_graph_count == 2 and .host_operator_count == 2'
+	cmp out/out0.bin "$FILES/detour.out0.bin"
+	cmp out/out1.bin "$FILES/detour.out1.bin"
+}
+
 @test "run: a host operator that is missing is named, and --graph runs around it" {
 	model=$(compiled "$FILES/cosine.tflite")
 	refuses COS neutronctl run "$model" -d sim -i "$FILES/cosine.in0.bin" -o out
@@ -114,6 +121,14 @@ COSINES_AS_FLOAT32='{
 				--mean 120,128,136 --std 32,64,128 --expect out/out0.npy
 		done
 	done
+}
+
+@test "run: a .pte with an 8-bit input takes real values by the scale that it states" {
+	int8=(neutronctl run "$(compiled "$FILES/int8.pte")" -d sim)
+	"${int8[@]}" -i "$FILES/image.in0.npy" -o out --expect "$FILES/nhwc.out0.npy" --tolerance 1
+	"${int8[@]}" -i "$TOP/tests/unit/neutronctl/files/rgb.png" \
+		--mean 120,128,136 --std 32,64,128 --expect out/out0.bin
+	refuses "method 'input0_zp' has no Neutron graph; try --method forward" "${int8[@]}" --method input0_zp
 }
 
 @test "run: a bare payload's maps say which file is which" {

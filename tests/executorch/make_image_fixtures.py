@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from executorch.exir.passes.quantize_io_pass import QuantizeInputs, QuantizeOutputs
 from executorch.runtime import Runtime
 from export import Case, xnnpack_quantizer
 from torch import nn
@@ -31,10 +32,22 @@ class Network(nn.Module):
         return self.second(torch.sin(self.first(image)))
 
 
-def main() -> None:
+def normalised_image() -> torch.Tensor:
     pixels = np.fromfile(PIXELS, np.uint8).reshape(1, HEIGHT, WIDTH, 3)
     nhwc = torch.from_numpy(((pixels - np.array(MEAN)) / STD).astype(np.float32))
-    channels_last = nhwc.permute(0, 3, 1, 2)
+    return nhwc.permute(0, 3, 1, 2)
+
+
+def write_with_int8_interface(image: torch.Tensor) -> None:
+    """The same network without its outer quantise and dequantise. It computes nhwc.out0.npy."""
+    edge = Case(Network, [tuple(image.shape)], xnnpack_quantizer, True).to_edge()
+    edge = edge.transform([QuantizeInputs(edge, [0]), QuantizeOutputs(edge, [0])])
+    (FILES / "int8.pte").write_bytes(bytes(edge.to_executorch().buffer))
+
+
+def main() -> None:
+    channels_last = normalised_image()
+    write_with_int8_interface(channels_last)
     np.save(FILES / "image.in0.npy", channels_last.contiguous().numpy())
 
     for name, image in (("nchw", channels_last.contiguous()), ("nhwc", channels_last)):

@@ -41,7 +41,7 @@ enum neutron_direction {
  * @dim_order: the dimensions in the caller's memory, outermost first. For a channels-last tensor
  *             of a payload: {0, 1, 2, 3} is NCHW and {0, 2, 3, 1} is NHWC. For a .tflite's tensor:
  *             {0, 1, 2, 3} is NHWC and {0, 3, 1, 2} is NCHW
- * @quantization: needed for float data if the tensor has no scale, as in a .pte
+ * @quantization: needed for float data if the tensor has no scale, as in most .pte files
  */
 struct neutron_data_format {
 	size_t size;

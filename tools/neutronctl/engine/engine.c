@@ -7,17 +7,57 @@
 #include "neutronctl/memory.h"
 #include "neutronctl/report.h"
 
+/* A .pte's plan has no scales, though the program may state those of its inputs and outputs. */
+static int adopt_scales(struct ir_graph *flow, const int32_t *ids, uint32_t count,
+			const struct neutron_tensor *const *stated, uint32_t stated_count,
+			struct neutron_error *error)
+{
+	int ret = 0;
+
+	for (uint32_t i = 0; count == stated_count && i < count && !ret; i++)
+		if (stated[i]->scale && !flow->tensors[ids[i]].quantization.count)
+			ret = ir_set_quantization(flow, ids[i], stated[i]->scale,
+						  stated[i]->zero_point, error);
+	return ret;
+}
+
+static int check_method(const struct model *model, struct neutron_error *error)
+{
+	const struct neutron_model_info *info = model->info;
+
+	for (uint32_t i = 0; i < info->graph_count; i++)
+		if (info->methods[info->graphs[i]->method] == model->method)
+			return 0;
+	return failure(error, -ENOEXEC, "method '%.64s' has no Neutron graph; try --method %.64s",
+		       model->method->name, info->methods[info->graphs[0]->method]->name);
+}
+
+static int load_method(const struct model *model, struct plan *plan, struct neutron_error *error)
+{
+	const struct neutron_method *method = model->method;
+	struct ir_graph *flow = &plan->flow;
+	int ret = check_method(model, error);
+
+	ret = ret ?: model_plan(model, plan, error);
+	ret = ret ?: plan_prepare(plan, error);
+	ret = ret   ?:
+		      adopt_scales(flow, flow->inputs, flow->input_count, method->inputs,
+				   method->input_count, error);
+	return ret   ?:
+		       adopt_scales(flow, flow->outputs, flow->output_count, method->outputs,
+				    method->output_count, error);
+}
+
 static int load_plan(const struct engine *engine, struct plan *plan, struct neutron_error *error)
 {
 	const struct model *model = &engine->model;
 	int ret;
 
 	if (engine->settings.graph == WHOLE_MODEL)
-		ret = model_plan(model, plan, error);
+		ret = load_method(model, plan, error);
 	else
-		ret = model_plan_graph(model, engine->settings.graph, plan, error);
-	if (!ret)
-		ret = plan_prepare(plan, error);
+		ret = model_plan_graph(model, engine->settings.graph, plan, error) ?:
+			      plan_prepare(plan, error);
 
 	if (ret == -ENOTSUP && error) {
 		struct neutron_error cause = *error;
@@ -213,6 +253,20 @@ int engine_check_counts(const struct engine *engine, size_t inputs, size_t expec
 	return 0;
 }
 
+/* Ignoring these options would give wrong results with no sign of it. */
+static int check_image_options(const struct feed *feeds, uint32_t count,
+			       const struct feed_settings *settings, struct neutron_error *error)
+{
+	if (!settings->normalize && !settings->bgr && !settings->signed_pixels)
+		return 0;
+	for (uint32_t i = 0; i < count; i++)
+		if (feeds[i].kind == FEED_IMAGE)
+			return 0;
+	return failure(
+		error, -EINVAL,
+		"--mean, --std, --bgr and --signed-pixels are for a PNG, JPEG or BMP input, and there is none; prepare a raw or .npy input beforehand");
+}
+
 int engine_load_feeds(const struct engine *engine, const char *const *paths,
 		      const struct feed_settings *settings, struct feed **feeds,
 		      struct neutron_error *error)
@@ -229,7 +283,7 @@ int engine_load_feeds(const struct engine *engine, const char *const *paths,
 		ret = paths ? feed_load(&(*feeds)[i], tensor, paths[i], &for_model, error) :
 			      feed_make_up(&(*feeds)[i], tensor, error);
 	}
-	return ret;
+	return ret ?: check_image_options(*feeds, flow->input_count, settings, error);
 }
 
 void engine_free_feeds(const struct engine *engine, struct feed *feeds)

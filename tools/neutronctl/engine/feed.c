@@ -68,6 +68,9 @@ static int from_file(struct feed *feed, const struct ir_tensor *tensor, const ch
 	if (has_suffix(path, ".png") || has_suffix(path, ".jpg") || has_suffix(path, ".jpeg") ||
 	    has_suffix(path, ".bmp") || (may_guess && picture_has_magic(file->data, file->size)))
 		return feed_from_picture(feed, tensor, settings, error);
+	if (has_suffix(path, ".npz"))
+		return failure(error, -ENOTSUP,
+			       "it is an archive of arrays; unzip it, and give its .npy files");
 	return from_bytes(feed, tensor, error);
 }
 

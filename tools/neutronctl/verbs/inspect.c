@@ -155,6 +155,19 @@ static struct json_object *describe(const struct model *model)
 	return report;
 }
 
+/* It decides what a raw file must hold, so show it unless it is the plain one. */
+static void print_dim_order(struct json_object *tensor)
+{
+	size_t rank = report_length(tensor, "dim_order");
+	bool plain = true;
+
+	for (size_t i = 0; i < rank; i++)
+		plain &= report_int(report_element(tensor, "dim_order", i), NULL) == (int64_t)i;
+	for (size_t i = 0; !plain && i < rank; i++)
+		printf("%s%" PRId64, i ? "," : " in dim order ",
+		       report_int(report_element(tensor, "dim_order", i), NULL));
+}
+
 static void print_tensor(struct json_object *tensor)
 {
 	const char *name = report_string(tensor, "name", "");
@@ -163,6 +176,7 @@ static void print_tensor(struct json_object *tensor)
 	for (size_t i = 0; i < report_length(tensor, "shape"); i++)
 		printf("%c%" PRId64, i ? 'x' : ' ',
 		       report_int(report_element(tensor, "shape", i), NULL));
+	print_dim_order(tensor);
 	printf(", %" PRId64 " B", report_int(tensor, "bytes"));
 	if (report_get(tensor, "scale"))
 		printf(", scale %g, zero point %" PRId64, report_real(tensor, "scale"),
@@ -237,6 +251,7 @@ static void print_host_operators(struct json_object *report)
 static void print_text(struct json_object *report)
 {
 	size_t graphs = report_length(report, "graphs");
+	bool after_constant = false;
 
 	printf("model      %s (%s, %s)\n", report_string(report, "model", ""),
 	       report_string(report, "container", ""), size_of(report, "bytes").text);
@@ -252,6 +267,13 @@ static void print_text(struct json_object *report)
 		struct json_object *method = report_element(report, "methods", i);
 		int64_t operators = report_int(method, "operator_count");
 
+		if (!operators && !report_length(method, "inputs")) {
+			printf("%smethod %s: a constant\n", after_constant ? "" : "\n",
+			       method_name(method, "name"));
+			after_constant = true;
+			continue;
+		}
+		after_constant = false;
 		printf("\nmethod %s: %" PRId64 " operator%s\n", method_name(method, "name"),
 		       operators, plural(operators));
 		print_interface(method);

@@ -302,7 +302,7 @@ static void check_usage(const struct run *run)
 			"a dry run has no results, so it takes no -o, --expect, --labels, --top or --profile");
 	if (run->npy && !run->directory)
 		usage_error(&run_verb, "--npy needs -o DIR");
-	if (run->directory && !*run->directory)
+	if (run->directory && (!*run->directory || !strcmp(run->directory, "-")))
 		usage_error(&run_verb, "-o needs a directory's name");
 	if (run->tolerance && !run->expected.count)
 		usage_error(&run_verb, "--tolerance needs --expect FILE");
