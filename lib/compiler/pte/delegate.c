@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "compiler/pte/external.h"
 #include "compiler/tflite/tflite.h"
+#include "format/description.h"
 #include "format/microcode.h"
 
 struct build {
@@ -17,7 +18,7 @@ struct build {
 	void *pure;
 	size_t pure_size;
 	struct converter_output converted;
-	struct neutron_model *model;
+	struct description model;
 };
 
 int aot_kernel_selection(const struct compile_report *report, void **text, size_t *size,
@@ -93,8 +94,8 @@ static int convert(struct build *build, struct neutron_error *error)
 			   output->kernel_selection, output->kernel_selection_size, error);
 	if (ret)
 		return ret;
-	ret = neutron_model_from_memory(output->model, output->model_size, NULL, &build->model,
-					error);
+	ret = describe_file(&build->model,
+			    (struct neutron_blob){ output->model, output->model_size }, error);
 	return ret ? failure_in(error, ret, "the converter's output") : 0;
 }
 
@@ -134,7 +135,7 @@ static int match_side(const struct ir_graph *graph, const int32_t *edges, uint32
 static int compose(const struct build *build, void **payload, size_t *size,
 		   struct neutron_error *error)
 {
-	const struct neutron_model_info *info = neutron_model_get_info(build->model);
+	const struct neutron_model_info *info = &build->model.info;
 	const struct ir_graph *pure = &build->graph;
 	const struct neutron_graph *graph;
 	struct pack_header header;
@@ -162,7 +163,7 @@ static int compose(const struct build *build, void **payload, size_t *size,
 
 static void summarize(const struct build *build, struct report_graph *summary)
 {
-	const struct neutron_graph *graph = neutron_model_get_info(build->model)->graphs[0];
+	const struct neutron_graph *graph = build->model.info.graphs[0];
 
 	summary->microcode_bytes = graph->microcode.size;
 	summary->weights_bytes = graph->weights.size;
@@ -195,7 +196,7 @@ int delegate_build(const struct compile_options *options, const struct schedule 
 	}
 
 	free(payload);
-	neutron_model_free(build.model);
+	description_release(&build.model);
 	free(build.converted.model);
 	free(build.converted.kernel_selection);
 	free(build.pure);
