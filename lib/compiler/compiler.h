@@ -4,6 +4,7 @@
 #define COMPILER_COMPILER_H
 
 #include "compiler/compile.h"
+#include "compiler/element.h"
 #include "compiler/operators.h"
 #include "compiler/plan.h"
 #include "compiler/pte/aot.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util.h"
+#include "compiler/element.h"
 #include "compiler/pte/dataflow.h"
 
 /* Far beyond any real window, and small enough for products of two to fit 64 bits with room. */
@@ -10,33 +11,7 @@
 
 double constant_element(const struct ir_tensor *tensor, size_t index)
 {
-	size_t size = ir_type_size(tensor->type);
-	union {
-		int8_t i8;
-		uint8_t u8;
-		int32_t i32;
-		int64_t i64;
-		float f32;
-		double f64;
-	} element = { .i64 = 0 };
-
-	memcpy(&element, (const uint8_t *)tensor->data + index * size, MIN(size, sizeof(element)));
-	switch (tensor->type) {
-	case IR_INT8:
-		return element.i8;
-	case IR_UINT8:
-		return element.u8;
-	case IR_INT32:
-		return element.i32;
-	case IR_INT64:
-		return (double)element.i64;
-	case IR_FLOAT32:
-		return element.f32;
-	case IR_FLOAT64:
-		return element.f64;
-	default:
-		return NAN;
-	}
+	return element_load(tensor->type, tensor->data, index);
 }
 
 double constant_real(const struct ir_tensor *tensor, size_t index)

@@ -15,12 +15,6 @@ struct shape_text shape_text(const struct ir_tensor *tensor);
 
 bool type_is_float(enum ir_type type);
 
-/* Element @index of @data, which may have any alignment. NaN for a type that holds no numbers. */
-double element_load(enum ir_type type, const void *data, size_t index);
-
-/* False if an integer type cannot hold @value exactly, or for float16. */
-bool element_store(enum ir_type type, void *data, size_t index, double value);
-
 /* Whether it is an integer tensor with one scale and zero point. */
 bool tensor_is_quantized(const struct ir_tensor *tensor);
 
