@@ -260,11 +260,15 @@ RIG_FIXTURE(with_iommu);
 TEST_F(with_iommu, probe)
 {
 	struct operation probe = { .make = make_probe, .undo = undo_probe };
-	struct rig *rig = &self->rig;
+	/* The kernel warns if it finds the firmware file and then has no memory to read it. */
+	const struct firmware_board board = { .image = "neutron-absent.elf" };
+	struct rig *rig = &self->rig, bare;
 
 	ASSERT_EQ(0, job_destroy(&rig->job) ?: close(rig->fd) ?: npu_unbind(&rig->npu));
 	probe.spared = steps_of_the_drm_core();
-	fail_each_step(_metadata, rig, &probe);
+	ASSERT_EQ(0, npu_create(&bare.npu, &board, NULL) ?: npu_unbind(&bare.npu));
+	fail_each_step(_metadata, &bare, &probe);
+	EXPECT_EQ(0, npu_destroy(&bare.npu));
 
 	ASSERT_EQ(0, npu_bind(&rig->npu));
 	rig->fd = npu_open(&rig->npu);
