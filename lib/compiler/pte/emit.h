@@ -8,7 +8,7 @@
 
 #include "compiler/pte/aten.h"
 
-/* Of the constants that one graph's lowering makes. */
+/* Of the constants that one graph's lowering reads and makes. */
 #define EMIT_MAX_BYTES ((uint64_t)1 << 30)
 
 struct emitter {

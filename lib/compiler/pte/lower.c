@@ -56,6 +56,7 @@ static struct operand load_constant(struct lowering *lowering, int32_t tensor)
 	struct ir_tensor constant = *described(lowering, tensor);
 	int32_t permutation[IR_MAX_RANK] = { 0 };
 
+	lowering->emitter.allocated += ir_tensor_bytes(&constant);
 	constant.channels_last = false;
 	for (uint32_t i = 0; i < constant.rank; i++) {
 		constant.shape[i] = stored->shape.sizes[stored->dim_order[i]];

@@ -146,11 +146,12 @@ void lower_mean(struct lowering *lowering, struct site site)
 {
 	uint32_t reduced = call_mean_axes(site.call), count = 0;
 	struct ir_options options = ir_default_options();
-	bool channels_last = site_is_channels_last(site);
 	int32_t axes[IR_MAX_RANK];
 	struct operand inputs[2];
+	bool channels_last;
 
 	options.keep_dims = call_int(site.call, 2, 0) != 0;
+	channels_last = options.keep_dims && site_is_channels_last(site);
 	/* The axes that remain are in the same order in both formats, unless C is with H or W. */
 	if (!options.keep_dims && (reduced & 0x2 || (reduced & 0xc) == 0xc))
 		channels_last = lowering_has_channels_last(lowering, site.operands[0]);
@@ -164,7 +165,8 @@ void lower_mean(struct lowering *lowering, struct site site)
 		if (reduced & 1u << (channels_last ? to_channels_last[axis] : axis))
 			axes[count++] = axis;
 	inputs[1] = emit_int32s(&lowering->emitter, axes, count);
-	channels_last = site_is_channels_last(site);
+	/* A result without the reduced axes has its own order, even if it has four left. */
+	channels_last &= options.keep_dims;
 	lowering_define(lowering, site,
 			emit_node(&lowering->emitter, IR_MEAN, &options, inputs, 2,
 				  lowering_describe(lowering, site, channels_last)),

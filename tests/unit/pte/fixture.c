@@ -29,6 +29,16 @@ int fixture_compile(struct fixture *fixture, const char *name, const char *targe
 			     &fixture->error);
 }
 
+int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program,
+			      const int32_t *inputs, size_t input_count, const int32_t *outputs,
+			      size_t output_count)
+{
+	fixture->source = synthetic_finish(program, inputs, input_count, outputs, output_count,
+					   &fixture->source_size);
+	return compile_model(fixture->source, fixture->source_size, &(struct compile_options){ 0 },
+			     &fixture->result, &fixture->error);
+}
+
 void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot)
 {
 	if (fixture_compile(fixture, name, NULL, aot))

@@ -6,6 +6,7 @@
 #include "compiler/pte/dataflow.h"
 #include "support/model_runner.h"
 #include "support/test.h"
+#include "synthetic.h"
 
 struct fixture {
 	char name[128];
@@ -20,6 +21,9 @@ void *fixture_read(const char *name, const char *extension, size_t *size);
 /* Returns the compiler's status. @aot and @target may be NULL. */
 int fixture_compile(struct fixture *fixture, const char *name, const char *target,
 		    const struct aot_options *aot);
+int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program,
+			      const int32_t *inputs, size_t input_count, const int32_t *outputs,
+			      size_t output_count);
 /* It must succeed, for virt. */
 void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot);
 void fixture_close(struct fixture *fixture);

@@ -5,7 +5,6 @@
 #include "compiler/pte/dataflow.h"
 
 #define MAX_ARGUMENTS 16
-#define TENSOR_BYTES (SYNTHETIC_ELEMENTS * sizeof(float))
 
 static builder_ref text(struct synthetic *program, const char *string)
 {
@@ -44,13 +43,20 @@ int32_t synthetic_int(struct synthetic *program, int64_t number)
 	return add_scalar(program, PTE_VALUE_INT, &number);
 }
 
-static int32_t add_pair(struct synthetic *program, int64_t number)
+int32_t synthetic_ints(struct synthetic *program, const int32_t *numbers, size_t count)
 {
-	int64_t item = synthetic_int(program, number), items[] = { item, item };
 	struct builder_fields content = { 0 };
+	int64_t items[IR_MAX_RANK];
 
-	fields_set_ref(&content, PTE_CONTENT, builder_vector(&program->builder, items, 2, 8));
+	for (size_t i = 0; i < count; i++)
+		items[i] = synthetic_int(program, numbers[i]);
+	fields_set_ref(&content, PTE_CONTENT, builder_vector(&program->builder, items, count, 8));
 	return add_union(program, &program->values, PTE_VALUE_INT_LIST, &content);
+}
+
+int32_t synthetic_none(struct synthetic *program)
+{
+	return add_scalar(program, PTE_VALUE_NULL, NULL);
 }
 
 static builder_ref allocation(struct synthetic *program, uint64_t offset)
@@ -62,27 +68,50 @@ static builder_ref allocation(struct synthetic *program, uint64_t offset)
 	return builder_table(&program->builder, &fields);
 }
 
-/* With a @buffer it is a constant. */
-static int32_t add_tensor(struct synthetic *program, enum synthetic_type type,
-			  const int32_t shape[4], uint64_t offset, uint32_t buffer)
+void synthetic_set_shape(struct synthetic *program, const int32_t *shape, size_t rank)
 {
-	struct builder_fields fields = { 0 };
+	memcpy(program->shape, shape, rank * sizeof(*shape));
+	program->rank = rank;
+}
 
+/* With a @buffer it is a constant. */
+static int32_t add_tensor(struct synthetic *program, enum synthetic_type type, uint64_t offset,
+			  uint32_t buffer)
+{
+	static const uint8_t contiguous[IR_MAX_RANK] = { 0, 1, 2, 3, 4, 5, 6, 7 };
+	struct builder_fields fields = { 0 };
+	uint64_t bytes = sizeof(float);
+
+	if (!program->rank)
+		synthetic_set_shape(program, VALUES(1, SYNTHETIC_CHANNELS, 4, 4));
+	for (size_t i = 0; i < program->rank; i++)
+		bytes *= program->shape[i];
 	fields_set(&fields, PTE_TENSOR_SCALAR_TYPE, 1, type);
-	fields_set_ref(&fields, PTE_TENSOR_SIZES, indices(program, shape, 4));
+	fields_set_ref(&fields, PTE_TENSOR_SIZES, indices(program, program->shape, program->rank));
 	fields_set_ref(&fields, PTE_TENSOR_DIM_ORDER,
-		       builder_vector(&program->builder, (uint8_t[]){ 0, 1, 2, 3 }, 4, 1));
+		       builder_vector(&program->builder, contiguous, program->rank, 1));
 	fields_set(&fields, PTE_TENSOR_DATA_BUFFER_IDX, 4, buffer);
 	if (!buffer) {
 		fields_set_ref(&fields, PTE_TENSOR_ALLOCATION_INFO, allocation(program, offset));
-		program->arena_bytes = MAX(program->arena_bytes, offset + TENSOR_BYTES);
+		program->arena_bytes = MAX(program->arena_bytes, offset + bytes);
 	}
 	return add_union(program, &program->values, PTE_VALUE_TENSOR, &fields);
 }
 
+int32_t synthetic_constant(struct synthetic *program, const int8_t *data, size_t size)
+{
+	struct builder_fields buffer = { 0 };
+
+	if (!program->constants.count)
+		builder_list_add(&program->builder, &program->constants, &buffer);
+	fields_set_ref(&buffer, PTE_CONTENT, builder_bytes(&program->builder, data, size, 16));
+	return add_tensor(program, SYNTHETIC_INT8, 0,
+			  builder_list_add(&program->builder, &program->constants, &buffer));
+}
+
 int32_t synthetic_tensor_at(struct synthetic *program, enum synthetic_type type, uint64_t offset)
 {
-	return add_tensor(program, type, (int32_t[]){ 1, SYNTHETIC_CHANNELS, 4, 4 }, offset, 0);
+	return add_tensor(program, type, offset, 0);
 }
 
 int32_t synthetic_tensor(struct synthetic *program, enum synthetic_type type)
@@ -150,11 +179,10 @@ int32_t synthetic_quantize(struct synthetic *program, int32_t x)
 		       synthetic_tensor(program, SYNTHETIC_INT8));
 }
 
-#define DEQUANTIZE "quantized_decomposed::dequantize_per_tensor"
-
 int32_t synthetic_dequantize(struct synthetic *program, int32_t x, double scale)
 {
-	return convert(program, DEQUANTIZE, x, scale, synthetic_tensor(program, SYNTHETIC_FLOAT));
+	return convert(program, "quantized_decomposed::dequantize_per_tensor", x, scale,
+		       synthetic_tensor(program, SYNTHETIC_FLOAT));
 }
 
 int32_t synthetic_unary(struct synthetic *program, const char *name, int32_t x)
@@ -179,27 +207,25 @@ int32_t synthetic_abs(struct synthetic *program, int32_t x)
 
 static int32_t add_weights(struct synthetic *program)
 {
-	static const int32_t shape[] = { SYNTHETIC_CHANNELS, SYNTHETIC_CHANNELS, 1, 1 };
 	int8_t data[SYNTHETIC_CHANNELS * SYNTHETIC_CHANNELS];
-	struct builder_fields buffer = { 0 };
-	int32_t weights;
+	size_t rank = program->rank;
+	int32_t shape[IR_MAX_RANK], weights;
 
-	if (!program->constants.count)
-		builder_list_add(&program->builder, &program->constants, &buffer);
 	for (size_t i = 0; i < sizeof(data); i++)
-		data[i] = (int8_t)(i * 37 + program->constants.count);
-	fields_set_ref(&buffer, PTE_CONTENT,
-		       builder_bytes(&program->builder, data, sizeof(data), 16));
-	weights = add_tensor(program, SYNTHETIC_INT8, shape, 0,
-			     builder_list_add(&program->builder, &program->constants, &buffer));
-	return convert(program, DEQUANTIZE, weights, 1.0 / 256,
-		       add_tensor(program, SYNTHETIC_FLOAT, shape, program->arena_bytes, 0));
+		data[i] = (int8_t)(i * 37 + MAX(program->constants.count, 1));
+	memcpy(shape, program->shape, sizeof(shape));
+	synthetic_set_shape(program, VALUES(SYNTHETIC_CHANNELS, SYNTHETIC_CHANNELS, 1, 1));
+	weights = synthetic_constant(program, data, sizeof(data));
+	weights = synthetic_dequantize(program, weights, 1.0 / 256);
+	synthetic_set_shape(program, shape, rank);
+	return weights;
 }
 
 int32_t synthetic_convolution(struct synthetic *program, int32_t x)
 {
-	int32_t weights = add_weights(program), none = add_scalar(program, PTE_VALUE_NULL, NULL);
-	int32_t ones = add_pair(program, 1), zeros = add_pair(program, 0);
+	int32_t weights = add_weights(program), none = synthetic_none(program);
+	int32_t ones = synthetic_ints(program, VALUES(1, 1));
+	int32_t zeros = synthetic_ints(program, VALUES(0, 0));
 	int32_t transposed = add_scalar(program, PTE_VALUE_BOOL, NULL);
 	int32_t groups = synthetic_int(program, 1);
 

@@ -6,9 +6,10 @@
 #include <stdbool.h>
 
 #include "compiler/builder.h"
+#include "compiler/ir.h"
 
 #define SYNTHETIC_CHANNELS 8
-/* Of every activation, which has the shape 1 x 8 x 4 x 4. */
+/* Of an activation of the usual shape, 1 x 8 x 4 x 4. */
 #define SYNTHETIC_ELEMENTS 128
 #define SYNTHETIC_BACKEND "OtherBackend"
 
@@ -18,6 +19,7 @@
 enum synthetic_type {
 	SYNTHETIC_INT8 = 1,
 	SYNTHETIC_FLOAT = 6,
+	SYNTHETIC_BOOL = 11,
 };
 
 /* One method, `forward`. Zero-initialise it. The functions return the index of a new value. */
@@ -25,13 +27,22 @@ struct synthetic {
 	struct builder builder;
 	struct builder_list values, instructions, operators, constants;
 	uint64_t arena_bytes;
+	int32_t shape[IR_MAX_RANK];
+	size_t rank; /* 0 for the usual shape */
 	bool calls_backend;
 };
+
+/* For the tensors that follow. */
+void synthetic_set_shape(struct synthetic *program, const int32_t *shape, size_t rank);
 
 /* An activation at an address of its own, or at @offset. */
 int32_t synthetic_tensor(struct synthetic *program, enum synthetic_type type);
 int32_t synthetic_tensor_at(struct synthetic *program, enum synthetic_type type, uint64_t offset);
 int32_t synthetic_int(struct synthetic *program, int64_t number);
+int32_t synthetic_ints(struct synthetic *program, const int32_t *numbers, size_t count);
+int32_t synthetic_none(struct synthetic *program);
+/* An int8 constant. */
+int32_t synthetic_constant(struct synthetic *program, const int8_t *data, size_t size);
 
 /* A kernel with these arguments and then the out argument @result, which it returns. */
 int32_t synthetic_kernel(struct synthetic *program, const char *name, const char *overload,
