@@ -118,7 +118,9 @@ static bool match_prelu(struct search *search, uint32_t where)
 		return false;
 	factors = flow->graph->nodes[product].inputs;
 	if (first_input(flow, greater) != x || (factors[0] != x && factors[1] != x) ||
-	    call_number((struct call){ flow, greater }, 1, 0) != 0)
+	    call_number((struct call){ flow, greater }, 1, 0) != 0 ||
+	    flow->graph->nodes[greater].has_side_effects ||
+	    flow->graph->nodes[product].has_side_effects)
 		return false;
 
 	search->prelu_operands[0] = x;

@@ -40,6 +40,7 @@ struct flow_tensor {
 	enum dim_order order;
 	int32_t storage; /* IR_NONE for a constant, or a value that nothing uses */
 	int32_t producer;
+	int32_t first_dequantize; /* the first user that is a per-tensor one, or IR_NONE */
 	uint32_t *users; /* nodes, once for each operand */
 	uint32_t user_count;
 	bool is_output;

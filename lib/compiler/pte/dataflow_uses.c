@@ -46,6 +46,9 @@ static int list_users(const struct dataflow *flow, struct neutron_error *error)
 			struct flow_tensor *tensor = &tensors[graph->nodes[n].inputs[i]];
 
 			tensor->users[tensor->user_count++] = n;
+			if (flow->nodes[n].id == ATEN_DEQUANTIZE &&
+			    tensor->first_dequantize == IR_NONE)
+				tensor->first_dequantize = (int32_t)n;
 		}
 	}
 	return 0;

@@ -76,13 +76,8 @@ CONSTRAINT(one_meaning, "An activation must be dequantised as it was quantised."
 	if (source == IR_NONE)
 		return true;
 	first = flow->tensors[source].producer;
-	if (flow_producer_id(flow, source) != ATEN_QUANTIZE) {
-		for (uint32_t i = 0;; i++) {
-			first = (int32_t)flow->tensors[source].users[i];
-			if (flow->nodes[first].id == ATEN_DEQUANTIZE)
-				break;
-		}
-	}
+	if (flow_producer_id(flow, source) != ATEN_QUANTIZE)
+		first = flow->tensors[source].first_dequantize;
 	return affine_equal(call_signed_affine(site.call),
 			    call_signed_affine((struct call){ flow, first }));
 }

@@ -174,7 +174,7 @@ static int read_tensor(struct dataflow *flow, uint32_t value, struct neutron_err
 	tensor->value = value;
 	tensor->bytes = values_tensor_bytes(stored);
 	tensor->order = classify_order(stored);
-	tensor->storage = tensor->producer = IR_NONE;
+	tensor->storage = tensor->producer = tensor->first_dequantize = IR_NONE;
 	if (!flow->obstacle)
 		flow->obstacle = tensor_obstacle(stored);
 	if (values_is_constant(stored))

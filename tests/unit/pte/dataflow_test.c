@@ -7,15 +7,6 @@
 #include "fixture.h"
 #include "synthetic.h"
 
-static int compile(struct fixture *fixture, struct synthetic *program, const int32_t *inputs,
-		   size_t input_count, const int32_t *outputs, size_t output_count)
-{
-	fixture->source = synthetic_finish(program, inputs, input_count, outputs, output_count,
-					   &fixture->source_size);
-	return compile_model(fixture->source, fixture->source_size, &(struct compile_options){ 0 },
-			     &fixture->result, &fixture->error);
-}
-
 /* The first instruction of that name in the compiled program. */
 static const struct ir_node *node_named(const struct reading *reading, const char *name)
 {
@@ -43,7 +34,7 @@ static void test_a_view_is_of_the_last_tensor_written_there(void **state)
 			 1);
 	view = synthetic_tensor_at(&p, SYNTHETIC_FLOAT, 0);
 	y = synthetic_unary(&p, "aten::cos", view);
-	assert_ok(compile(&fixture, &p, &x, 1, &y, 1), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), &fixture.error);
 
 	reading_open(&out, fixture.result.data, fixture.result.size, NULL);
 	assert_int_equal(offset_of(&out, node_named(&out, "aten::cos.out")->inputs[0]),
@@ -59,8 +50,8 @@ static void test_a_part_of_a_tensor_is_refused(void **state)
 	int32_t x = synthetic_tensor_at(&p, SYNTHETIC_FLOAT, 0);
 	int32_t y = synthetic_abs(&p, synthetic_tensor_at(&p, SYNTHETIC_INT8, 16));
 
-	assert_refused(compile(&fixture, &p, &x, 1, &y, 1), -ENOTSUP, &fixture.error,
-		       "neither a whole tensor nor a buffer");
+	assert_refused(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), -ENOTSUP,
+		       &fixture.error, "neither a whole tensor nor a buffer");
 	fixture_close(&fixture);
 }
 
@@ -75,7 +66,7 @@ static void test_a_custom_kernel_gets_scratch_of_its_own(void **state)
 
 	y = synthetic_kernel(&p, "vendor::pool", "out", synthetic_tensor(&p, SYNTHETIC_INT8),
 			     VALUES(y, scratch));
-	assert_ok(compile(&fixture, &p, &x, 1, &y, 1), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), &fixture.error);
 
 	reading_open(&out, fixture.result.data, fixture.result.size, NULL);
 	node = node_named(&out, "vendor::pool.out");
@@ -103,7 +94,7 @@ static void test_a_write_in_place_waits_for_earlier_readers(void **state)
 	y = synthetic_add(&p, synthetic_dequantize(&p, y, SYNTHETIC_SCALE), kept);
 	synthetic_kernel(&p, "aten::relu_", "", kept, &kept, 0);
 	late = synthetic_unary(&p, "aten::cos", kept);
-	assert_ok(compile(&fixture, &p, &x, 1, VALUES(y, late)), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, VALUES(y, late)), &fixture.error);
 
 	reading_open(&out, fixture.result.data, fixture.result.size, NULL);
 	assert_true(node_named(&out, "aten::add.out") < node_named(&out, "aten::relu_"));
@@ -158,7 +149,8 @@ static void test_another_backend_with_a_view_and_scratch(void **state)
 	second = synthetic_tensor(&p, SYNTHETIC_FLOAT);
 	synthetic_delegate(&p, 4096, VALUES(y, view, first, second));
 	y = synthetic_abs(&p, synthetic_quantize(&p, first));
-	assert_ok(compile(&fixture, &p, &x, 1, VALUES(y, second)), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, VALUES(y, second)),
+		  &fixture.error);
 	assert_int_equal(fixture.result.report.graph_count, 2);
 	assert_sound_memory_plan(&fixture.result);
 
@@ -191,8 +183,49 @@ static void test_a_number_from_the_caller_is_no_constant(void **state)
 	y = synthetic_kernel(&p, "aten::leaky_relu", "out", synthetic_tensor(&p, SYNTHETIC_FLOAT),
 			     VALUES(y, slope));
 	y = synthetic_quantize(&p, y);
-	assert_refused(compile(&fixture, &p, VALUES(x, slope), &y, 1), -ENOEXEC, &fixture.error,
-		       "changes at run time");
+	assert_refused(fixture_compile_synthetic(&fixture, &p, VALUES(x, slope), &y, 1), -ENOEXEC,
+		       &fixture.error, "changes at run time");
+	fixture_close(&fixture);
+}
+
+static void test_a_threshold_from_the_caller_makes_no_prelu(void **state)
+{
+	static const int8_t slopes[SYNTHETIC_ELEMENTS] = { 8 };
+	struct synthetic p = { 0 };
+	struct fixture fixture = { 0 };
+	int32_t x = synthetic_tensor(&p, SYNTHETIC_INT8), threshold = synthetic_int(&p, 0);
+	int32_t y = synthetic_dequantize(&p, synthetic_abs(&p, x), SYNTHETIC_SCALE);
+	int32_t slope = synthetic_constant(&p, slopes, sizeof(slopes)), above, product;
+
+	slope = synthetic_dequantize(&p, slope, SYNTHETIC_SCALE);
+	above = synthetic_kernel(&p, "aten::gt", "Scalar_out", synthetic_tensor(&p, SYNTHETIC_BOOL),
+				 VALUES(y, threshold));
+	product = synthetic_kernel(&p, "aten::mul", "out", synthetic_tensor(&p, SYNTHETIC_FLOAT),
+				   VALUES(slope, y));
+	y = synthetic_kernel(&p, "aten::where", "self_out", synthetic_tensor(&p, SYNTHETIC_FLOAT),
+			     VALUES(above, y, product));
+	y = synthetic_quantize(&p, y);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, VALUES(x, threshold), &y, 1),
+		  &fixture.error);
+	assert_int_equal(fixture_node(&fixture, "aten_where_self")->graph, IR_NONE);
+	fixture_close(&fixture);
+}
+
+static void test_an_input_means_what_its_first_dequantize_says(void **state)
+{
+	struct synthetic p = { 0 };
+	struct fixture fixture = { 0 };
+	int32_t x = synthetic_tensor(&p, SYNTHETIC_INT8), other, first, second;
+
+	other = synthetic_kernel(&p, "aten::sign", "out", synthetic_tensor(&p, SYNTHETIC_INT8), &x,
+				 1);
+	first = synthetic_abs(&p, x);
+	second = synthetic_dequantize(&p, x, 2 * SYNTHETIC_SCALE);
+	second = synthetic_quantize(&p, synthetic_unary(&p, "aten::neg", second));
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, VALUES(other, first, second)),
+		  &fixture.error);
+	assert_int_equal(fixture_node(&fixture, "aten_abs_default")->graph, 0);
+	assert_int_equal(fixture_node(&fixture, "aten_neg_default")->graph, IR_NONE);
 	fixture_close(&fixture);
 }
 
@@ -204,7 +237,7 @@ static void test_a_reinterpreted_tensor_stays_on_the_host(void **state)
 	int32_t y = synthetic_dequantize(&p, synthetic_abs(&p, x), 2 * SYNTHETIC_SCALE);
 
 	y = synthetic_quantize(&p, synthetic_unary(&p, "aten::neg", y));
-	assert_ok(compile(&fixture, &p, &x, 1, &y, 1), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), &fixture.error);
 	assert_non_null(strstr(fixture_node(&fixture, "aten_neg_default")->reason, "as it was"));
 	fixture_close(&fixture);
 }
@@ -217,7 +250,7 @@ static void test_a_bare_requantisation_does_not_split_a_partition(void **state)
 	int32_t y = synthetic_dequantize(&p, synthetic_abs(&p, x), SYNTHETIC_SCALE);
 
 	y = synthetic_abs(&p, synthetic_quantize(&p, y));
-	assert_ok(compile(&fixture, &p, &x, 1, &y, 1), &fixture.error);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), &fixture.error);
 	assert_int_equal(fixture.result.report.graph_count, 1);
 	assert_int_equal(fixture.result.report.graphs[0].node_count, 8);
 	fixture_close(&fixture);
@@ -232,7 +265,7 @@ static int compile_side_by_side(struct fixture *fixture, size_t count)
 		inputs[i] = synthetic_tensor(&p, SYNTHETIC_INT8);
 		outputs[i] = synthetic_abs(&p, inputs[i]);
 	}
-	return compile(fixture, &p, inputs, count, outputs, count);
+	return fixture_compile_synthetic(fixture, &p, inputs, count, outputs, count);
 }
 
 static void test_a_payload_has_at_most_255_tensors(void **state)
@@ -257,6 +290,8 @@ int main(void)
 		cmocka_unit_test(test_a_buffer_keeps_its_memory_and_first_value),
 		cmocka_unit_test(test_another_backend_with_a_view_and_scratch),
 		cmocka_unit_test(test_a_number_from_the_caller_is_no_constant),
+		cmocka_unit_test(test_a_threshold_from_the_caller_makes_no_prelu),
+		cmocka_unit_test(test_an_input_means_what_its_first_dequantize_says),
 		cmocka_unit_test(test_a_reinterpreted_tensor_stays_on_the_host),
 		cmocka_unit_test(test_a_bare_requantisation_does_not_split_a_partition),
 		cmocka_unit_test(test_a_payload_has_at_most_255_tensors),
