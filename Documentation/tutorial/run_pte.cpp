@@ -60,6 +60,7 @@ int main(int argc, char **argv)
 	if (!outputs.ok())
 		errx(1, "%s: ExecuTorch error 0x%x", argv[1], unsigned(outputs.error()));
 	for (size_t i = 0; i < outputs->size(); i++)
-		write_tensor(argv[2] + ("/out" + std::to_string(i) + ".bin"), outputs->at(i).toTensor());
+		write_tensor(argv[2] + ("/out" + std::to_string(i) + ".bin"),
+			     outputs->at(i).toTensor());
 	return 0;
 }

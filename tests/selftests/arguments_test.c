@@ -265,8 +265,8 @@ TEST_F(arguments, export_range)
 {
 	const unsigned long request = DRM_IOCTL_NEUTRON_EXPORT_RANGE;
 	struct drm_neutron_export_range valid = { .handle = self->rig.job.bo.handle,
-							.offset = MIB - PAGE,
-							.size = PAGE };
+						  .offset = MIB - PAGE,
+						  .size = PAGE };
 
 	EXPECT_EQ(0, UNCHANGED);
 	EXPECT_EQ(-ENOENT, WITH(handle, NO_HANDLE));
