@@ -7,6 +7,9 @@ sources_in = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
 LIBNEUTRON_OBJECTS := $(call objects,$(call sources_in,$(addprefix lib/,base format layout runtime sim)))
 COMPILER_OBJECTS := $(call objects,$(call sources_in,lib/compiler))
 
+# Instrumenting every access of the unrolled tiles takes a compiler minutes.
+$(BUILD)/obj/lib/layout/%.o: OBJECT_FLAGS := $(if $(SANITIZE),-DLAYOUT_NO_UNROLLING)
+
 LIBNEUTRON_SHARED := $(BUILD)/lib/libneutron.so
 LIBNEUTRON_STATIC := $(BUILD)/lib/libneutron.a
 # Everything, internal symbols included: for the tools and the tests, never installed.

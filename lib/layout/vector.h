@@ -16,8 +16,13 @@
 #define ROW_STEP ((size_t)32)
 
 /* Sizes and counts reach the kernels as constants, so that their loops and branches fold away. */
+#ifndef LAYOUT_NO_UNROLLING
 #define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
+#else
+#define VECTOR_INLINE static inline VECTOR_TARGET
+#define UNROLLED
+#endif
 
 #if defined(__x86_64__)
 

@@ -10,3 +10,5 @@ $(BENCH_COMPILE): $(call objects,tests/bench-compile/main.c tests/unit/pte/synth
 .PHONY: bench-compile
 bench-compile: $(BENCH_COMPILE)
 	$(Q)$<
+
+checks: $(BENCH_COMPILE)

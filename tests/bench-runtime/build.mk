@@ -20,3 +20,6 @@ bench-load: $(BUILD)/tests/bench-runtime/load
 
 bench-busy: $(BUILD)/tests/bench-runtime/busy vm-ready
 	$(Q)$(VM_RUN) --no-device -- $<
+
+# `make check` builds the benchmarks that need no peer, so that they cannot rot.
+checks: $(RUNTIME_BENCHES)

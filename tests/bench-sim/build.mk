@@ -14,3 +14,5 @@ bench-sim: $(SIM_TIMER)
 	$(if $(CORPUS),,$(error bench-sim needs real models; set CORPUS=DIR))
 	$(Q)python=$$(tools/setup/venv tests/bench-sim/requirements.txt)/bin/python && \
 		"$$python" -B tests/bench-sim/compare.py $(SIM_TIMER) $(CORPUS) $(BUILD)/bench-sim.json
+
+checks: $(SIM_TIMER)
