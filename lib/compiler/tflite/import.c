@@ -73,7 +73,11 @@ static int import_quantization(struct importer *importer, const struct tflite_te
 	for (uint32_t i = 0; zero_count && i < count; i++) {
 		int64_t zero_point = fb_i64_at(source->zero_points, MIN(i, zero_count - 1));
 
-		zero_points[i] = (int32_t)MAX(MIN(zero_point, INT32_MAX), INT32_MIN);
+		if (zero_point < INT32_MIN || zero_point > INT32_MAX)
+			return failure(error, -EBADMSG,
+				       "tensor \"%.64s\" has the absurd zero point %lld",
+				       source->name, (long long)zero_point);
+		zero_points[i] = (int32_t)zero_point;
 	}
 	tensor->quantization =
 		(struct ir_quantization){ count, source->quantized_dimension, scales, zero_points };
