@@ -5,11 +5,13 @@
 #include <sys/fsuid.h>
 #include <sys/time.h>
 
+#include "base/clock.h"
 #include "base/util.h"
 #include "board.h"
 #include "compat/node.h"
 
 #define NOBODY 65534
+#define NO_ACK_MS 2000
 
 static struct neutron_error error;
 
@@ -69,6 +71,10 @@ static void each_failure_has_its_own_error_and_the_job_runs_again(void **state)
 		struct rig rig = rig_create(npu.paths.node, USUAL_ADDER,
 					    SESSION(.timeout_ms = cases[i].timeout_ms));
 
+		/* Boot under the long limit; a job that is never taken then waits out a short one. */
+		assert_ok(adder_run(rig.job, 0, &error), &error);
+		if (cases[i].fault == FAULT_NO_ACK)
+			assert_int_equal(npu_set_firmware_timeout(NO_ACK_MS), 0);
 		npu_behave(&npu, .fault = cases[i].fault, .fault_count = 1);
 		assert_ok(adder_start(rig.job, 1, &error), &error);
 		assert_true(becomes_readable(neutron_job_get_fd(rig.job, &error), PATIENCE_MS));
@@ -76,6 +82,7 @@ static void each_failure_has_its_own_error_and_the_job_runs_again(void **state)
 			       cases[i].cause);
 		assert_int_equal(neutron_job_get_firmware_error(rig.job), cases[i].firmware_code);
 
+		assert_int_equal(npu_set_firmware_timeout(PATIENCE_MS), 0);
 		assert_ok(adder_run(rig.job, 2, &error), &error);
 		assert_int_equal(neutron_job_get_firmware_error(rig.job), 0);
 		rig_destroy(&rig);
@@ -110,7 +117,7 @@ static void a_wait_outlasts_signals_and_ends_at_its_own_time(void **state)
 {
 	struct rig rig = rig_create(npu.paths.node, USUAL_ADDER, SESSION());
 	struct itimerval storm = { { 0, 20000 }, { 0, 20000 } }, calm = { 0 };
-	int64_t start_ns = now_ns();
+	int64_t start_ns = monotonic_ns();
 
 	npu_behave(&npu, .hold = true);
 	assert_ok(adder_start(rig.job, 1, &error), &error);
@@ -120,7 +127,7 @@ static void a_wait_outlasts_signals_and_ends_at_its_own_time(void **state)
 	setitimer(ITIMER_REAL, &storm, NULL);
 	assert_int_equal(neutron_job_wait(rig.job, 300, &error), -EINPROGRESS);
 	setitimer(ITIMER_REAL, &calm, NULL);
-	assert_true(signals > 0 && now_ns() - start_ns >= 300 * NS_PER_MS);
+	assert_true(signals > 0 && monotonic_ns() - start_ns >= 300 * NS_PER_MS);
 	assert_false(becomes_readable(neutron_job_get_fd(rig.job, &error), 0));
 
 	npu_behave(&npu);

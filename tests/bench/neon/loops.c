@@ -20,7 +20,7 @@
                                                                                          \
 		load_table(&table, entries);                                             \
 		for (; t.src != end; t.src += (src_step), t.dst += (dst_step))           \
-			step;                                                            \
+			(step);                                                          \
 	}
 
 #define SIZED(count, size) ((struct tile){ t.dst, t.src, t.dst_stride, t.src_stride, count, size })
