@@ -180,6 +180,35 @@ static void test_altered_sources_are_refused(void **state)
 				      "has 9 bytes where its shape needs 10");
 }
 
+static void test_no_absurd_zero_point_gives_an_output_that_cannot_load(void **state)
+{
+	static const int32_t zero_points[] = { 1, -3, -1 };
+	const struct compile_options options = { 0 };
+	size_t size, refusals = 0;
+	uint8_t *data = read_file(SOURCE, &size), *vector = data;
+
+	while ((vector = memmem(vector + 1, data + size - vector - 1, zero_points,
+				sizeof(zero_points)))) {
+		struct neutron_model *model = NULL;
+		struct compile_result altered;
+		struct neutron_error error;
+
+		store_u32(vector + 8, 7);
+		if (compile_model(data, size, &options, &altered, &error))
+			refusals++;
+		else
+			assert_ok(neutron_model_from_memory(altered.data, altered.size, NULL,
+							    &model, &error),
+				  &error);
+		neutron_model_free(model);
+		compile_result_free(&altered);
+		store_u32(vector + 8, (uint32_t)-1);
+	}
+	/* More than the model's own input and output. */
+	assert_true(refusals > 2);
+	free(data);
+}
+
 static void test_the_plan_names_the_operator_that_the_host_lacks(void **state)
 {
 	struct neutron_error error;
@@ -203,6 +232,7 @@ int main(void)
 		cmocka_unit_test(test_metadata_and_signatures_follow_their_targets),
 		cmocka_unit_test(test_the_archive_moves_with_its_offsets),
 		cmocka_unit_test(test_altered_sources_are_refused),
+		cmocka_unit_test(test_no_absurd_zero_point_gives_an_output_that_cannot_load),
 		cmocka_unit_test(test_the_plan_names_the_operator_that_the_host_lacks),
 	};
 

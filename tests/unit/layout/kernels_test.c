@@ -250,7 +250,8 @@ static void images_match_one_pixel_at_a_time(void **state)
 
 		layout_quantize_image(*state, dst.data, &image, &q);
 		for (size_t i = 0; i < dst.size; i++) {
-			float pixel = src.data[i / row_bytes * image.row_stride + i % row_bytes];
+			size_t row = i / row_bytes;
+			float pixel = src.data[row * image.row_stride + i % row_bytes];
 			size_t c = i % image.channels;
 
 			if (dst.data[i] !=
