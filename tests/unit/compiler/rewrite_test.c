@@ -189,7 +189,7 @@ static void test_no_absurd_zero_point_gives_an_output_that_cannot_load(void **st
 
 	while ((vector = memmem(vector + 1, data + size - vector - 1, zero_points,
 				sizeof(zero_points)))) {
-		struct neutron_model *model = NULL;
+		struct neutron_model *loaded = NULL;
 		struct compile_result altered;
 		struct neutron_error error;
 
@@ -198,9 +198,9 @@ static void test_no_absurd_zero_point_gives_an_output_that_cannot_load(void **st
 			refusals++;
 		else
 			assert_ok(neutron_model_from_memory(altered.data, altered.size, NULL,
-							    &model, &error),
+							    &loaded, &error),
 				  &error);
-		neutron_model_free(model);
+		neutron_model_free(loaded);
 		compile_result_free(&altered);
 		store_u32(vector + 8, (uint32_t)-1);
 	}
