@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "compiler/compiler.h"
 #include "support/rig.h"
 
 static struct neutron_error error;
@@ -47,6 +48,47 @@ WRAP(void *, aligned_alloc, "aligned_alloc", size_t alignment, size_t size)
 	return fails_now() ? NULL : counted(real_aligned_alloc(alignment, size));
 }
 
+WRAP(void *, realloc, "realloc", void *block, size_t size)
+{
+	void *moved = fails_now() ? NULL : real_realloc(block, size);
+
+	return block ? moved : counted(moved);
+}
+
+WRAP(void *, reallocarray, "reallocarray", void *block, size_t count, size_t size)
+{
+	return failing_realloc(block, count * size);
+}
+
+WRAP(char *, strdup, "strdup", const char *text)
+{
+	return fails_now() ? NULL : counted(real_strdup(text));
+}
+
+WRAP(char *, strndup, "strndup", const char *text, size_t size)
+{
+	return fails_now() ? NULL : counted(real_strndup(text, size));
+}
+
+WRAP(int, vasprintf, "vasprintf", char **text, const char *format, va_list arguments)
+{
+	int length = fails_now() ? -1 : real_vasprintf(text, format, arguments);
+
+	held += length >= 0;
+	return length;
+}
+
+WRAP(int, asprintf, "asprintf", char **text, const char *format, ...)
+{
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	length = failing_vasprintf(text, format, arguments);
+	va_end(arguments);
+	return length;
+}
+
 WRAP(void, free, "free", void *block)
 {
 	held -= block != NULL;
@@ -86,7 +128,8 @@ static void fail_each_allocation(int (*attempt)(const void *), const void *argum
 			assert_true(failing > 2);
 			return;
 		}
-		assert_refused(ret, -ENOMEM, &error, "memory");
+		if (ret != -ENOMEM || !strstr(error.message, "memory"))
+			fail_msg("allocation %d gave %d: %s", failing, ret, error.message);
 	}
 }
 
@@ -139,6 +182,58 @@ static int create_job(const void *argument)
 	return ret;
 }
 
+static int compile(const void *argument)
+{
+	const struct neutron_blob *file = argument;
+	const struct compile_options options = { 0 };
+	struct compile_result result = { 0 };
+	int ret = compile_model(file->data, file->size, &options, &result, &error);
+
+	compile_result_free(&result);
+	return ret;
+}
+
+static int load_plan(const void *argument)
+{
+	const struct neutron_blob *file = argument;
+	struct plan plan;
+	int ret = plan_load(file->data, file->size, NULL, &plan, &error);
+
+	if (!ret)
+		ret = plan_prepare(&plan, &error);
+	plan_free(&plan);
+	return ret;
+}
+
+static void compile_and_plan(const char *path, bool host_can_run_it)
+{
+	const struct compile_options options = { 0 };
+	struct compile_result result;
+	size_t size;
+	uint8_t *data = read_file(path, &size);
+
+	fail_each_allocation(compile, &(struct neutron_blob){ data, size });
+	assert_ok(compile_model(data, size, &options, &result, &error), &error);
+	if (host_can_run_it)
+		fail_each_allocation(load_plan, &(struct neutron_blob){ result.data, result.size });
+	compile_result_free(&result);
+	free(data);
+}
+
+static void compiling_a_tflite(void **state)
+{
+	compile_and_plan("tests/models/format-1/every_operator.tflite", true);
+	compile_and_plan("tests/models/passengers.tflite", false);
+}
+
+static void compiling_a_pte(void **state)
+{
+	compile_and_plan("tests/models/pte/network.branches.pte", false);
+	compile_and_plan("tests/models/pte/network.host_kernels.pte", true);
+	compile_and_plan("tests/models/pte/operator.prelu.pte", true);
+	compile_and_plan("tests/models/pte/program.methods.pte", true);
+}
+
 static void opening_a_model(void **state)
 {
 	fail_each_allocation(open_model, "tests/models/format-1/every_operator.virt.tflite");
@@ -165,9 +260,9 @@ static void loading_a_graph(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(opening_a_model),
-		cmocka_unit_test(opening_a_device),
-		cmocka_unit_test(loading_a_graph),
+		cmocka_unit_test(opening_a_model), cmocka_unit_test(opening_a_device),
+		cmocka_unit_test(loading_a_graph), cmocka_unit_test(compiling_a_tflite),
+		cmocka_unit_test(compiling_a_pte),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,4 +10,5 @@ $(BUILD)/obj/tests/unit/runtime/examples_test.o: OBJECT_FLAGS := \
 	-DEXAMPLES='"$(BUILD)/Documentation/examples/"'
 
 $(BUILD)/tests/unit/runtime/allocation_test: private UNIT_LIBS += \
-	$(foreach name,malloc calloc aligned_alloc free mmap64 munmap pthread_create,-Wl,--wrap=$(name))
+	$(foreach name,malloc calloc aligned_alloc realloc reallocarray strdup strndup \
+		asprintf vasprintf free mmap64 munmap pthread_create,-Wl,--wrap=$(name))
