@@ -170,14 +170,17 @@ int lower_node(const struct ir_graph *graph, const struct ir_node *node,
 {
 	struct isa_instruction *instruction = &lowered->instruction;
 	const struct form *form = &forms[node->op];
-	uint32_t data_count = 0;
+	uint32_t most_operands = MAX(node->input_count, node->output_count), data_count = 0;
 	int ret = 0;
 
 	if (!form->roles)
 		return failure(error, -ENOTSUP, "it is not implemented");
-	if (node->input_count > ISA_MAX_OPERANDS || node->output_count > ISA_MAX_OPERANDS)
-		return failure(error, -ENOTSUP, "it has more than %d inputs or outputs",
-			       ISA_MAX_OPERANDS);
+	if (most_operands > ISA_MAX_OPERANDS)
+		return failure(
+			error, -ENOTSUP,
+			"it has %u %s, and the limit is %d; export it as several smaller operators",
+			most_operands, most_operands == node->input_count ? "inputs" : "outputs",
+			ISA_MAX_OPERANDS);
 	if (!node->output_count)
 		return failure(error, -EINVAL, "it has no output");
 

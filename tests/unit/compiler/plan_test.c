@@ -17,7 +17,7 @@ struct loaded {
 /* Like NXP's converter, leave everything but RELU on the host. */
 static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded *loaded)
 {
-	bool delegable[8];
+	bool delegable[40];
 	struct partition_request request = { .delegable = delegable };
 	struct partitioning partitioning;
 	struct npu_program *programs;
@@ -177,6 +177,30 @@ static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 	globfree(&files);
 }
 
+static void test_the_host_says_why_it_cannot_join_or_split_33_tensors(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t parts[33], whole, axis, input = add_tensor(&graph, IR_INT8, LIST(1));
+
+	for (int i = 0; i < 33; i++)
+		parts[i] = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	whole = add_tensor(&graph, IR_INT8, LIST(33));
+	add_node(&graph, IR_CONCATENATION, parts, 33, &whole, 1);
+	set_interface(&graph, &input, 1, &whole, 1);
+	assert_cannot_run(
+		&graph, -ENOTSUP,
+		"CONCATENATION, cannot run on the host: it has 33 inputs, and the limit is 32; export");
+
+	input = add_tensor(&graph, IR_INT8, LIST(33));
+	whole = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	axis = add_integers(&graph, LIST(0));
+	for (int i = 0; i < 33; i++)
+		parts[i] = add_tensor(&graph, IR_INT8, LIST(1));
+	add_node(&graph, IR_SPLIT, LIST(axis, whole), parts, 33);
+	set_interface(&graph, &input, 1, parts, 33);
+	assert_cannot_run(&graph, -ENOTSUP, "SPLIT, cannot run on the host: it has 33 outputs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +209,7 @@ int main(void)
 		cmocka_unit_test(test_plans_that_cannot_run),
 		cmocka_unit_test(test_host_operators_share_one_limit_of_work),
 		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),
+		cmocka_unit_test(test_the_host_says_why_it_cannot_join_or_split_33_tensors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
