@@ -8,6 +8,9 @@
 #include "compiler/constants.h"
 #include "compiler/lower.h"
 #include "compiler/memory.h"
+#include "format/limits.h"
+
+_Static_assert(LIMIT_GRAPH_TENSORS <= ISA_MAX_TENSORS, "every partition fits a program");
 
 #define SCRATCH_ALIGNMENT 64
 #define MAX_SCRATCH_BYTES (1u << 30)
@@ -40,17 +43,13 @@ static const struct ir_node *node_at(const struct generator *g, uint32_t step)
 	return &g->graph->nodes[g->partition->nodes[step]];
 }
 
-static int place_tensors(struct generator *g, const int32_t *tensors, uint32_t count,
-			 enum isa_space space, uint32_t *bytes, struct neutron_error *error)
+static void place_tensors(struct generator *g, const int32_t *tensors, uint32_t count,
+			  enum isa_space space, uint32_t *bytes)
 {
-	if (count > ISA_MAX_TENSORS)
-		return failure(error, -E2BIG, "it would have %u %s; the limit is %d", count,
-			       space == ISA_INPUT ? "inputs" : "outputs", ISA_MAX_TENSORS);
 	for (uint32_t i = 0; i < count; i++) {
 		g->places[tensors[i]] = (struct place){ space, i };
 		bytes[i] = (uint32_t)ir_tensor_bytes(&g->graph->tensors[tensors[i]]);
 	}
-	return 0;
 }
 
 /* A reshape needs no instruction unless its result has to be in an output's memory. */
@@ -95,14 +94,11 @@ static int plan_memory(struct generator *g, struct npu_program *program,
 {
 	const struct partition *partition = g->partition;
 	uint64_t total;
-	int ret = place_tensors(g, partition->inputs, partition->input_count, ISA_INPUT,
-				g->input_bytes, error);
+	int ret;
 
-	if (!ret)
-		ret = place_tensors(g, partition->outputs, partition->output_count, ISA_OUTPUT,
-				    g->output_bytes, error);
-	if (!ret)
-		ret = memory_plan(g->blocks, find_blocks(g), SCRATCH_ALIGNMENT, &total, error);
+	place_tensors(g, partition->inputs, partition->input_count, ISA_INPUT, g->input_bytes);
+	place_tensors(g, partition->outputs, partition->output_count, ISA_OUTPUT, g->output_bytes);
+	ret = memory_plan(g->blocks, find_blocks(g), SCRATCH_ALIGNMENT, &total, error);
 	if (ret)
 		return ret;
 	if (total > MAX_SCRATCH_BYTES)

@@ -6,12 +6,6 @@
 
 struct partition_request {
 	const bool *delegable; /* for each node */
-	/*
-	 * Optional, for each node: IR_NONE, or a number below the node count. Nodes with the same
-	 * number end in one partition, or else all on the host: when one of them is not delegable,
-	 * or when a path leaves the group through the host and comes back.
-	 */
-	const int32_t *groups;
 	uint32_t min_nodes; /* a smaller partition stays on the host */
 };
 
@@ -35,7 +29,8 @@ struct partitioning {
 
 /*
  * Form the fewest partitions that leave the graph acyclic, in linear time. Each node goes to the
- * earliest one that it can, and a partition need not be connected.
+ * earliest one that it can, and a partition need not be connected. One with more than
+ * LIMIT_GRAPH_TENSORS inputs or outputs is then cut into several; no delegable node may have so many.
  */
 int partition_graph(const struct ir_graph *graph, const struct partition_request *request,
 		    struct partitioning *result, struct neutron_error *error);

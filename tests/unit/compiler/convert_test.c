@@ -71,13 +71,7 @@ static void test_models_with_nothing_for_the_npu(void **state)
 static void test_limits(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t outputs[256], input = add_tensor(&graph, IR_INT8, LIST(1));
 
-	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
-		outputs[i] = apply(&graph, IR_RELU, IR_INT8, &input, 1);
-	set_interface(&graph, &input, 1, outputs, ARRAY_SIZE(outputs));
-	assert_graph_refused(&graph, -E2BIG,
-			     "graph 0: it would have 256 outputs; the limit is 255");
 	assert_graph_refused(chain(&graph, IR_INT8, 1 << 30, 3), -E2BIG, "2048 MiB of scratch");
 }
 

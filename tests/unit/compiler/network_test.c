@@ -226,6 +226,86 @@ static void test_a_batch_through_a_convolution_without_bias(void **state)
 	assert_computes(&graph, 2, BYTES(5, 3, -7, 2), BYTES(8, 2, -5, -9, 10, 6, -14, 4));
 }
 
+#define MAX_BRANCHES 600
+
+/* Branch N doubles input N, or else the only one. Joined, the output is their maximum. */
+struct fan {
+	uint32_t branches;
+	bool share_input, joined;
+	uint32_t min_ops_per_graph;
+	struct {
+		uint32_t nodes, inputs, outputs;
+	} graphs[4];
+};
+
+static void draw_fan(struct ir_graph *graph, const struct fan *fan)
+{
+	int32_t inputs[MAX_BRANCHES] = { 0 }, outputs[MAX_BRANCHES] = { 0 };
+
+	for (uint32_t i = 0; i < fan->branches; i++) {
+		inputs[i] = i && fan->share_input ? inputs[0] : add_tensor(graph, IR_INT8, LIST(1));
+		outputs[i] = apply(graph, IR_ADD, IR_INT8, LIST(inputs[i], inputs[i]));
+	}
+	for (uint32_t i = 1; fan->joined && i < fan->branches; i++)
+		outputs[0] = apply(graph, IR_MAXIMUM, IR_INT8, LIST(outputs[0], outputs[i]));
+	set_interface(graph, inputs, fan->share_input ? 1 : fan->branches, outputs,
+		      fan->joined ? 1 : fan->branches);
+}
+
+static void assert_fan_computes(const struct fan *fan, const struct compile_result *result)
+{
+	int8_t inputs[MAX_BRANCHES], expected[MAX_BRANCHES] = { 0 }, *outputs;
+	size_t size;
+
+	for (uint32_t i = 0; i < fan->branches; i++) {
+		inputs[i] = (int8_t)(fan->share_input ? 21 : (int)i / 5 - 60);
+		expected[fan->joined ? 0 : i] = (int8_t)(2 * inputs[i]);
+	}
+	outputs = run_on_sim(result->data, result->size, inputs,
+			     fan->share_input ? 1 : fan->branches, &size);
+	assert_int_equal(size, fan->joined ? 1 : fan->branches);
+	assert_memory_equal(outputs, expected, size);
+	free(outputs);
+}
+
+static void test_a_graph_is_cut_at_255_inputs_or_outputs(void **state)
+{
+	static const struct fan fans[] = {
+		{ 255, false, false, 0, { { 255, 255, 255 } } },
+		{ 256, false, false, 0, { { 255, 255, 255 }, { 1, 1, 1 } } },
+		{ 256, false, false, 2, { { 255, 255, 255 } } },
+		{ 600, true, false, 0, { { 255, 1, 255 }, { 255, 1, 255 }, { 90, 1, 90 } } },
+		{ 600, true, true, 0, { { 1199, 1, 1 } } },
+		/* The second has 45 branches, and joins the first 210 results of the first. */
+		{ 300,
+		  false,
+		  true,
+		  0,
+		  { { 255, 255, 255 }, { 45 + 209, 255, 46 }, { 90, 91, 1 } } },
+	};
+
+	for (const struct fan *fan = fans; fan < fans + ARRAY_SIZE(fans); fan++) {
+		struct compile_options options = { .min_ops_per_graph = fan->min_ops_per_graph };
+		struct ir_graph graph = { 0 };
+		struct compile_result result;
+		struct neutron_error error;
+
+		draw_fan(&graph, fan);
+		assert_ok(compile_graph(&graph, &options, &result, &error), &error);
+		for (uint32_t i = 0; i < result.report.graph_count; i++) {
+			assert_int_equal(result.report.graphs[i].node_count, fan->graphs[i].nodes);
+			assert_int_equal(result.report.graphs[i].input_count,
+					 fan->graphs[i].inputs);
+			assert_int_equal(result.report.graphs[i].output_count,
+					 fan->graphs[i].outputs);
+		}
+		assert_int_equal(fan->graphs[result.report.graph_count].nodes, 0);
+		assert_fan_computes(fan, &result);
+		compile_result_free(&result);
+		ir_graph_free(&graph);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +314,7 @@ int main(void)
 		cmocka_unit_test(test_empty_lists_of_axes_and_sizes),
 		cmocka_unit_test(test_constants_as_operands_and_as_outputs),
 		cmocka_unit_test(test_a_batch_through_a_convolution_without_bias),
+		cmocka_unit_test(test_a_graph_is_cut_at_255_inputs_or_outputs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,12 +15,11 @@
 struct problem {
 	struct ir_graph graph;
 	bool delegable[MAX_NODES];
-	int32_t groups[MAX_NODES];
 	bool reaches[MAX_NODES][MAX_NODES];
 	struct partitioning result;
 };
 
-static void draw_problem(struct problem *p, uint64_t *seed, bool with_groups)
+static void draw_problem(struct problem *p, uint64_t *seed)
 {
 	int count = random_between(seed, 1, MAX_NODES);
 
@@ -32,9 +31,6 @@ static void draw_problem(struct problem *p, uint64_t *seed, bool with_groups)
 
 		apply(&p->graph, IR_OPAQUE, IR_INT8, inputs, 2);
 		p->delegable[n] = random_between(seed, 0, 3);
-		p->groups[n] = with_groups && !random_between(seed, 0, 2) ?
-				       random_between(seed, 0, count / 3) :
-				       IR_NONE;
 		for (int i = 0; i < 2; i++)
 			for (int from = 0; inputs[i] && from < n; from++)
 				p->reaches[from][n] |=
@@ -45,7 +41,7 @@ static void draw_problem(struct problem *p, uint64_t *seed, bool with_groups)
 
 static void solve(struct problem *p, uint32_t min_nodes)
 {
-	struct partition_request request = { p->delegable, p->groups, min_nodes };
+	struct partition_request request = { p->delegable, min_nodes };
 	struct neutron_error error;
 
 	assert_ok(partition_graph(&p->graph, &request, &p->result, &error), &error);
@@ -135,7 +131,7 @@ static void test_partitions_are_valid_and_fewest(void **state)
 		uint64_t seed = round;
 		struct problem p;
 
-		draw_problem(&p, &seed, false);
+		draw_problem(&p, &seed);
 		solve(&p, 0);
 		assert_order_runs(&p);
 		for (uint32_t n = 0; n < p.graph.node_count; n++)
@@ -147,54 +143,33 @@ static void test_partitions_are_valid_and_fewest(void **state)
 	}
 }
 
-static void test_groups_stay_together_and_small_partitions_go(void **state)
+static void test_small_partitions_stay_on_the_host(void **state)
 {
-	uint32_t delegated_pairs = 0;
-
-	for (uint64_t round = 0; round < 2000; round++) {
-		uint32_t min_nodes = round % 4;
+	for (uint64_t round = 0; round < 1000; round++) {
+		uint32_t min_nodes = 2 + round % 3, large = 0;
 		uint64_t seed = round;
 		struct problem p;
 
-		draw_problem(&p, &seed, true);
+		draw_problem(&p, &seed);
+		solve(&p, 0);
+		for (uint32_t i = 0; i < p.result.count; i++)
+			large += p.result.partitions[i].node_count >= min_nodes;
+		partitioning_free(&p.result);
+
 		solve(&p, min_nodes);
 		assert_order_runs(&p);
+		assert_int_equal(p.result.count, large);
 		for (uint32_t i = 0; i < p.result.count; i++) {
 			assert_boundary(&p, (int32_t)i);
 			assert_true(p.result.partitions[i].node_count >= min_nodes);
 		}
-		for (uint32_t a = 0; a < p.graph.node_count; a++) {
-			for (uint32_t b = 0; b < a; b++) {
-				if (p.groups[a] == IR_NONE || p.groups[a] != p.groups[b])
-					continue;
-				assert_int_equal(p.result.partition_of[a],
-						 p.result.partition_of[b]);
-				delegated_pairs += p.result.partition_of[a] != IR_NONE;
-			}
-		}
 		release(&p);
 	}
-	assert_true(delegated_pairs > 100);
-}
-
-static void test_a_group_waits_for_its_latest_member(void **state)
-{
-	struct problem p = { .delegable = { true, true, false, true }, .groups = { 0, -1, -1, 0 } };
-	int32_t input = add_tensor(&p.graph, IR_INT8, LIST(1));
-	int32_t early = apply(&p.graph, IR_OPAQUE, IR_INT8, &input, 1);
-	int32_t late = apply(&p.graph, IR_OPAQUE, IR_INT8, &input, 1);
-
-	late = apply(&p.graph, IR_OPAQUE, IR_INT8, &late, 1);
-	apply(&p.graph, IR_OPAQUE, IR_INT8, LIST(early, late));
-	solve(&p, 0);
-	assert_memory_equal(p.result.partition_of, ((int32_t[]){ 1, 0, IR_NONE, 1 }),
-			    4 * sizeof(int32_t));
-	release(&p);
 }
 
 static void test_side_effects_keep_their_order(void **state)
 {
-	struct problem p = { .delegable = { true, true, true }, .groups = { -1, -1, -1 } };
+	struct problem p = { .delegable = { true, true, true } };
 	int32_t input = add_tensor(&p.graph, IR_INT8, LIST(1));
 	int32_t computed = apply(&p.graph, IR_OPAQUE, IR_INT8, &input, 1);
 
@@ -207,12 +182,11 @@ static void test_side_effects_keep_their_order(void **state)
 	release(&p);
 }
 
-/* Recursion would overflow the stack, and quadratic work would not end. */
+/* Quadratic work would not end. */
 static void test_the_largest_graph(void **state)
 {
 	bool *delegable = calloc(IR_MAX_NODES, sizeof(*delegable));
-	int32_t *groups = calloc(IR_MAX_NODES, sizeof(*groups));
-	struct partition_request request = { delegable, groups, 0 };
+	struct partition_request request = { .delegable = delegable };
 	struct partitioning result;
 	struct ir_graph graph = { 0 };
 	struct neutron_error error;
@@ -221,7 +195,6 @@ static void test_the_largest_graph(void **state)
 	for (uint32_t n = 0; n < IR_MAX_NODES; n++) {
 		tensor = apply(&graph, IR_OPAQUE, IR_FLOAT32, &tensor, 1);
 		delegable[n] = n < IR_MAX_NODES / 2 || n % 2;
-		groups[n] = n < IR_MAX_NODES / 2 ? 0 : IR_NONE;
 	}
 	assert_ok(partition_graph(&graph, &request, &result, &error), &error);
 	assert_int_equal(result.count, 1 + IR_MAX_NODES / 4);
@@ -230,7 +203,6 @@ static void test_the_largest_graph(void **state)
 	partitioning_free(&result);
 	ir_graph_free(&graph);
 	free(delegable);
-	free(groups);
 }
 
 static void test_a_graph_that_cannot_run_is_refused(void **state)
@@ -257,8 +229,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_partitions_are_valid_and_fewest),
-		cmocka_unit_test(test_groups_stay_together_and_small_partitions_go),
-		cmocka_unit_test(test_a_group_waits_for_its_latest_member),
+		cmocka_unit_test(test_small_partitions_stay_on_the_host),
 		cmocka_unit_test(test_side_effects_keep_their_order),
 		cmocka_unit_test(test_the_largest_graph),
 		cmocka_unit_test(test_a_graph_that_cannot_run_is_refused),

@@ -276,7 +276,19 @@ static void test_a_payload_has_at_most_255_tensors(void **state)
 	assert_int_equal(fixture.result.report.graphs[0].output_count, 255);
 	assert_sound_memory_plan(&fixture.result);
 	fixture_close(&fixture);
-	assert_refused(compile_side_by_side(&fixture, 256), -E2BIG, &fixture.error, "256 inputs");
+
+	assert_ok(compile_side_by_side(&fixture, 256), &fixture.error);
+	assert_int_equal(fixture.result.report.graph_count, 2);
+	assert_int_equal(fixture.result.report.graphs[1].input_count, 1);
+	assert_sound_memory_plan(&fixture.result);
+
+	compile_result_free(&fixture.result);
+	assert_ok(compile_model(fixture.source, fixture.source_size,
+				&(struct compile_options){
+					.aot = &(struct aot_options){ .report_only = true } },
+				&fixture.result, &fixture.error),
+		  &fixture.error);
+	assert_int_equal(fixture.result.report.graph_count, 2);
 	fixture_close(&fixture);
 }
 
