@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/util.h"
+
 static bool is_printable(uint32_t code_point)
 {
 	static const struct {
@@ -18,7 +20,7 @@ static bool is_printable(uint32_t code_point)
 		{ 0x110000, UINT32_MAX },
 	};
 
-	for (size_t i = 0; i < sizeof(barred) / sizeof(barred[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(barred); i++)
 		if (code_point >= barred[i].first && code_point <= barred[i].last)
 			return false;
 	return true;

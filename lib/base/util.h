@@ -20,6 +20,14 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 	return (value + alignment - 1) & ~(alignment - 1);
 }
 
+static inline uint16_t load_u16(const void *unaligned)
+{
+	uint16_t value;
+
+	memcpy(&value, unaligned, sizeof(value));
+	return value;
+}
+
 static inline uint32_t load_u32(const void *unaligned)
 {
 	uint32_t value;

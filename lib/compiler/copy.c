@@ -11,9 +11,8 @@
 
 static const uint8_t *table_end(struct fb_table table)
 {
-	uint16_t size;
+	uint16_t size = load_u16(table.reader->data + table.vtable + sizeof(size));
 
-	memcpy(&size, table.reader->data + table.vtable + sizeof(size), sizeof(size));
 	return table.reader->data + MIN(table.position + size, table.reader->size);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/ir.h"
 
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +8,6 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/util.h"
-
-struct ir_allocation {
-	struct ir_allocation *next;
-	alignas(max_align_t) uint8_t bytes[];
-};
 
 static const char *const op_names[IR_OP_COUNT] = {
 	[IR_OPAQUE] = "unknown operator",
@@ -98,12 +92,7 @@ struct ir_options ir_default_options(void)
 
 void ir_graph_free(struct ir_graph *graph)
 {
-	while (graph->allocations) {
-		struct ir_allocation *next = graph->allocations->next;
-
-		free(graph->allocations);
-		graph->allocations = next;
-	}
+	arena_release(&graph->arena);
 	free(graph->tensors);
 	free(graph->nodes);
 	*graph = (struct ir_graph){ 0 };
@@ -111,18 +100,7 @@ void ir_graph_free(struct ir_graph *graph)
 
 void *ir_alloc(struct ir_graph *graph, size_t count, size_t size)
 {
-	struct ir_allocation *allocation;
-	size_t bytes;
-
-	if (__builtin_mul_overflow(count, size, &bytes) ||
-	    __builtin_add_overflow(bytes, sizeof(*allocation), &bytes))
-		return NULL;
-	allocation = calloc(1, bytes);
-	if (!allocation)
-		return NULL;
-	allocation->next = graph->allocations;
-	graph->allocations = allocation;
-	return allocation->bytes;
+	return arena_alloc(&graph->arena, count, size);
 }
 
 void *ir_copy(struct ir_graph *graph, const void *data, size_t size)

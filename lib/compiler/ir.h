@@ -12,6 +12,8 @@
 
 #include <neutron/error.h>
 
+#include "base/arena.h"
+
 #define IR_MAX_RANK 8
 #define IR_MAX_NODES (1u << 18)
 #define IR_MAX_TENSORS (1u << 20)
@@ -156,7 +158,7 @@ struct ir_graph {
 	uint32_t tensor_count, node_count, input_count, output_count;
 
 	uint32_t operand_count;
-	struct ir_allocation *allocations;
+	struct arena arena;
 };
 
 void ir_graph_free(struct ir_graph *graph);

@@ -1,38 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "format/description.h"
 
-#include <stdlib.h>
-
 #include "base/util.h"
 #include "format/pte.h"
 #include "format/target.h"
 #include "format/tflite.h"
 
-struct allocation {
-	struct allocation *next;
-	max_align_t data[];
-};
-
 void *description_alloc(struct description *description, size_t count, size_t size)
 {
-	/* The limits keep the product small. */
-	struct allocation *allocation = calloc(1, sizeof(*allocation) + count * size);
-
-	if (!allocation)
-		return NULL;
-	allocation->next = description->allocations;
-	description->allocations = allocation;
-	return allocation->data;
+	return arena_alloc(&description->arena, count, size);
 }
 
 void description_release(struct description *description)
 {
-	while (description->allocations) {
-		struct allocation *allocation = description->allocations;
-
-		description->allocations = allocation->next;
-		free(allocation);
-	}
+	arena_release(&description->arena);
 }
 
 const char *description_text(struct description *description, const void *text, size_t length)

@@ -2,6 +2,7 @@
 #ifndef FORMAT_DESCRIPTION_H
 #define FORMAT_DESCRIPTION_H
 
+#include "base/arena.h"
 #include "format/payload.h"
 
 /* A container in the public API's terms. It points into the file, and owns everything else. */
@@ -14,7 +15,7 @@ struct description {
 	struct neutron_model_options options;
 	const struct neutron_graph **graphs;
 	uint64_t tensor_count;
-	struct allocation *allocations;
+	struct arena arena;
 };
 
 /* Fill in a description that is zero but for its options. Release it, whatever the result. */

@@ -24,11 +24,6 @@ static const uint8_t *range(struct fb_reader *reader, uint64_t position, uint64_
 	return NULL;
 }
 
-static uint16_t load_u16(const uint8_t *bytes)
-{
-	return (uint16_t)(bytes[0] | bytes[1] << 8);
-}
-
 static uint64_t follow(const struct fb_reader *reader, const uint8_t *offset)
 {
 	return (uint64_t)(offset - reader->data) + load_u32(offset);

@@ -24,17 +24,11 @@ struct archive {
 	size_t origin, start, directory, end_record;
 };
 
-static size_t load_length(const uint8_t *bytes)
-{
-	return bytes[0] | (size_t)bytes[1] << 8;
-}
-
 static size_t entry_bytes(const uint8_t *entry)
 {
 	const uint8_t *lengths = entry + ENTRY_LENGTHS;
 
-	return ENTRY_BYTES + load_length(lengths) + load_length(lengths + 2) +
-	       load_length(lengths + 4);
+	return ENTRY_BYTES + load_u16(lengths) + load_u16(lengths + 2) + load_u16(lengths + 4);
 }
 
 static bool find_end_record(struct neutron_blob file, size_t *position)
@@ -45,7 +39,7 @@ static bool find_end_record(struct neutron_blob file, size_t *position)
 
 		*position = (size_t)(record - file.data);
 		if (load_u32(record) == END_MAGIC &&
-		    load_length(record + END_COMMENT_LENGTH) == comment)
+		    load_u16(record + END_COMMENT_LENGTH) == comment)
 			return true;
 	}
 	return false;
