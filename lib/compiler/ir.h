@@ -133,7 +133,6 @@ struct ir_tensor {
 	const void *data; /* a constant's ir_tensor_bytes(), with any alignment; otherwise NULL */
 	const char *obstacle; /* why no operator of ours can touch it, such as "is sparse" */
 	bool channels_last; /* .pte only: the shape is NCHW, but the elements are stored as NHWC */
-	const void *origin; /* the front end's own */
 };
 
 struct ir_node {

@@ -34,8 +34,6 @@ static void find_ports(const struct plan *plan, struct graph_port *ports)
 		if (plan->steps[n].kind != PLAN_GRAPH)
 			continue;
 		for (uint32_t i = 0; i < node->input_count; i++) {
-			if (node->inputs[i] == IR_NONE)
-				continue;
 			ports[node->inputs[i]].is_input = true;
 			ports[node->inputs[i]].reader = n;
 			ports[node->inputs[i]].input = i;
@@ -198,8 +196,6 @@ int plan_prepare(struct plan *plan, struct neutron_error *error)
 		ret = find_lifetimes(plan, &lives, error);
 	if (!ret)
 		ret = allocate_tensors(plan, lives.blocks, error);
-	if (!ret && plan->executor->prepare)
-		ret = plan->executor->prepare(plan, error);
 	free(lives.blocks);
 	free(lives.has_value);
 	return ret;

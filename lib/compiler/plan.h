@@ -26,7 +26,8 @@ struct plan_step {
 	enum plan_step_kind kind;
 	/*
 	 * PLAN_GRAPH: its index among the model's graphs, as the library counts them. The node's
-	 * operands are in the container's order, before a payload's maps are applied.
+	 * operands are in the container's order, before a payload's maps are applied, and
+	 * none is IR_NONE.
 	 */
 	uint32_t graph;
 	/* PLAN_QUANTIZE and PLAN_DEQUANTIZE: the graph's step, and which input or output of it. */
@@ -39,8 +40,6 @@ struct plan_step {
 struct plan;
 
 struct plan_executor {
-	/* Optional; called at the end of plan_prepare(). */
-	int (*prepare)(struct plan *plan, struct neutron_error *error);
 	int (*run_step)(struct plan *plan, uint32_t step, struct neutron_error *error);
 	/* Optional; releases the context. */
 	void (*release)(struct plan *plan);

@@ -113,7 +113,6 @@ DEFINE_FIELD_READER(fb_u32, uint32_t, uint32_t)
 DEFINE_FIELD_READER(fb_i32, int32_t, int32_t)
 DEFINE_FIELD_READER(fb_u64, uint64_t, uint64_t)
 DEFINE_FIELD_READER(fb_i64, int64_t, int64_t)
-DEFINE_FIELD_READER(fb_f32, float, float)
 DEFINE_FIELD_READER(fb_f64, double, double)
 
 #define DEFINE_ELEMENT_READER(name, type)                                    \

@@ -56,7 +56,6 @@ uint32_t fb_u32(struct fb_table table, unsigned int id, uint32_t absent);
 int32_t fb_i32(struct fb_table table, unsigned int id, int32_t absent);
 uint64_t fb_u64(struct fb_table table, unsigned int id, uint64_t absent);
 int64_t fb_i64(struct fb_table table, unsigned int id, int64_t absent);
-float fb_f32(struct fb_table table, unsigned int id, float absent);
 double fb_f64(struct fb_table table, unsigned int id, double absent);
 struct fb_table fb_table(struct fb_table table, unsigned int id);
 struct fb_vector fb_vector(struct fb_table table, unsigned int id, uint32_t element_size);

@@ -21,11 +21,11 @@ enum {
 /* Where the others are; 0 if a layout lacks one. */
 static const struct header_layout {
 	uint8_t bytes;
-	uint8_t kernels, scratch, profile, debug, prefetch, inputs, outputs;
+	uint8_t kernels, scratch, profile, debug, inputs, outputs;
 } layouts[] = {
-	[NEUTRON_MICROCODE_LEGACY] = { MICROCODE_MIN_HEADER_BYTES, 0, 8, 0, 0, 0, 9, 10 },
-	[NEUTRON_MICROCODE_V0] = { MICROCODE_MIN_HEADER_BYTES, 8, 9, 0, 0, 10, 11, 12 },
-	[NEUTRON_MICROCODE_V1] = { MICROCODE_V1_HEADER_BYTES, 8, 9, 10, 11, 12, 13, 14 },
+	[NEUTRON_MICROCODE_LEGACY] = { MICROCODE_MIN_HEADER_BYTES, 0, 8, 0, 0, 9, 10 },
+	[NEUTRON_MICROCODE_V0] = { MICROCODE_MIN_HEADER_BYTES, 8, 9, 0, 0, 11, 12 },
+	[NEUTRON_MICROCODE_V1] = { MICROCODE_V1_HEADER_BYTES, 8, 9, 10, 11, 13, 14 },
 };
 
 static uint32_t word(const uint8_t *words, size_t index)
@@ -91,14 +91,12 @@ static struct microcode read_header(const uint8_t *header, enum neutron_microcod
 	return (struct microcode){
 		.layout = which,
 		.build_hash = word(header, WORD_BUILD_HASH),
-		.version_word = word(header, WORD_VERSION),
 		.microcode_bytes = word(header, WORD_MICROCODE_BYTES),
 		.weights_bytes = word(header, WORD_WEIGHTS_BYTES),
 		.kernels_bytes = optional_word(header, layout->kernels),
 		.scratch_bytes = word(header, layout->scratch),
 		.profile_bytes = optional_word(header, layout->profile) & ~PROFILE_FLAG,
 		.debug_bytes = optional_word(header, layout->debug),
-		.prefetch_bytes = optional_word(header, layout->prefetch),
 		.input_count = word(header, layout->inputs),
 		.output_count = word(header, layout->outputs),
 		.code = { header + layout->bytes, word(header, WORD_CODE_BYTES) },
@@ -172,7 +170,6 @@ void microcode_compose(const struct microcode *microcode, void *destination)
 	set_word(header, layout->scratch, microcode->scratch_bytes);
 	set_word(header, layout->profile, microcode->profile_bytes);
 	set_word(header, layout->debug, microcode->debug_bytes);
-	set_word(header, layout->prefetch, microcode->prefetch_bytes);
 	set_word(header, layout->inputs, microcode->input_count);
 	set_word(header, layout->outputs, microcode->output_count);
 	if (microcode->code.size)

@@ -17,14 +17,12 @@
 struct microcode {
 	enum neutron_microcode_layout layout;
 	uint32_t build_hash;
-	uint32_t version_word;
 	uint32_t microcode_bytes;
 	uint32_t weights_bytes;
 	uint32_t kernels_bytes;
 	uint32_t scratch_bytes;
 	uint32_t profile_bytes;
 	uint32_t debug_bytes;
-	uint32_t prefetch_bytes;
 	uint32_t input_count; /* 1 to LIMIT_GRAPH_TENSORS */
 	uint32_t output_count; /* likewise */
 	struct neutron_blob code;
@@ -45,7 +43,7 @@ uint32_t microcode_output_bytes(const struct microcode *microcode, uint32_t inde
 
 /*
  * Write v1 microcode of microcode_composed_bytes() bytes. The size table is copied from
- * @microcode->size_table; its layout, version_word and microcode_bytes are ignored.
+ * @microcode->size_table; its layout and microcode_bytes are ignored.
  */
 size_t microcode_composed_bytes(const struct microcode *microcode);
 void microcode_compose(const struct microcode *microcode, void *destination);

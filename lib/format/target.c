@@ -14,11 +14,6 @@ static const struct target targets[] = {
 	{ "s32k5", NULL, true, 8 },
 };
 
-const struct target *target_at(size_t index)
-{
-	return index < ARRAY_SIZE(targets) ? &targets[index] : NULL;
-}
-
 const struct target *target_find(const char *name, struct neutron_error *error)
 {
 	char names[ARRAY_SIZE(targets) * TARGET_NAME_SIZE];

@@ -17,9 +17,6 @@ struct target {
 	unsigned int num_macs; /* an assumption, but for virt and imxrt700 */
 };
 
-/* NULL past the last one. */
-const struct target *target_at(size_t index);
-
 /* For an unknown name: NULL, and an error that lists the valid ones. */
 const struct target *target_find(const char *name, struct neutron_error *error);
 

@@ -13,11 +13,6 @@ static const enum neutron_type types[] = {
 	[16] = NEUTRON_TYPE_UINT16,
 };
 
-int tflite_type_code(enum neutron_type type)
-{
-	return type_to_code(types, ARRAY_SIZE(types), type);
-}
-
 int tflite_buffer(const struct tflite_model *model, uint32_t index, struct neutron_blob *data,
 		  struct neutron_error *error)
 {
@@ -95,15 +90,13 @@ static int read_operator(const struct tflite_model *model, struct fb_table table
 {
 	struct fb_vector codes =
 		fb_vector(model->root, TFLITE_MODEL_OPERATOR_CODES, FB_OFFSET_SIZE);
-	uint32_t opcode_index = fb_u32(table, TFLITE_OPERATOR_OPCODE_INDEX, 0);
-	struct fb_table code = fb_table_at(codes, opcode_index);
+	struct fb_table code = fb_table_at(codes, fb_u32(table, TFLITE_OPERATOR_OPCODE_INDEX, 0));
 	int32_t deprecated_code = fb_i8(code, TFLITE_OPCODE_DEPRECATED_BUILTIN_CODE, 0);
 	int32_t builtin_code = fb_i32(code, TFLITE_OPCODE_BUILTIN_CODE, 0);
 	int ret;
 
 	*op = (struct tflite_operator){
 		.table = table,
-		.opcode_index = opcode_index,
 		.builtin_code = MAX(deprecated_code, builtin_code),
 		.version = fb_i32(code, TFLITE_OPCODE_VERSION, 1),
 		.custom_code = fb_string(code, TFLITE_OPCODE_CUSTOM_CODE),

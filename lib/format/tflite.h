@@ -98,7 +98,6 @@ struct tflite_tensor {
 
 struct tflite_operator {
 	struct fb_table table;
-	uint32_t opcode_index;
 	int32_t builtin_code;
 	int32_t version;
 	const char *custom_code;
@@ -131,9 +130,6 @@ void tflite_free(struct tflite_model *model);
 /* The data of buffer @index, whether it lies inside the FlatBuffer or after it. */
 int tflite_buffer(const struct tflite_model *model, uint32_t index, struct neutron_blob *data,
 		  struct neutron_error *error);
-
-/* The schema's code for @type, or -1. */
-int tflite_type_code(enum neutron_type type);
 
 /* "CONV_2D" and so on, or NULL for a code that is newer than this library. */
 const char *tflite_builtin_name(int32_t builtin_code);

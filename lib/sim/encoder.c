@@ -82,7 +82,6 @@ int isa_encoder_add(struct isa_encoder *encoder, const struct isa_instruction *i
 int isa_encoder_finish(const struct isa_encoder *encoder, const struct isa_sizes *sizes,
 		       uint8_t **microcode, size_t *size, struct neutron_error *error)
 {
-	static const struct stream_header empty = { ISA_VERSION, 0 };
 	uint32_t size_table[2 * ISA_MAX_TENSORS];
 	struct microcode program = {
 		.build_hash = MICROCODE_VIRT_MARKER,
@@ -104,8 +103,6 @@ int isa_encoder_finish(const struct isa_encoder *encoder, const struct isa_sizes
 	memcpy(size_table, sizes->input_bytes, sizes->input_count * sizeof(uint32_t));
 	memcpy(size_table + sizes->input_count, sizes->output_bytes,
 	       sizes->output_count * sizeof(uint32_t));
-	if (!encoder->instruction_count)
-		program.code = (struct neutron_blob){ (const void *)&empty, sizeof(empty) };
 
 	status = stream_verify(&program, error);
 	if (status)

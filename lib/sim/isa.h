@@ -219,7 +219,10 @@ struct isa_encoder {
 int isa_encoder_add(struct isa_encoder *encoder, const struct isa_instruction *instruction,
 		    struct neutron_error *error);
 
-/* Check that every operand lies inside @sizes, and return the microcode for the caller to free. */
+/*
+ * After at least one instruction: check that every operand lies inside @sizes, and return the
+ * microcode for the caller to free.
+ */
 int isa_encoder_finish(const struct isa_encoder *encoder, const struct isa_sizes *sizes,
 		       uint8_t **microcode, size_t *size, struct neutron_error *error);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/tflite/tflite.h"
 
-#include "base/error.h"
 #include "compiler/tflite/opcodes.h"
 #include "compiler/tflite/writer.h"
 
@@ -35,11 +34,6 @@ int tflite_export(const struct ir_graph *graph, void **data, size_t *size,
 	struct builder_fields subgraph = { 0 }, model = { 0 };
 	struct tflite_writer writer;
 	builder_ref inputs;
-
-	for (uint32_t n = 0; n < graph->node_count; n++)
-		if (graph->nodes[n].op == IR_OPAQUE || graph->nodes[n].op == IR_NEUTRON_GRAPH)
-			return failure(error, -ENOTSUP, "%.100s has no form in a .tflite",
-				       graph->nodes[n].name);
 
 	writer_start(&writer, 0);
 	for (uint32_t i = 0; i < graph->tensor_count; i++)
