@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "compiler/tflite/import.h"
 #include "compiler/tflite/schema.h"
-#include "format/description.h"
 #include "format/target.h"
 
 static int refuse_converted(const struct tflite_model *model, struct neutron_error *error)
@@ -21,17 +20,6 @@ static int refuse_converted(const struct tflite_model *model, struct neutron_err
 			*stamp.target ? stamp.target : "an unnamed target");
 	}
 	return 0;
-}
-
-/* What the library refuses in the source, it would refuse in the result. */
-static int refuse_unloadable(const struct tflite_model *model, struct neutron_error *error)
-{
-	struct neutron_blob file = { model->reader.data, model->reader.size };
-	struct description description = { 0 };
-	int ret = describe_file(&description, file, error);
-
-	description_release(&description);
-	return ret;
 }
 
 static int refuse_dynamic_inputs(const struct tflite_model *model, struct neutron_error *error)
@@ -72,8 +60,6 @@ int screen_model(const struct tflite_model *model, struct neutron_error *error)
 
 	if (!ret)
 		ret = tflite_refuse_foreign(model, error);
-	if (!ret)
-		ret = refuse_unloadable(model, error);
 	if (!ret)
 		ret = refuse_dynamic_inputs(model, error);
 	for (uint32_t i = 0; !ret && i < model->tensor_count; i++)

@@ -271,6 +271,32 @@ static void test_truncated_files(void **state)
 	free(data);
 }
 
+static void test_too_many_graphs(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t tensor = add_tensor(&graph, IR_FLOAT32, LIST(1));
+
+	for (int i = 0; i < 4097; i++) {
+		tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
+		tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
+		tensor = apply(&graph, IR_RELU, IR_FLOAT32, &tensor, 1);
+	}
+	set_interface(&graph, LIST(0), &tensor, 1);
+	assert_graph_refused(&graph, -E2BIG, "would have 4097 graphs; the limit is 4096");
+}
+
+/* The source is at the limit of inputs and outputs, and the graph's own take the result over it. */
+static void test_a_result_that_would_not_load_is_refused(void **state)
+{
+	static const int32_t inputs[262143];
+	struct ir_graph graph = { 0 };
+
+	set_interface(chain(&graph, IR_INT8, 1, 1), inputs, ARRAY_SIZE(inputs), LIST(1));
+	assert_graph_refused(
+		&graph, -E2BIG,
+		"would not load: NeutronGraph operator 0: the model claims 262145 or more inputs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -284,6 +310,8 @@ int main(void)
 		cmocka_unit_test(test_real_networks_go_wholly_to_the_npu),
 		cmocka_unit_test(test_the_node_is_laid_out_as_nxp_does),
 		cmocka_unit_test(test_truncated_files),
+		cmocka_unit_test(test_too_many_graphs),
+		cmocka_unit_test(test_a_result_that_would_not_load_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
