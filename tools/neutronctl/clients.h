@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "neutronctl/node.h"
+#include "neutronctl/fdinfo.h"
 
 struct client {
 	dev_t device;

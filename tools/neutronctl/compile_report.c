@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 
 /* A graph that was not converted has no sizes. */
 static void add_graph(struct json_object *object, const struct report_graph *graph)

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/formats/tensor.h"
 #include "neutronctl/memory.h"
-#include "neutronctl/report.h"
 
 #define NPU_COLOR "\"#b7e1b0\""
 #define HOST_COLOR "\"#fde3b8\""

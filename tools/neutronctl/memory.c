@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "neutronctl/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,14 +18,20 @@ void *zero_alloc(size_t count, size_t size)
 	return must_exist(calloc(count ? count : 1, size ? size : 1));
 }
 
+char *vformat_alloc(const char *format, va_list args)
+{
+	char *text;
+
+	return must_exist(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *format_alloc(const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = vformat_alloc(format, args);
 	va_end(args);
-	return must_exist(length < 0 ? NULL : text);
+	return text;
 }

@@ -6,16 +6,21 @@
 #include "base/error.h"
 #include "base/util.h"
 
+static const char *const variant_names[] = {
+	[NEUTRON_PAYLOAD_A] = "A",
+	[NEUTRON_PAYLOAD_B] = "B",
+	[NEUTRON_PAYLOAD_C] = "C",
+};
+
+const char *variant_name(enum neutron_payload_variant variant)
+{
+	return variant_names[variant];
+}
+
 static enum neutron_payload_variant variant_named(const char *name)
 {
-	static const char *const names[] = {
-		[NEUTRON_PAYLOAD_A] = "A",
-		[NEUTRON_PAYLOAD_B] = "B",
-		[NEUTRON_PAYLOAD_C] = "C",
-	};
-
-	for (size_t i = NEUTRON_PAYLOAD_A; name && i < ARRAY_SIZE(names); i++)
-		if (!strcasecmp(name, names[i]))
+	for (size_t i = NEUTRON_PAYLOAD_A; name && i < ARRAY_SIZE(variant_names); i++)
+		if (!strcasecmp(name, variant_names[i]))
 			return i;
 	return NEUTRON_PAYLOAD_AUTO;
 }
@@ -89,115 +94,11 @@ void model_close(struct model *model)
 	*model = (struct model){ 0 };
 }
 
-int model_plan(const struct model *model, struct plan *plan, struct neutron_error *error)
+int check_graph_number(const struct neutron_model_info *info, uint32_t graph,
+		       struct neutron_error *error)
 {
-	const struct neutron_model_info *info = model->info;
-
-	if (info->container == NEUTRON_CONTAINER_PAYLOAD)
-		return model_plan_graph(model, 0, plan, error);
-	return plan_load(info->file.data, info->file.size,
-			 info->container == NEUTRON_CONTAINER_PTE ? model->method->name : NULL,
-			 plan, error);
-}
-
-static int add_tensor(struct ir_graph *flow, const struct neutron_tensor *source,
-		      struct neutron_error *error)
-{
-	static const enum ir_type types[] = {
-		[NEUTRON_TYPE_INT8] = IR_INT8,	     [NEUTRON_TYPE_UINT8] = IR_UINT8,
-		[NEUTRON_TYPE_INT16] = IR_INT16,     [NEUTRON_TYPE_UINT16] = IR_UINT16,
-		[NEUTRON_TYPE_INT32] = IR_INT32,     [NEUTRON_TYPE_INT64] = IR_INT64,
-		[NEUTRON_TYPE_FLOAT16] = IR_FLOAT16, [NEUTRON_TYPE_FLOAT32] = IR_FLOAT32,
-		[NEUTRON_TYPE_FLOAT64] = IR_FLOAT64, [NEUTRON_TYPE_BOOL] = IR_BOOL,
-	};
-	/* A bare payload states only sizes. */
-	struct ir_tensor tensor = {
-		.name = source->name,
-		.type = IR_INT8,
-		.rank = 1,
-		.shape = { (int32_t)source->bytes },
-	};
-	int index, ret;
-
-	if (source->type != NEUTRON_TYPE_UNKNOWN) {
-		tensor.type = types[source->type];
-		tensor.rank = source->rank;
-		memcpy(tensor.shape, source->shape, sizeof(tensor.shape));
-		tensor.channels_last = source->rank >= 3 &&
-				       source->dim_order[source->rank - 1] == source->rank - 3;
-	}
-	index = ir_add_tensor(flow, &tensor, error);
-	if (index < 0 || !source->scale)
-		return index;
-	ret = ir_set_quantization(flow, index, source->scale, source->zero_point, error);
-	return ret ? ret : index;
-}
-
-/* Fill @operands in the order of the call's arguments, and list in @used those that the NPU has. */
-static int add_operands(struct ir_graph *flow, const struct neutron_tensor *const *tensors,
-			uint32_t tensor_count, int32_t *operands, uint32_t operand_count,
-			int32_t *used, struct neutron_error *error)
-{
-	int used_count = 0;
-
-	for (uint32_t argument = 0; argument < operand_count; argument++) {
-		operands[argument] = IR_NONE;
-		for (uint32_t i = 0; i < tensor_count && operands[argument] == IR_NONE; i++) {
-			if (tensors[i]->argument != argument)
-				continue;
-			operands[argument] = add_tensor(flow, tensors[i], error);
-			if (operands[argument] < 0)
-				return operands[argument];
-			used[used_count++] = operands[argument];
-		}
-	}
-	return used_count;
-}
-
-static int add_graph_node(struct ir_graph *flow, const struct neutron_graph *graph,
-			  struct neutron_error *error)
-{
-	struct ir_node node = {
-		.op = IR_NEUTRON_GRAPH,
-		.input_count = graph->input_argument_count,
-		.output_count = graph->output_count,
-		.inputs = ir_alloc(flow, graph->input_argument_count, sizeof(int32_t)),
-		.outputs = ir_alloc(flow, graph->output_count, sizeof(int32_t)),
-	};
-	int32_t *inputs = ir_alloc(flow, graph->input_count, sizeof(int32_t));
-	int input_count, ret;
-
-	if (!node.inputs || !node.outputs || !inputs)
-		return out_of_memory(error);
-
-	input_count = add_operands(flow, graph->inputs, graph->input_count, node.inputs,
-				   node.input_count, inputs, error);
-	if (input_count < 0)
-		return input_count;
-	ret = add_operands(flow, graph->outputs, graph->output_count, node.outputs,
-			   node.output_count, node.outputs, error);
-	if (ret >= 0)
-		ret = ir_add_node(flow, &node, error);
-	if (ret < 0)
-		return ret;
-	return ir_set_interface(flow, inputs, input_count, node.outputs, node.output_count, error);
-}
-
-int model_plan_graph(const struct model *model, uint32_t graph, struct plan *plan,
-		     struct neutron_error *error)
-{
-	static const struct plan_executor no_host_steps;
-	int ret;
-
-	*plan = (struct plan){ .executor = &no_host_steps };
-	if (graph >= model->info->graph_count)
-		return failure(error, -ERANGE, "there is no graph %u: the last is graph %u", graph,
-			       model->info->graph_count - 1);
-
-	ret = add_graph_node(&plan->flow, model->info->graphs[graph], error);
-	if (!ret)
-		ret = plan_create_steps(plan, error);
-	if (!ret)
-		plan->steps[0].graph = graph;
-	return ret;
+	if (graph < info->graph_count)
+		return 0;
+	return failure(error, -ERANGE, "there is no graph %u: the last is graph %u", graph,
+		       info->graph_count - 1);
 }

@@ -33,6 +33,9 @@ struct model {
 	const struct neutron_method *method;
 };
 
+/* NULL for a graph that has no payload. */
+const char *variant_name(enum neutron_payload_variant variant);
+
 /* Exit if the settings are wrong whatever the model. */
 void model_check_usage(const struct verb *verb, const struct model_settings *settings);
 
@@ -42,6 +45,9 @@ int model_open(struct model *model, const char *path, const struct model_setting
 int model_parse(struct model *model, const char *name, struct neutron_blob data,
 		const struct model_settings *settings, struct neutron_error *error);
 void model_close(struct model *model);
+
+int check_graph_number(const struct neutron_model_info *info, uint32_t graph,
+		       struct neutron_error *error);
 
 /* The steps of the chosen method, or of one graph alone. Free @plan whatever the outcome. */
 int model_plan(const struct model *model, struct plan *plan, struct neutron_error *error);

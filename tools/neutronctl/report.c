@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "neutronctl/report.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,7 +8,6 @@
 #include <json-c/json.h>
 
 #include "base/text.h"
-#include "base/util.h"
 #include "neutronctl/memory.h"
 
 #define FORMAT_VERSION 1
@@ -82,12 +80,11 @@ void report_add_format(struct json_object *parent, const char *key, const char *
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = vformat_alloc(format, args);
 	va_end(args);
-	text_make_printable(must_exist(length < 0 ? NULL : text));
+	text_make_printable(text);
 	add(parent, key, must_exist(json_object_new_string(text)));
 	free(text);
 }
@@ -149,20 +146,4 @@ size_t report_length(struct json_object *object, const char *key)
 struct json_object *report_element(struct json_object *object, const char *key, size_t index)
 {
 	return json_object_array_get_idx(report_get(object, key), index);
-}
-
-struct bytes_text bytes_text(uint64_t bytes)
-{
-	static const char *const units[] = { "KiB", "MiB", "GiB" };
-	double value = (double)bytes / 1024;
-	struct bytes_text result;
-	size_t unit = 0;
-
-	for (; value >= 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
-		value /= 1024;
-	if (bytes < 1024)
-		snprintf(result.text, sizeof(result.text), "%" PRIu64 " B", bytes);
-	else
-		snprintf(result.text, sizeof(result.text), "%.1f %s", value, units[unit]);
-	return result;
 }

@@ -44,16 +44,4 @@ const char *report_string(struct json_object *object, const char *key, const cha
 size_t report_length(struct json_object *object, const char *key);
 struct json_object *report_element(struct json_object *object, const char *key, size_t index);
 
-/* A size for people to read, such as "1.5 MiB": printf("%s", bytes_text(size).text) */
-struct bytes_text {
-	char text[24];
-};
-
-struct bytes_text bytes_text(uint64_t bytes);
-
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 #endif

@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-#include "neutronctl/node.h"
+#include "neutronctl/amounts.h"
+#include "neutronctl/fdinfo.h"
 
 void engine_describe(const struct engine *engine, struct json_object *report)
 {

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/formats/npy.h"
 #include "neutronctl/formats/picture.h"
-#include "neutronctl/report.h"
 
 /* Beyond eight bytes an element: room for any image within the limits. */
 #define FILE_ALLOWANCE ((size_t)256 << 20)

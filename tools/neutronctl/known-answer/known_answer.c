@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "neutronctl/engine/results.h"
-#include "neutronctl/report.h"
 
 /* clang-format off */
 #define EMBED(name, file) \

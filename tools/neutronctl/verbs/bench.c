@@ -6,9 +6,10 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/engine/describe.h"
+#include "neutronctl/fdinfo.h"
 #include "neutronctl/memory.h"
-#include "neutronctl/node.h"
 #include "neutronctl/verbs/verbs.h"
 
 #define MAX_RUNS 1000000

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/dot.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/model.h"
@@ -23,13 +24,6 @@ static const char *const layout_names[] = {
 	[NEUTRON_MICROCODE_LEGACY] = "legacy",
 	[NEUTRON_MICROCODE_V0] = "v0",
 	[NEUTRON_MICROCODE_V1] = "v1",
-};
-
-static const char *const variant_names[] = {
-	[NEUTRON_PAYLOAD_AUTO] = NULL,
-	[NEUTRON_PAYLOAD_A] = "A",
-	[NEUTRON_PAYLOAD_B] = "B",
-	[NEUTRON_PAYLOAD_C] = "C",
 };
 
 static const char *unless_empty(const char *text)
@@ -80,7 +74,7 @@ static void add_graph(struct json_object *object, const struct neutron_model_inf
 	report_add_string(object, "target", unless_empty(graph->target));
 	report_add_string(object, "microcode_layout", layout_names[graph->layout]);
 	report_add_format(object, "build_hash", "0x%08x", graph->build_hash);
-	report_add_string(object, "payload_variant", variant_names[graph->variant]);
+	report_add_string(object, "payload_variant", variant_name(graph->variant));
 	report_add_int(object, "microcode_bytes", (int64_t)graph->microcode.size);
 	report_add_int(object, "weights_bytes", (int64_t)graph->weights.size);
 	report_add_int(object, "kernels_bytes", (int64_t)graph->kernels.size);

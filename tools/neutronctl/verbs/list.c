@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <neutron/device.h>
+
 #include "neutronctl/node.h"
 #include "neutronctl/report.h"
 #include "neutronctl/verbs/verbs.h"

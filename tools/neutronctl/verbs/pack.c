@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/model.h"
 #include "neutronctl/outfile.h"
 #include "neutronctl/verbs/verbs.h"
@@ -54,7 +55,7 @@ static int amend_side(struct pack_side *side, const struct side_request *request
 	    (request->map &&
 	     parse_list(request->map, PACK_MAX_TENSORS - 1, side->map) != side->count))
 		return failure(error, -EINVAL, "the graph has %u %s%s; list that many", side->count,
-			       kind, side->count == 1 ? "" : "s");
+			       kind, plural(side->count));
 	return 0;
 }
 
@@ -63,17 +64,16 @@ static int choose_header(const struct request *request, const struct neutron_mod
 			 struct neutron_error *error)
 {
 	uint32_t index = request->graph == NO_GRAPH ? 0 : request->graph;
+	int ret = check_graph_number(info, index, error);
 
-	if (index >= info->graph_count)
-		return failure(error, -ERANGE, "there is no graph %u: the last is graph %u", index,
-			       info->graph_count - 1);
+	if (ret)
+		return ret;
 	*graph = info->graphs[index];
 	*header = pack_default_header(*graph);
 	if (request->graph != NO_GRAPH)
 		return 0;
 	if (info->container == NEUTRON_CONTAINER_TFLITE) {
-		int ret = pack_whole_model_header(info, header, error);
-
+		ret = pack_whole_model_header(info, header, error);
 		return ret ? failure_in(error, ret, "--graph N is needed") : 0;
 	}
 	if (info->graph_count > 1)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/util.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/engine/describe.h"
 #include "neutronctl/engine/profile.h"
 #include "neutronctl/engine/results.h"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/model.h"
 #include "neutronctl/outfile.h"
