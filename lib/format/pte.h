@@ -84,7 +84,12 @@ enum {
 };
 enum {
 	PTE_CALL_INDEX,
-	PTE_CALL_ARGS
+	PTE_CALL_ARGS,
+	PTE_CALL_SCRATCH /* of a delegate call */
+};
+enum {
+	PTE_SCRATCH_ALLOCATION,
+	PTE_SCRATCH_SIZE
 };
 enum {
 	PTE_OPERATOR_NAME,

@@ -195,17 +195,17 @@ static const char *walk_down(struct search *search)
 static struct affine wanted_by(const struct analysis *analysis, uint32_t user)
 {
 	const struct dataflow *flow = analysis->flow;
+	enum aten_id id = flow->nodes[user].id;
+	float limit = id == ATEN_SIGMOID ? SIGMOID_INPUT_LIMIT : TANH_INPUT_LIMIT;
 
-	switch (flow->nodes[user].id) {
-	case ATEN_QUANTIZE:
+	if (id == ATEN_QUANTIZE)
 		return call_signed_affine((struct call){ flow, user });
-	case ATEN_SIGMOID:
-		return (struct affine){ .scale = SIGMOID_INPUT_LIMIT / INT8_MAX };
-	case ATEN_TANH:
-		return (struct affine){ .scale = TANH_INPUT_LIMIT / INT8_MAX };
-	default:
+	if (id != ATEN_SIGMOID && id != ATEN_TANH)
 		return analysis->wanted[first_output(flow, user)];
-	}
+	/* Values that were only moved are exact at the scale that they have. */
+	if (find_dequantize(flow, first_input(flow, user)) != IR_NONE)
+		return (struct affine){ 0 };
+	return (struct affine){ .scale = limit / INT8_MAX };
 }
 
 /* The graph gives the float tensors inside a cluster no scale: take it from what follows. */

@@ -37,7 +37,8 @@ struct analysis {
 	const char **unclustered; /* why a node that could be a compute node is not one */
 
 	/* For each tensor. */
-	struct affine *wanted; /* for the NPU's version of it, in int8; no scale if any will do */
+	/* For the NPU's version, in int8: no scale if any will do, and limits only from a quantize. */
+	struct affine *wanted;
 	bool *channels_last; /* as formats_infer() last left it */
 	uint32_t *format_group;
 };
@@ -87,6 +88,16 @@ static inline int32_t site_result(struct site site)
 static inline const struct ir_tensor *site_output(struct site site)
 {
 	return flow_output(site.call.flow, site.call.node);
+}
+
+static inline struct affine site_wanted(struct site site)
+{
+	return site.analysis->wanted[site_result(site)];
+}
+
+static inline bool site_is_channels_last(struct site site)
+{
+	return site.analysis->channels_last[site_result(site)];
 }
 
 /* Decide which tensors of these clusters the NPU holds channels-last. */

@@ -11,13 +11,6 @@
 #include "compiler/pte/strided.h"
 #include "format/pte.h"
 
-/* Added to the schema after the fields that format/pte.h names. */
-enum {
-	PTE_CALL_SCRATCH = 2,
-	PTE_SCRATCH_ALLOCATION = 0,
-	PTE_SCRATCH_SIZE = 1,
-};
-
 enum dim_order {
 	DIM_ORDER_CONTIGUOUS,
 	DIM_ORDER_CHANNELS_LAST,

@@ -14,7 +14,7 @@
 struct host_step {
 	struct plan_step step;
 	struct call call;
-	const struct kernel *kernel; /* NULL for a graph, a quantize or a dequantize */
+	const struct kernel *kernel; /* NULL for a graph, and for what neutron/convert.h does */
 };
 
 struct host {
@@ -112,7 +112,9 @@ static const char *find_obstacle(struct host_step *step)
 	if (has_other_order(flow, node->inputs, node->input_count) ||
 	    has_other_order(flow, node->outputs, node->output_count))
 		return "its tensors must be contiguous or channels-last";
-	if (converts ? !describe_conversion(step) : !step->kernel->accepts(step->call))
+	if (converts && describe_conversion(step))
+		step->kernel = NULL;
+	else if (!step->kernel || !step->kernel->accepts(step->call))
 		return "only ExecuTorch has this kernel for these types, shapes and arguments";
 	return NULL;
 }

@@ -233,22 +233,26 @@ static void run_matrix_product(struct call call, void *const *data)
 	}
 }
 
-static bool accepts_dequantize_per_channel(struct call call)
+/* What neutron/convert.h cannot do: a scale for each channel, or the int32 of a bias. */
+static bool accepts_dequantize(struct call call)
 {
 	const struct ir_tensor *input = flow_input(call.flow, call.node, 0);
 	const struct ir_tensor *output = flow_output(call.flow, call.node);
 
-	return call_has_constant_channels(call) && same_shape(input, output) &&
-	       output->type == IR_FLOAT32 &&
+	if (!same_shape(input, output) || output->type != IR_FLOAT32)
+		return false;
+	if (call_id(call) == ATEN_DEQUANTIZE)
+		return input->type == IR_INT32;
+	return call_has_constant_channels(call) &&
 	       (input->type == IR_INT8 || input->type == IR_UINT8 || input->type == IR_INT32);
 }
 
-static void run_dequantize_per_channel(struct call call, void *const *data)
+static void run_dequantize(struct call call, void *const *data)
 {
 	struct ir_tensor input = *flow_input(call.flow, call.node, 0);
 	struct reals x = reals_of(call, data, call_input(call, 0));
 	struct reals output = reals_of(call, data, call_output(call));
-	int32_t axis = MAX(call_axis(call, 3), 0);
+	int32_t axis = call_id(call) == ATEN_DEQUANTIZE ? 0 : MAX(call_axis(call, 3), 0);
 	size_t channels = move_to_end(&x, 1u << axis);
 
 	input.data = x.bytes;
@@ -270,14 +274,14 @@ const struct kernel *kernel_for_arithmetic(enum aten_id id)
 	static const struct kernel greater = { accepts_greater, run_greater };
 	static const struct kernel where = { accepts_where, run_where };
 	static const struct kernel mean = { accepts_mean, run_mean };
-	static const struct kernel per_channel = { accepts_dequantize_per_channel,
-						   run_dequantize_per_channel };
+	static const struct kernel dequantize = { accepts_dequantize, run_dequantize };
 	static const struct kernel *const kernels[ATEN_ID_COUNT] = {
 		[ATEN_ABS] = &elementwise,
 		[ATEN_ADD] = &elementwise,
 		[ATEN_ADDMM] = &product,
 		[ATEN_CLAMP] = &elementwise,
-		[ATEN_DEQUANTIZE_PER_CHANNEL] = &per_channel,
+		[ATEN_DEQUANTIZE] = &dequantize,
+		[ATEN_DEQUANTIZE_PER_CHANNEL] = &dequantize,
 		[ATEN_DIV] = &elementwise,
 		[ATEN_FUNCTION] = &elementwise,
 		[ATEN_GELU] = &elementwise,

@@ -45,16 +45,6 @@ void lowering_define(struct lowering *lowering, struct site site, struct operand
 /* The site's result with the wanted quantisation. */
 struct ir_tensor lowering_describe(struct lowering *lowering, struct site site, bool channels_last);
 
-static inline bool site_is_channels_last(struct site site)
-{
-	return site.analysis->channels_last[site_result(site)];
-}
-
-static inline struct affine site_wanted(struct site site)
-{
-	return site.analysis->wanted[site_result(site)];
-}
-
 /* lower.c */
 void lower_clone(struct lowering *lowering, struct site site);
 void lower_dequantize(struct lowering *lowering, struct site site);

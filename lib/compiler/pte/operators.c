@@ -268,12 +268,25 @@ NXP_CONSTRAINT(unit_step, "The step must be 1.")
 	return call_int(site.call, 4, 1) == 1;
 }
 
+/* The NPU would round it to 8 bits, and the next operator could magnify that without limit. */
+CONSTRAINT(
+	quantized_next,
+	"Its result must be quantised before anything but a view, clone, permutation, relu or hardtanh reads it.")
+{
+	return site_wanted(site).min || site_wanted(site).max;
+}
+
 /* The operator's own output has the scale @native, whatever the quantize after it asks for. */
 static bool resolves(struct site site, float native)
 {
-	float wanted = site.analysis->wanted[site_result(site)].scale;
+	return site_wanted(site).scale >= native / 2;
+}
 
-	return wanted == 0 || wanted >= native / 2;
+/* An input that is computed in the cluster is rounded too, by more than one @native step. */
+static bool resolves_rounded_input(struct site site, float native)
+{
+	return find_dequantize(site.call.flow, site.operands[0]) != IR_NONE ||
+	       site_wanted(site).scale >= native;
 }
 
 CONSTRAINT(probability_scale, "The output's scale must be at least 1/512; 1/256 is exact.")
@@ -281,18 +294,28 @@ CONSTRAINT(probability_scale, "The output's scale must be at least 1/512; 1/256 
 	return resolves(site, PROBABILITY_SCALE);
 }
 
+CONSTRAINT(fused_sigmoid_scale,
+	   "If its cluster computes its input, the output's scale must be at least 1/256.")
+{
+	return resolves_rounded_input(site, PROBABILITY_SCALE);
+}
+
 CONSTRAINT(tanh_scale, "The output's scale must be at least 1/256; 1/128 is exact.")
 {
 	return resolves(site, TANH_SCALE);
 }
 
+CONSTRAINT(fused_tanh_scale,
+	   "If its cluster computes its input, the output's scale must be at least 1/128.")
+{
+	return resolves_rounded_input(site, TANH_SCALE);
+}
+
 NXP_CONSTRAINT(channel_softmax,
 	       "The axis must be the channels of a channels-last tensor, or else the last.")
 {
-	bool channels_last = site.analysis->channels_last[site_result(site)];
-
 	return call_axis(site.call, 1) ==
-	       (channels_last ? 1 : (int32_t)site_output(site)->rank - 1);
+	       (site_is_channels_last(site) ? 1 : (int32_t)site_output(site)->rank - 1);
 }
 
 NXP_CONSTRAINT(
@@ -376,7 +399,7 @@ static const struct aten_operator operators[ATEN_ID_COUNT] = {
 		{ &convolution_rank, &constant_weights, &plain_transposed, &small_window,
 		  &small_sums, &dense_transposed } },
 	[ATEN_HARDTANH] = { "hardtanh", ACTIVATION | ATEN_NXP_NEEDS_WORK, lower_clamp, no_op_clamp,
-		{ &relu_or_shared_scale } },
+		{ &quantized_next, &relu_or_shared_scale } },
 	[ATEN_LEAKY_RELU] = { "leaky_relu", ATEN_KEEPS_AXES, lower_unary, NULL, { NULL } },
 	[ATEN_MAX_POOL] = { "max_pool2d", ATEN_SPATIAL, lower_max_pool, no_op_pool,
 		{ &pool_rank, &no_dilation, &floor_mode, &small_window } },
@@ -393,14 +416,16 @@ static const struct aten_operator operators[ATEN_ID_COUNT] = {
 	[ATEN_PRELU] = { "prelu", ATEN_KEEPS_AXES, lower_binary, NULL, { &one_full_input } },
 	[ATEN_RELU] = { "relu", ACTIVATION | ATEN_NXP_NEEDS_WORK, lower_clamp, no_op_clamp,
 		{ NULL } },
-	[ATEN_SIGMOID] = { "sigmoid", ACTIVATION, lower_unary, NULL, { &probability_scale } },
+	[ATEN_SIGMOID] = { "sigmoid", ACTIVATION, lower_unary, NULL,
+		{ &quantized_next, &probability_scale, &fused_sigmoid_scale } },
 	[ATEN_SLICE] = { "slice_copy.Tensor", ATEN_KEEPS_AXES, lower_slice, no_op_if_same_shape,
 		{ &unit_step } },
 	[ATEN_SOFTMAX] = { "_softmax", ATEN_KEEPS_AXES, lower_softmax, NULL,
 		{ &probability_scale, &channel_softmax, &small_softmax } },
 	[ATEN_SUB] = { "sub.Tensor", ATEN_KEEPS_AXES, lower_binary, no_op_sum,
 		{ &unit_alpha, &one_full_input } },
-	[ATEN_TANH] = { "tanh", ACTIVATION, lower_unary, NULL, { &tanh_scale } },
+	[ATEN_TANH] = { "tanh", ACTIVATION, lower_unary, NULL,
+		{ &quantized_next, &tanh_scale, &fused_tanh_scale } },
 	[ATEN_UPSAMPLE_BILINEAR] = { "upsample_bilinear2d.vec", ATEN_SPATIAL | ATEN_NXP_NEEDS_WORK,
 		lower_upsample, no_op_if_same_shape, { &whole_size, &power_of_two } },
 	[ATEN_UPSAMPLE_NEAREST] = { "upsample_nearest2d.vec", ATEN_SPATIAL | ATEN_NXP_NEEDS_WORK,

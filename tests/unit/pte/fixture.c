@@ -33,10 +33,27 @@ int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program
 			      const int32_t *inputs, size_t input_count, const int32_t *outputs,
 			      size_t output_count)
 {
-	fixture->source = synthetic_finish(program, inputs, input_count, outputs, output_count,
-					   &fixture->source_size);
-	return compile_model(fixture->source, fixture->source_size, &(struct compile_options){ 0 },
-			     &fixture->result, &fixture->error);
+	synthetic_end_method(program, "forward", inputs, input_count, outputs, output_count);
+	return fixture_compile_methods(fixture, program, NULL);
+}
+
+int fixture_compile_methods(struct fixture *fixture, struct synthetic *program,
+			    const struct aot_options *aot)
+{
+	fixture->source = synthetic_file(program, &fixture->source_size);
+	return compile_model(fixture->source, fixture->source_size,
+			     &(struct compile_options){ .aot = aot }, &fixture->result,
+			     &fixture->error);
+}
+
+int fixture_compile_listing(struct fixture *fixture, const char *listing,
+			    const struct aot_options *aot)
+{
+	struct synthetic program = { 0 };
+
+	snprintf(fixture->name, sizeof(fixture->name), "%s", listing);
+	listing_add_method(&program, "forward", listing);
+	return fixture_compile_methods(fixture, &program, aot);
 }
 
 void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot)
@@ -75,6 +92,15 @@ const struct report_node *fixture_node(const struct fixture *fixture, const char
 			return &report->nodes[i];
 	fail_msg("%s has no node %s", fixture->name, name);
 	abort();
+}
+
+void assert_reason(const struct fixture *fixture, const char *node, const char *cause)
+{
+	const char *reason = fixture_node(fixture, node)->reason;
+
+	if (!reason || !strstr(reason, cause))
+		fail_msg("%s: %s: \"%s\" lacks \"%s\"", fixture->name, node, reason ?: "delegated",
+			 cause);
 }
 
 static double output_step(const struct plan *plan, uint32_t output)
@@ -147,6 +173,16 @@ int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error)
 	ret = plan_prepare(plan, error);
 	plan->steps[0].kind = PLAN_HOST;
 	return ret;
+}
+
+void host_open(struct model_runner *runner, const void *data, size_t size, const char *name)
+{
+	struct neutron_error error;
+
+	*runner = (struct model_runner){ 0 };
+	if (plan_load(data, size, NULL, &runner->plan, &error) ||
+	    plan_prepare_without_graph(&runner->plan, &error))
+		fail_msg("%s: %s", name, error.message);
 }
 
 void reading_open(struct reading *reading, const void *data, size_t size, const char *method)

@@ -4,12 +4,13 @@
 #define PTE_FIXTURE_H
 
 #include "compiler/pte/dataflow.h"
+#include "listing.h"
 #include "support/model_runner.h"
 #include "support/test.h"
 #include "synthetic.h"
 
 struct fixture {
-	char name[128];
+	char name[512];
 	void *source;
 	size_t source_size;
 	struct compile_result result;
@@ -24,6 +25,11 @@ int fixture_compile(struct fixture *fixture, const char *name, const char *targe
 int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program,
 			      const int32_t *inputs, size_t input_count, const int32_t *outputs,
 			      size_t output_count);
+/* Of a program whose methods are all ended. */
+int fixture_compile_methods(struct fixture *fixture, struct synthetic *program,
+			    const struct aot_options *aot);
+int fixture_compile_listing(struct fixture *fixture, const char *listing,
+			    const struct aot_options *aot);
 /* It must succeed, for virt. */
 void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot);
 void fixture_close(struct fixture *fixture);
@@ -33,6 +39,8 @@ void fixtures_visit(const char *start, void (*visit)(const char *name));
 
 /* The report's node of that name, which must exist. */
 const struct report_node *fixture_node(const struct fixture *fixture, const char *name);
+/* That node stays on the host, for a reason that contains @cause. */
+void assert_reason(const struct fixture *fixture, const char *node, const char *cause);
 
 /* Run it on sim. The unit is an output's quantisation step, or a thousandth if it has none. */
 void assert_outputs_within(const struct fixture *fixture, double steps);
@@ -40,6 +48,8 @@ void assert_runner_within(struct model_runner *runner, const char *name, double 
 
 /* A plan without a graph is refused, so its first step poses as one meanwhile. */
 int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error);
+/* Ready an undelegated program for the host's kernels. @name is for messages. */
+void host_open(struct model_runner *runner, const void *data, size_t size, const char *name);
 
 /* A method of a file, read back. */
 struct reading {

@@ -8,14 +8,11 @@
 /* A sum in another order can fall on the other side of a rounding tie. */
 static void assert_host_matches(const char *name)
 {
-	struct model_runner runner = { 0 };
-	struct neutron_error error;
+	struct model_runner runner;
 	size_t size;
 	void *program = fixture_read(name, "pte", &size);
 
-	if (plan_load(program, size, NULL, &runner.plan, &error) ||
-	    plan_prepare_without_graph(&runner.plan, &error))
-		fail_msg("%s: %s", name, error.message);
+	host_open(&runner, program, size, name);
 	assert_runner_within(&runner, name, 1);
 	model_runner_close(&runner);
 	free(program);

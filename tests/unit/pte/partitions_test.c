@@ -6,14 +6,6 @@
 /* One step in a mean is up to two in the linear layer after it, whose scale is ten times finer. */
 #define BRANCHES_STEPS 4
 
-static void assert_reason(const struct fixture *fixture, const char *node, const char *cause)
-{
-	const char *reason = fixture_node(fixture, node)->reason;
-
-	if (!reason || !strstr(reason, cause))
-		fail_msg("%s: \"%s\" lacks \"%s\"", node, reason ?: "delegated", cause);
-}
-
 static void test_an_unsupported_operator_splits_the_graph(void **state)
 {
 	for (int fuse = 0; fuse < 2; fuse++) {

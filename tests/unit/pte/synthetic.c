@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "synthetic.h"
 
+#include <stdlib.h>
+
 #include "base/util.h"
-#include "compiler/pte/dataflow.h"
 
 #define MAX_ARGUMENTS 16
-
-static builder_ref text(struct synthetic *program, const char *string)
-{
-	return builder_string(&program->builder, string, strlen(string));
-}
 
 static builder_ref indices(struct synthetic *program, const int32_t *items, size_t count)
 {
@@ -43,15 +39,27 @@ int32_t synthetic_int(struct synthetic *program, int64_t number)
 	return add_scalar(program, PTE_VALUE_INT, &number);
 }
 
+int32_t synthetic_real(struct synthetic *program, double number)
+{
+	return add_scalar(program, PTE_VALUE_DOUBLE, &number);
+}
+
+int32_t synthetic_list(struct synthetic *program, enum pte_value_type type, builder_ref content)
+{
+	struct builder_fields fields = { 0 };
+
+	fields_set_ref(&fields, PTE_CONTENT, content);
+	return add_union(program, &program->values, type, &fields);
+}
+
 int32_t synthetic_ints(struct synthetic *program, const int32_t *numbers, size_t count)
 {
-	struct builder_fields content = { 0 };
 	int64_t items[IR_MAX_RANK];
 
 	for (size_t i = 0; i < count; i++)
 		items[i] = synthetic_int(program, numbers[i]);
-	fields_set_ref(&content, PTE_CONTENT, builder_vector(&program->builder, items, count, 8));
-	return add_union(program, &program->values, PTE_VALUE_INT_LIST, &content);
+	return synthetic_list(program, PTE_VALUE_INT_LIST,
+			      builder_vector(&program->builder, items, count, sizeof(*items)));
 }
 
 int32_t synthetic_none(struct synthetic *program)
@@ -59,11 +67,11 @@ int32_t synthetic_none(struct synthetic *program)
 	return add_scalar(program, PTE_VALUE_NULL, NULL);
 }
 
-static builder_ref allocation(struct synthetic *program, uint64_t offset)
+static builder_ref allocation(struct synthetic *program, uint32_t arena, uint64_t offset)
 {
 	struct builder_fields fields = { 0 };
 
-	fields_set(&fields, PTE_ALLOCATION_MEMORY_ID, 4, 1);
+	fields_set(&fields, PTE_ALLOCATION_MEMORY_ID, 4, arena);
 	fields_set(&fields, PTE_ALLOCATION_OFFSET_LOW, 4, offset);
 	return builder_table(&program->builder, &fields);
 }
@@ -74,9 +82,7 @@ void synthetic_set_shape(struct synthetic *program, const int32_t *shape, size_t
 	program->rank = rank;
 }
 
-/* With a @buffer it is a constant. */
-static int32_t add_tensor(struct synthetic *program, enum synthetic_type type, uint64_t offset,
-			  uint32_t buffer)
+int32_t synthetic_describe(struct synthetic *program, struct synthetic_tensor tensor)
 {
 	static const uint8_t contiguous[IR_MAX_RANK] = { 0, 1, 2, 3, 4, 5, 6, 7 };
 	struct builder_fields fields = { 0 };
@@ -86,37 +92,56 @@ static int32_t add_tensor(struct synthetic *program, enum synthetic_type type, u
 		synthetic_set_shape(program, VALUES(1, SYNTHETIC_CHANNELS, 4, 4));
 	for (size_t i = 0; i < program->rank; i++)
 		bytes *= program->shape[i];
-	fields_set(&fields, PTE_TENSOR_SCALAR_TYPE, 1, type);
+	fields_set(&fields, PTE_TENSOR_SCALAR_TYPE, 1, tensor.type);
 	fields_set_ref(&fields, PTE_TENSOR_SIZES, indices(program, program->shape, program->rank));
 	fields_set_ref(&fields, PTE_TENSOR_DIM_ORDER,
-		       builder_vector(&program->builder, contiguous, program->rank, 1));
-	fields_set(&fields, PTE_TENSOR_DATA_BUFFER_IDX, 4, buffer);
-	if (!buffer) {
-		fields_set_ref(&fields, PTE_TENSOR_ALLOCATION_INFO, allocation(program, offset));
-		program->arena_bytes = MAX(program->arena_bytes, offset + bytes);
+		       builder_vector(&program->builder, tensor.dim_order ?: contiguous,
+				      program->rank, 1));
+	fields_set(&fields, PTE_TENSOR_DATA_BUFFER_IDX, 4, tensor.buffer);
+	if (tensor.arena) {
+		fields_set_ref(&fields, PTE_TENSOR_ALLOCATION_INFO,
+			       allocation(program, tensor.arena, tensor.offset));
+		program->arena_bytes = MAX(program->arena_bytes, tensor.offset + bytes);
 	}
 	return add_union(program, &program->values, PTE_VALUE_TENSOR, &fields);
 }
 
-int32_t synthetic_constant(struct synthetic *program, const int8_t *data, size_t size)
+uint32_t synthetic_buffer(struct synthetic *program, builder_ref bytes)
 {
 	struct builder_fields buffer = { 0 };
 
+	/* Index 0 stands for no data. */
 	if (!program->constants.count)
 		builder_list_add(&program->builder, &program->constants, &buffer);
-	fields_set_ref(&buffer, PTE_CONTENT, builder_bytes(&program->builder, data, size, 16));
-	return add_tensor(program, SYNTHETIC_INT8, 0,
-			  builder_list_add(&program->builder, &program->constants, &buffer));
+	fields_set_ref(&buffer, PTE_CONTENT, bytes);
+	return builder_list_add(&program->builder, &program->constants, &buffer);
+}
+
+int32_t synthetic_constant(struct synthetic *program, const int8_t *data, size_t size)
+{
+	uint32_t buffer =
+		synthetic_buffer(program, builder_bytes(&program->builder, data, size, 16));
+
+	return synthetic_describe(
+		program, (struct synthetic_tensor){ .type = SYNTHETIC_INT8, .buffer = buffer });
 }
 
 int32_t synthetic_tensor_at(struct synthetic *program, enum synthetic_type type, uint64_t offset)
 {
-	return add_tensor(program, type, offset, 0);
+	return synthetic_describe(
+		program, (struct synthetic_tensor){ .type = type, .arena = 1, .offset = offset });
 }
 
 int32_t synthetic_tensor(struct synthetic *program, enum synthetic_type type)
 {
 	return synthetic_tensor_at(program, type, program->arena_bytes);
+}
+
+void synthetic_instruction(struct synthetic *program, enum pte_instruction_type type,
+			   const struct builder_fields *fields)
+{
+	add_union(program, &program->instructions, type, fields);
+	program->calls_backend |= type == PTE_DELEGATE_CALL;
 }
 
 int32_t synthetic_kernel(struct synthetic *program, const char *name, const char *overload,
@@ -127,20 +152,28 @@ int32_t synthetic_kernel(struct synthetic *program, const char *name, const char
 
 	memcpy(all, arguments, count * sizeof(*all));
 	all[count] = all[count + 1] = result;
-	fields_set_ref(&kernel, PTE_OPERATOR_NAME, text(program, name));
-	fields_set_ref(&kernel, PTE_OPERATOR_OVERLOAD, text(program, overload));
+	fields_set_ref(&kernel, PTE_OPERATOR_NAME, builder_text(&program->builder, name));
+	fields_set_ref(&kernel, PTE_OPERATOR_OVERLOAD, builder_text(&program->builder, overload));
 	fields_set(&call, PTE_CALL_INDEX, 4,
 		   builder_list_add(&program->builder, &program->operators, &kernel));
 	fields_set_ref(&call, PTE_CALL_ARGS, indices(program, all, count + 2));
-	add_union(program, &program->instructions, PTE_KERNEL_CALL, &call);
+	synthetic_instruction(program, PTE_KERNEL_CALL, &call);
 	return result;
 }
 
-static builder_ref list_of_one(struct synthetic *program, const struct builder_fields *fields)
+builder_ref synthetic_repeat(struct synthetic *program, const struct builder_fields *table,
+			     size_t count)
 {
-	builder_ref table = builder_table(&program->builder, fields);
+	builder_ref shared = builder_table(&program->builder, table), vector;
+	builder_ref *refs = calloc(count + 1, sizeof(*refs));
 
-	return builder_refs(&program->builder, &table, 1);
+	if (!refs)
+		abort();
+	for (size_t i = 0; i < count; i++)
+		refs[i] = shared;
+	vector = builder_refs(&program->builder, refs, count);
+	free(refs);
+	return vector;
 }
 
 void synthetic_delegate(struct synthetic *program, uint64_t scratch_bytes, const int32_t *arguments,
@@ -150,14 +183,13 @@ void synthetic_delegate(struct synthetic *program, uint64_t scratch_bytes, const
 
 	if (scratch_bytes) {
 		fields_set_ref(&scratch, PTE_SCRATCH_ALLOCATION,
-			       allocation(program, program->arena_bytes));
+			       allocation(program, 1, program->arena_bytes));
 		fields_set(&scratch, PTE_SCRATCH_SIZE, 8, scratch_bytes);
-		fields_set_ref(&call, PTE_CALL_SCRATCH, list_of_one(program, &scratch));
+		fields_set_ref(&call, PTE_CALL_SCRATCH, synthetic_repeat(program, &scratch, 1));
 		program->arena_bytes += scratch_bytes;
 	}
 	fields_set_ref(&call, PTE_CALL_ARGS, indices(program, arguments, count));
-	add_union(program, &program->instructions, PTE_DELEGATE_CALL, &call);
-	program->calls_backend = true;
+	synthetic_instruction(program, PTE_DELEGATE_CALL, &call);
 }
 
 static int32_t convert(struct synthetic *program, const char *name, int32_t x, double scale,
@@ -165,7 +197,7 @@ static int32_t convert(struct synthetic *program, const char *name, int32_t x, d
 {
 	int32_t arguments[6] = { x };
 
-	arguments[1] = add_scalar(program, PTE_VALUE_DOUBLE, &scale);
+	arguments[1] = synthetic_real(program, scale);
 	arguments[2] = synthetic_int(program, 0);
 	arguments[3] = synthetic_int(program, INT8_MIN);
 	arguments[4] = synthetic_int(program, INT8_MAX);
@@ -234,43 +266,72 @@ int32_t synthetic_convolution(struct synthetic *program, int32_t x)
 		VALUES(x, weights, none, ones, zeros, ones, transposed, zeros, groups));
 }
 
-static void add_backend(struct synthetic *program, struct builder_fields *plan,
-			struct builder_fields *root)
+static void set_default(struct builder_fields *fields, unsigned int id, builder_ref ref)
 {
-	struct builder_fields delegate = { 0 }, processed = { 0 }, data = { 0 };
+	if (!fields->sizes[id])
+		fields_set_ref(fields, id, ref);
+}
 
-	fields_set_ref(&delegate, PTE_DELEGATE_ID, text(program, SYNTHETIC_BACKEND));
-	fields_set_ref(&delegate, PTE_DELEGATE_PROCESSED,
-		       builder_table(&program->builder, &processed));
-	fields_set_ref(plan, PTE_PLAN_DELEGATES, list_of_one(program, &delegate));
-	fields_set_ref(&data, PTE_CONTENT, text(program, "inline data"));
-	fields_set_ref(root, PTE_PROGRAM_BACKEND_DELEGATE_DATA, list_of_one(program, &data));
+static void add_backend(struct synthetic *program)
+{
+	struct builder_fields processed = { 0 }, data = { 0 };
+	struct builder *builder = &program->builder;
+
+	set_default(&program->delegate, PTE_DELEGATE_ID, builder_text(builder, SYNTHETIC_BACKEND));
+	set_default(&program->delegate, PTE_DELEGATE_PROCESSED, builder_table(builder, &processed));
+	set_default(&program->plan, PTE_PLAN_DELEGATES,
+		    synthetic_repeat(program, &program->delegate, 1));
+	fields_set_ref(&data, PTE_CONTENT, builder_text(builder, "inline data"));
+	set_default(&program->root, PTE_PROGRAM_BACKEND_DELEGATE_DATA,
+		    synthetic_repeat(program, &data, 1));
+}
+
+void synthetic_end_method(struct synthetic *program, const char *name, const int32_t *inputs,
+			  size_t input_count, const int32_t *outputs, size_t output_count)
+{
+	uint64_t arenas[] = { 0, program->arena_bytes, program->arena_bytes };
+	struct builder_fields *plan = &program->plan;
+	struct builder *builder = &program->builder;
+
+	set_default(&program->chain, PTE_CHAIN_INSTRUCTIONS,
+		    builder_list_end(builder, &program->instructions));
+	set_default(plan, PTE_PLAN_NAME, builder_text(builder, name));
+	set_default(plan, PTE_PLAN_VALUES, builder_list_end(builder, &program->values));
+	set_default(plan, PTE_PLAN_INPUTS, indices(program, inputs, input_count));
+	set_default(plan, PTE_PLAN_OUTPUTS, indices(program, outputs, output_count));
+	set_default(plan, PTE_PLAN_CHAINS, synthetic_repeat(program, &program->chain, 1));
+	set_default(plan, PTE_PLAN_OPERATORS, builder_list_end(builder, &program->operators));
+	set_default(plan, PTE_PLAN_NON_CONST_BUFFER_SIZES,
+		    builder_vector(builder, arenas, ARRAY_SIZE(arenas), sizeof(*arenas)));
+	if (program->calls_backend)
+		add_backend(program);
+	builder_list_add(builder, &program->methods, plan);
+
+	*program = (struct synthetic){
+		.builder = program->builder,
+		.methods = program->methods,
+		.constants = program->constants,
+		.root = program->root,
+	};
+}
+
+void *synthetic_file(struct synthetic *program, size_t *size)
+{
+	struct builder_fields *root = &program->root;
+	struct builder *builder = &program->builder;
+	void *file = NULL;
+
+	set_default(root, PTE_PROGRAM_EXECUTION_PLAN, builder_list_end(builder, &program->methods));
+	set_default(root, PTE_PROGRAM_CONSTANT_BUFFER,
+		    builder_list_end(builder, &program->constants));
+	builder_finish(builder, builder_table(builder, root), PTE_IDENTIFIER, NULL, 0, &file, size,
+		       NULL);
+	return file;
 }
 
 void *synthetic_finish(struct synthetic *program, const int32_t *inputs, size_t input_count,
 		       const int32_t *outputs, size_t output_count, size_t *size)
 {
-	struct builder_fields chain = { 0 }, plan = { 0 }, root = { 0 };
-	struct builder *builder = &program->builder;
-	uint64_t arenas[] = { 0, program->arena_bytes };
-	void *file = NULL;
-
-	fields_set_ref(&chain, PTE_CHAIN_INSTRUCTIONS,
-		       builder_list_end(builder, &program->instructions));
-	fields_set_ref(&plan, PTE_PLAN_NAME, text(program, "forward"));
-	fields_set_ref(&plan, PTE_PLAN_VALUES, builder_list_end(builder, &program->values));
-	fields_set_ref(&plan, PTE_PLAN_INPUTS, indices(program, inputs, input_count));
-	fields_set_ref(&plan, PTE_PLAN_OUTPUTS, indices(program, outputs, output_count));
-	fields_set_ref(&plan, PTE_PLAN_CHAINS, list_of_one(program, &chain));
-	fields_set_ref(&plan, PTE_PLAN_OPERATORS, builder_list_end(builder, &program->operators));
-	fields_set_ref(&plan, PTE_PLAN_NON_CONST_BUFFER_SIZES,
-		       builder_vector(builder, arenas, 2, 8));
-	if (program->calls_backend)
-		add_backend(program, &plan, &root);
-	fields_set_ref(&root, PTE_PROGRAM_EXECUTION_PLAN, list_of_one(program, &plan));
-	fields_set_ref(&root, PTE_PROGRAM_CONSTANT_BUFFER,
-		       builder_list_end(builder, &program->constants));
-	builder_finish(builder, builder_table(builder, &root), PTE_IDENTIFIER, NULL, 0, &file, size,
-		       NULL);
-	return file;
+	synthetic_end_method(program, "forward", inputs, input_count, outputs, output_count);
+	return synthetic_file(program, size);
 }
