@@ -51,38 +51,27 @@ VECTOR_INLINE void split_channels(struct layout_transposition t, size_t channels
 	split_tile(tile_at(t, t.rows - step, 0, channels));
 }
 
-VECTOR_INLINE void cover_with_wide_tiles(struct layout_transposition t, size_t count)
+/* A wide tile is a vector long along the columns and @count across; a tall one, along the rows. */
+VECTOR_INLINE void cover_with_tiles(struct layout_transposition t, size_t count, bool wide)
 {
+	size_t length = wide ? t.columns : t.rows, breadth = wide ? t.rows : t.columns;
 	size_t step = VECTOR_BYTES / t.element_size;
 	size_t band = BAND_BYTES / t.element_size;
 
-	for (size_t first = 0; first < t.columns; first += band) {
-		size_t end = MIN(first + band, t.columns);
+	for (size_t first = 0; first < length; first += band) {
+		size_t end = MIN(first + band, length);
 
-		for (size_t position = 0; position < t.rows; position += count) {
-			size_t row = tile_start(position, count, t.rows);
+		for (size_t position = 0; position < breadth; position += count) {
+			size_t across = tile_start(position, count, breadth);
 
-			for (size_t column = first; column < end; column += step)
-				transpose_wide_tile(tile_at(
-					t, row, tile_start(column, step, t.columns), count));
-		}
-	}
-}
+			for (size_t next = first; next < end; next += step) {
+				size_t along = tile_start(next, step, length);
 
-VECTOR_INLINE void cover_with_tall_tiles(struct layout_transposition t, size_t count)
-{
-	size_t step = VECTOR_BYTES / t.element_size;
-	size_t band = BAND_BYTES / t.element_size;
-
-	for (size_t first = 0; first < t.rows; first += band) {
-		size_t end = MIN(first + band, t.rows);
-
-		for (size_t position = 0; position < t.columns; position += count) {
-			size_t column = tile_start(position, count, t.columns);
-
-			for (size_t row = first; row < end; row += step)
-				transpose_tall_tile(
-					tile_at(t, tile_start(row, step, t.rows), column, count));
+				if (wide)
+					transpose_wide_tile(tile_at(t, across, along, count));
+				else
+					transpose_tall_tile(tile_at(t, along, across, count));
+			}
 		}
 	}
 }
@@ -111,9 +100,9 @@ VECTOR_INLINE bool try_tiles(struct layout_transposition t, size_t count)
 		return false;
 
 	if (t.rows <= t.columns)
-		cover_with_wide_tiles(t, count);
+		cover_with_tiles(t, count, true);
 	else
-		cover_with_tall_tiles(t, count);
+		cover_with_tiles(t, count, false);
 	return true;
 }
 
