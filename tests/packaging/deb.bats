@@ -36,7 +36,7 @@ setup() {
 	classifies env LD_LIBRARY_PATH="$libraries" ./classify
 }
 
-@test "the modules from DKMS and the installed tools run a model through the kernel" {
+@test "the modules from DKMS, the unit and the udev rule let a user run a model" {
 	kernel=$("$TOP/tools/vm/kernel" stock)
 	release=$(ls "$kernel/root/lib/modules")
 	version=$(dpkg-deb -f neutron-dkms_*.deb Version)
@@ -47,6 +47,8 @@ setup() {
 		--kernelsourcedir "$kernel/build"
 	cp "dkms/neutron/$version/$release"/*/module/*.ko modules
 
-	"$TOP/tools/vm/run" --no-build --no-modules -- "$BATS_TEST_DIRNAME/install-in-guest"
+	"$TOP/tools/vm/run" --no-build --no-modules --log console -- \
+		"$BATS_TEST_DIRNAME/install-in-guest" || { tail -n 40 console && false; }
+	[ "$(<node)" = "root render 660" ]
 	[ "$(best_class outputs/out0.bin)" = "$(example_label)" ]
 }

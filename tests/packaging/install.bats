@@ -82,7 +82,7 @@ setup() {
 	unit=$PREFIX/lib/systemd/system/neutron-virtd.service
 	[ "$(sed -n 's/^ExecStart=\([^ ]*\).*/\1/p' "$unit")" = "$PREFIX/bin/neutron-virtd" ]
 	command -v systemd-analyze >/dev/null || skip "systemd-analyze is not installed"
-	run systemd-analyze verify --man=no "$unit"
+	run -0 systemd-analyze verify --man=no "$unit"
 	[[ $output != *neutron-virtd* ]]
 }
 
@@ -91,6 +91,16 @@ setup() {
 	[ -f "a stage/usr/lib/firmware/neutron-virt.elf" ]
 	[ -f "a stage/usr/local/lib/udev/rules.d/70-neutron.rules" ]
 	run -1 grep -r "a stage" "a stage"
+}
+
+@test "another CC or VERSION rebuilds what is already there, and nothing else does" {
+	object=$PWD/obj/lib/runtime/version.o
+	BUILD=$PWD tree_make "$object"
+	BUILD=$PWD tree_make --question "$object"
+	BUILD=$PWD tree_make "$object" VERSION=9.8.7
+	grep -qF 9.8.7 "$object"
+	BUILD=$PWD tree_make "$object" VERSION=9.8.7 CC=aarch64-linux-gnu-gcc
+	readelf -h "$object" | grep -q AArch64
 }
 
 @test "NXP's library is replaced only on request" {

@@ -8,7 +8,7 @@ lint_c = $(filter %.c %.h %.cc %.cpp %.hpp,$(lint_files))
 lint_kernel = $(filter kernel/% uapi/% tools/vm/keep_virtio/%,$(lint_c))
 lint_python = $(filter %.py,$(lint_files))
 lint_shell = $(sort $(filter %.sh %.bash %.bats,$(lint_files)) \
-	$(shell awk 'FNR == 1 { if (/^\043!.*[\/ ](ba)?sh\>/) print FILENAME; nextfile }' \
+	$(shell awk 'FNR == 1 { if (/^\043!.*[\/ ](ba)?sh( |$$)/) print FILENAME; nextfile }' \
 		/dev/null $(lint_files)))
 lint_devicetree = $(filter %.dtso Documentation/devicetree/%,$(lint_files))
 lint_tidy = $(filter-out $(lint_kernel),$(filter %.c,$(lint_c)))
@@ -39,9 +39,10 @@ lint-python:
 			"$$bin/mypy" --no-error-summary "$$folder"*.py || exit; \
 		done)
 
-# $(call checkpatch,FILES,OPTIONS)
-checkpatch = $(if $(1),"$(LINUX_SOURCE)/scripts/checkpatch.pl" --strict --terse --no-summary \
-	--show-types --no-tree $(2) --file $(1))
+# $(call checkpatch,FILES,OPTIONS). It writes a cache here when it meets a name in CamelCase.
+checkpatch = $(if $(1),trap 'rm -f .checkpatch-camelcase.*' EXIT; \
+	"$(LINUX_SOURCE)/scripts/checkpatch.pl" --strict --terse --no-summary --show-types --no-tree \
+	$(2) --file $(1))
 
 # Userspace has no BIT(); checkpatch knows that only of headers under include/uapi.
 lint-checkpatch:

@@ -48,8 +48,16 @@ $(call say,LD)
 $(Q)$(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(1)
 endef
 
+# Objects for another architecture, or of another release, are out of date.
+BUILT_FOR := $(firstword $(subst -, ,$(MACHINE))) $(VERSION)
+ifneq ($(file <$(BUILD)/obj/built-for),$(BUILT_FOR))
+.PHONY: $(BUILD)/obj/built-for
+endif
+$(BUILD)/obj/built-for:
+	@mkdir -p $(@D) && echo '$(BUILT_FOR)' >$@
+
 # Set OBJECT_FLAGS on an object for flags that it alone needs.
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(BUILD)/obj/built-for
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(NEUTRON_CPPFLAGS) $(CPPFLAGS) $(NEUTRON_CFLAGS) $(CFLAGS) $(OBJECT_FLAGS) \

@@ -18,6 +18,13 @@ EXTRA_OEMAKE = "V=1 PREFIX=${prefix} BINDIR=${bindir} LIBDIR=${libdir} INCLUDEDI
     DATADIR=${datadir} FIRMWAREDIR=${nonarch_base_libdir}/firmware \
     UDEVDIR=${nonarch_base_libdir}/udev/rules.d UNITDIR=${systemd_system_unitdir}"
 
+# stb is a header. The build links it as a library, which is how Debian provides it.
+LDFLAGS += "-L${B}"
+do_compile:prepend() {
+    ${CC} ${CFLAGS} -fPIC -DSTB_IMAGE_IMPLEMENTATION -xc -c ${STAGING_INCDIR}/stb/stb_image.h -o stb.o
+    ${AR} rcs libstb.a stb.o
+}
+
 do_install() {
     oe_runmake DESTDIR=${D} install-library install-tools ${PACKAGECONFIG_CONFARGS}
 }
@@ -27,6 +34,8 @@ FILES:${PN} += "${nonarch_base_libdir}/udev"
 FILES:${PN}-compat = "${libdir}/libNeutronDriver.so"
 FILES:${PN}-tools = "${bindir}/neutronctl"
 FILES:${PN}-virt = "${bindir}/neutron-virtd ${nonarch_base_libdir}/firmware ${systemd_system_unitdir}"
+# The firmware image is an ELF file for the NPU's RISC-V core.
+INSANE_SKIP:${PN}-virt = "arch"
 RRECOMMENDS:${PN} = "kernel-module-neutron"
 
 SYSTEMD_PACKAGES = "${PN}-virt"
