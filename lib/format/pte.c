@@ -35,11 +35,6 @@ static const enum neutron_type types[] = {
 	[27] = NEUTRON_TYPE_UINT16,
 };
 
-int pte_type_code(enum neutron_type type)
-{
-	return type_to_code(types, ARRAY_SIZE(types), type);
-}
-
 enum neutron_type pte_type_from_code(int64_t code)
 {
 	return type_from_code(types, ARRAY_SIZE(types), code);

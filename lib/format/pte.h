@@ -213,8 +213,6 @@ bool pte_calls_neutron(const struct pte_method *method, const struct pte_instruc
 bool pte_compile_spec(const struct pte_delegate *delegate, const char *key,
 		      struct neutron_blob *value);
 
-/* The schema's code for @type, or -1; and the reverse. */
-int pte_type_code(enum neutron_type type);
 enum neutron_type pte_type_from_code(int64_t code);
 
 /* -ENOEXEC, saying whose it is, for a program that other backends run and Neutron does not. */

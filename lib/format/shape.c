@@ -31,14 +31,6 @@ enum neutron_type type_from_code(const enum neutron_type *types, size_t count, i
 	return (uint64_t)code < count ? types[code] : NEUTRON_TYPE_UNKNOWN;
 }
 
-int type_to_code(const enum neutron_type *types, size_t count, enum neutron_type type)
-{
-	for (size_t code = 0; type != NEUTRON_TYPE_UNKNOWN && code < count; code++)
-		if (types[code] == type)
-			return (int)code;
-	return -1;
-}
-
 int shape_read(struct fb_vector sizes, enum neutron_type type, struct shape *shape, size_t *bytes,
 	       struct neutron_error *error)
 {

@@ -15,8 +15,7 @@ struct shape {
 int shape_read(struct fb_vector sizes, enum neutron_type type, struct shape *shape, size_t *bytes,
 	       struct neutron_error *error);
 
-/* Code @code of a container's schema, whose types are listed by code in @types; and the reverse. */
+/* Code @code of a container's schema, whose types are listed by code in @types. */
 enum neutron_type type_from_code(const enum neutron_type *types, size_t count, int64_t code);
-int type_to_code(const enum neutron_type *types, size_t count, enum neutron_type type);
 
 #endif

@@ -264,7 +264,7 @@ static const struct pte_method *choose_method(const struct pte_program *program,
 	}
 	if (name || (named && (count_graphs(named) || !with_graph)))
 		return named;
-	return with_graph || !program->method_count ? with_graph : program->methods;
+	return with_graph ?: program->methods;
 }
 
 int aot_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
@@ -283,8 +283,7 @@ int aot_load_plan(const void *data, size_t size, const char *method_name, struct
 		return ret;
 	method = choose_method(host->program, method_name);
 	if (!method)
-		return failure(error, -ENOENT, "the program has no method \"%s\"",
-			       method_name ?: USUAL_METHOD);
+		return failure(error, -ENOENT, "the program has no method \"%s\"", method_name);
 	for (const struct pte_method *other = host->program->methods; other != method; other++)
 		host->next_graph += count_graphs(other);
 
