@@ -161,12 +161,9 @@ static void sim_allocates_nothing_either(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(an_inference_is_two_system_calls_and_no_allocation,
-						board_plug, board_unplug),
-		cmocka_unit_test_setup_teardown(only_the_inputs_and_outputs_are_synced, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(sim_allocates_nothing_either, board_plug,
-						board_unplug),
+		BOARD_TEST(an_inference_is_two_system_calls_and_no_allocation),
+		BOARD_TEST(only_the_inputs_and_outputs_are_synced),
+		BOARD_TEST(sim_allocates_nothing_either),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,14 +174,10 @@ static void what_cannot_be_shared_is_named(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(an_export_reaches_its_tensor_and_nothing_else,
-						board_plug, board_unplug),
-		cmocka_unit_test_setup_teardown(foreign_buffers_stand_in_for_tensors, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(one_graphs_output_is_anothers_input, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(what_cannot_be_shared_is_named, board_plug,
-						board_unplug),
+		BOARD_TEST(an_export_reaches_its_tensor_and_nothing_else),
+		BOARD_TEST(foreign_buffers_stand_in_for_tensors),
+		BOARD_TEST(one_graphs_output_is_anothers_input),
+		BOARD_TEST(what_cannot_be_shared_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -251,25 +251,15 @@ static void the_drop_in_library_encodes_each_failure(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(the_default_is_the_first_node_and_never_sim,
-						board_plug, board_unplug),
-		cmocka_unit_test_setup_teardown(a_node_without_permission_is_named, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(
-			each_failure_has_its_own_error_and_the_job_runs_again, board_plug,
-			board_unplug),
-		cmocka_unit_test_setup_teardown(an_unplug_ends_the_job_and_wakes_its_descriptor,
-						board_plug, board_unplug),
-		cmocka_unit_test_setup_teardown(a_wait_outlasts_signals_and_ends_at_its_own_time,
-						board_plug, board_unplug),
-		cmocka_unit_test_setup_teardown(a_full_queue_says_so_and_loses_nothing, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(missing_firmware_is_named, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(silicon_takes_only_its_own_target, board_plug,
-						board_unplug),
-		cmocka_unit_test_setup_teardown(the_drop_in_library_encodes_each_failure,
-						board_plug, board_unplug),
+		BOARD_TEST(the_default_is_the_first_node_and_never_sim),
+		BOARD_TEST(a_node_without_permission_is_named),
+		BOARD_TEST(each_failure_has_its_own_error_and_the_job_runs_again),
+		BOARD_TEST(an_unplug_ends_the_job_and_wakes_its_descriptor),
+		BOARD_TEST(a_wait_outlasts_signals_and_ends_at_its_own_time),
+		BOARD_TEST(a_full_queue_says_so_and_loses_nothing),
+		BOARD_TEST(missing_firmware_is_named),
+		BOARD_TEST(silicon_takes_only_its_own_target),
+		BOARD_TEST(the_drop_in_library_encodes_each_failure),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
