@@ -78,6 +78,15 @@ has_ended() {
 	refuses 'cannot run the converter no-such-converter: No such file' compile
 }
 
+@test "converter: a command or a temporary directory that cannot work" {
+	converter 'exit 0'
+	refuses 'more than 256 words' compile --compile-flags "$(seq -s ' ' 300)"
+	refuses 'its own flag for profiling' compile --profile
+	TMPDIR=$PWD/absent refuses "cannot make a directory in $PWD/absent" compile
+	CONVERTER=' '
+	refuses 'command is empty' compile
+}
+
 @test "converter: the partition that it failed on is kept on request" {
 	converter 'exit 1'
 	run -1 compile --intermediates-dir kept
@@ -107,6 +116,8 @@ has_ended() {
 	refuses "the converter's output" compile
 	converter 'mkfifo "$4"'
 	refuses 'not a file' compile
+	converter 'ln -s "$4" "$4"'
+	refuses 'Too many levels of symbolic links' compile
 	converter "neutronctl compile '$DEMO_MODEL' -o \"\$4\""
 	refuses 'turned 2 inputs and 3 outputs into 1 and 1' compile
 	converter 'exec neutronctl "${@:1:8}"'

@@ -40,6 +40,8 @@ static void errors_have_nxps_encoding(void **state)
 	assert_string_equal(getNeutronErrorCategory(0x2a), "DMAPI_ERROR");
 	assert_string_equal(getNeutronErrorComponent(-1), "UNKNOWN");
 	assert_string_equal(getNeutronErrorCategory(0xfb), "UNKNOWN");
+	assert_string_equal(getNeutronErrorCategory(0x01), "UNKNOWN");
+	assert_string_equal(getNeutronErrorCategory(ENONE), "NONE");
 	assert_int_equal(GEN_NEUTRON_ERROR(1, 0x1f, -1), 0x7fffff79);
 }
 
@@ -163,6 +165,26 @@ static void memory_is_aligned_and_the_version_is_ours(void **state)
 	assert_string_equal(text, NEUTRON_VERSION);
 }
 
+static void a_message_is_printed_only_on_request(void **state)
+{
+	int terminal = dup(STDERR_FILENO), ends[2];
+	char text[200] = "";
+
+	assert_int_equal(pipe(ends), 0);
+	dup2(ends[1], STDERR_FILENO);
+	neutronRunBlocking(NULL, &data);
+	setenv("NEUTRON_COMPAT_LOG", "1", 1);
+	neutronRunBlocking(NULL, &data);
+	unsetenv("NEUTRON_COMPAT_LOG");
+	dup2(terminal, STDERR_FILENO);
+	close(terminal);
+	close(ends[1]);
+
+	assert_true(read(ends[0], text, sizeof(text) - 1) > 0);
+	assert_string_equal(text, "libNeutronDriver: the handle is not a prepared model\n");
+	close(ends[0]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -175,6 +197,7 @@ int main(void)
 		cmocka_unit_test(init_fails_without_a_device),
 		cmocka_unit_test(the_rest_is_unsupported),
 		cmocka_unit_test(memory_is_aligned_and_the_version_is_ours),
+		cmocka_unit_test(a_message_is_printed_only_on_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "format/tflite.h"
 #include "graphs.h"
+#include "support/sample_graphs.h"
 #include "support/test.h"
 
 #define NXP_V1_MODEL "neutron/mcxn94x/ds_cnn_s.mcxn94x.2.2.2-bf7fd170.tflite"
@@ -297,6 +298,23 @@ static void test_a_result_that_would_not_load_is_refused(void **state)
 		"would not load: NeutronGraph operator 0: the model claims 262145 or more inputs");
 }
 
+static void test_a_payload_or_a_method_of_a_tflite_is_refused(void **state)
+{
+	struct sample payload = sample_mixer();
+	struct compile_result result;
+	struct neutron_error error;
+	struct plan plan;
+
+	assert_refused(compile_model(payload.data, payload.size, &(struct compile_options){ 0 },
+				     &result, &error),
+		       -ENOEXEC, &error, "the bare payload of one converted graph");
+	assert_refused(plan_load(payload.data, payload.size, NULL, &plan, &error), -ENOEXEC, &error,
+		       "the bare payload");
+	assert_refused(plan_load("....TFL3", 8, "forward", &plan, &error), -EINVAL, &error,
+		       "a .tflite has no methods");
+	free(payload.data);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -312,6 +330,7 @@ int main(void)
 		cmocka_unit_test(test_truncated_files),
 		cmocka_unit_test(test_too_many_graphs),
 		cmocka_unit_test(test_a_result_that_would_not_load_is_refused),
+		cmocka_unit_test(test_a_payload_or_a_method_of_a_tflite_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

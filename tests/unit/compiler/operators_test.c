@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
+#include "compiler/lower.h"
 #include "graphs.h"
 #include "support/test.h"
 
@@ -150,6 +151,56 @@ static void test_concatenation(void **state)
 	assert_stays(&graph, "no fused activation");
 }
 
+static void test_integer_operands_of_the_wrong_length(void **state)
+{
+	static const int32_t zeros[100];
+	struct ir_graph graph = { 0 };
+
+	assert_stays(with_integers(&graph, IR_MEAN, 2, zeros, 100), "the axes and");
+	assert_stays(with_integers(&graph, IR_PAD, 2, zeros, 3), "the paddings and");
+	assert_stays(with_integers(&graph, IR_SLICE, 3, zeros, 1), "the slice and");
+	assert_stays(with_integers(&graph, IR_STRIDED_SLICE, 4, zeros, 3), "the slice and");
+	assert_stays(with_integers(&graph, IR_SPLIT_V, 3, zeros, 2), "exactly one axis");
+
+	convolution(&graph)->nodes->op = IR_RESIZE_BILINEAR;
+	graph.nodes->inputs[1] = BIAS;
+	graph.nodes->input_count = 2;
+	assert_stays(&graph, "the new size and");
+}
+
+/* The host lowers a node without asking the NPU's constraints first. */
+static void assert_not_lowered(struct ir_graph *graph, int code, const char *cause)
+{
+	struct lowered_node lowered;
+	struct neutron_error error;
+
+	assert_refused(lower_node(graph, graph->nodes, &lowered, &error), code, &error, cause);
+	ir_graph_free(graph);
+}
+
+static void test_what_the_host_cannot_lower(void **state)
+{
+	struct ir_graph graph = { 0 };
+
+	convolution(&graph)->tensors[FILTER].obstacle = "is sparse";
+	assert_not_lowered(&graph, -ENOTSUP, "is sparse");
+	convolution(&graph)->tensors[X].rank = 7;
+	assert_not_lowered(&graph, -ENOTSUP, "more than 6 dimensions");
+	convolution(&graph)->tensors[Y].quantization.count = 2;
+	assert_not_lowered(&graph, -ENOTSUP, "only a filter may");
+	convolution(&graph)->nodes->output_count = 0;
+	assert_not_lowered(&graph, -EINVAL, "no output");
+	convolution(&graph)->nodes->op = IR_FULLY_CONNECTED;
+	graph.nodes->options.weights_format = 1;
+	assert_not_lowered(&graph, -ENOTSUP, "shuffled");
+	with_integers(&graph, IR_MEAN, 2, LIST(0))->tensors[1].data = NULL;
+	assert_not_lowered(&graph, -ENOTSUP, "input 1 is not a constant of integers");
+	with_integers(&graph, IR_CONCATENATION, 1, LIST(0))->nodes->options.activation = 1;
+	assert_not_lowered(&graph, -ENOTSUP, "fused activation");
+	with_integers(&graph, IR_STRIDED_SLICE, 4, LIST(1, 1))->nodes->options.ellipsis_mask = 1;
+	assert_not_lowered(&graph, -ENOTSUP, "an ellipsis");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -158,6 +209,8 @@ int main(void)
 		cmocka_unit_test(test_scales_for_each_channel),
 		cmocka_unit_test(test_integer_operands),
 		cmocka_unit_test(test_concatenation),
+		cmocka_unit_test(test_integer_operands_of_the_wrong_length),
+		cmocka_unit_test(test_what_the_host_cannot_lower),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

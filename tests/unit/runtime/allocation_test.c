@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "compiler/compiler.h"
+#include "format/pte.h"
 #include "support/rig.h"
 
 static struct neutron_error error;
@@ -182,10 +183,14 @@ static int create_job(const void *argument)
 	return ret;
 }
 
+/* With every optional step that allocates. */
 static int compile(const void *argument)
 {
 	const struct neutron_blob *file = argument;
-	const struct compile_options options = { 0 };
+	const struct aot_options aot = { .fuse_quantization = true };
+	const struct compile_options options = {
+		.aot = fb_has_identifier(*file, PTE_IDENTIFIER) ? &aot : NULL,
+	};
 	struct compile_result result = { 0 };
 	int ret = compile_model(file->data, file->size, &options, &result, &error);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/util.h"
@@ -243,6 +244,27 @@ static void sim_has_no_dma_bufs(void **state)
 	rig_destroy(&rig);
 }
 
+static void running_out_of_descriptors_is_named_and_passes(void **state)
+{
+	struct rig rig = rig_create(NULL, USUAL_ADDER, SESSION());
+	struct neutron_error listing;
+	struct rlimit usual;
+	int fd, count;
+	char **paths;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }), 0);
+	fd = neutron_job_get_fd(rig.job, &error);
+	count = neutron_device_list(&paths, &listing);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+
+	assert_refused(fd, -EMFILE, &error, "cannot create the job's descriptor");
+	assert_refused(count, -EMFILE, &listing, "cannot list /dev/accel");
+	assert_true(neutron_job_get_fd(rig.job, &error) >= 0);
+	assert_ok(adder_run(rig.job, 1, &error), &error);
+	rig_destroy(&rig);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,6 +278,7 @@ int main(void)
 		cmocka_unit_test(bad_microcode_is_a_firmware_error),
 		cmocka_unit_test(objects_are_freed_in_any_order),
 		cmocka_unit_test(sim_has_no_dma_bufs),
+		cmocka_unit_test(running_out_of_descriptors_is_named_and_passes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

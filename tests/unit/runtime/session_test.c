@@ -137,6 +137,18 @@ static void real_microcode_is_refused_unless_a_dry_run_is_asked_for(void **state
 	rig_destroy(&rig);
 }
 
+static void an_unknown_payload_variant_is_refused(void **state)
+{
+	const struct neutron_model_options options = { .size = sizeof(options),
+						       .variant = NEUTRON_PAYLOAD_C + 1 };
+	struct sample file = USUAL_ADDER;
+	struct neutron_model *model;
+
+	assert_refused(neutron_model_from_memory(file.data, file.size, &options, &model, &error),
+		       -EINVAL, &error, "unknown payload variant 4");
+	free(file.data);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -146,6 +158,7 @@ int main(void)
 		cmocka_unit_test(memory_is_the_blobs_the_scratch_and_the_tensor_sets),
 		cmocka_unit_test(options_may_come_from_a_newer_program),
 		cmocka_unit_test(real_microcode_is_refused_unless_a_dry_run_is_asked_for),
+		cmocka_unit_test(an_unknown_payload_variant_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: MIT
+/* Parts of the .tflite schema that no converter here writes, by their published field numbers. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "compiler/builder.h"
+#include "format/tflite.h"
+#include "graphs.h"
+#include "support/test.h"
+
+#define TAIL "tail"
+#define TAIL_OFFSET 16384
+#define MAX_TENSORS 1024
+
+enum {
+	INPUT,
+	INNER,
+	ACTIVATED,
+	CONSTANT,
+	OUTPUT
+};
+
+/* Two RELUs, and then a custom operator with a constant. A test sets more fields of each part. */
+struct source {
+	struct builder builder;
+	struct builder_fields root, buffer, custom_operator, last_relu;
+	struct builder_fields tensors[OUTPUT + 1], scales[OUTPUT + 1];
+	size_t output_copies; /* more entries in the list of tensors, which share one table */
+	struct compile_result result;
+	struct neutron_error error;
+};
+
+static void set_default(struct builder_fields *fields, unsigned int id, builder_ref ref)
+{
+	if (!fields->sizes[id])
+		fields_set_ref(fields, id, ref);
+}
+
+static builder_ref integers(struct source *s, const int32_t *values, size_t count)
+{
+	return builder_vector(&s->builder, values, count, sizeof(*values));
+}
+
+static builder_ref list_of_one(struct source *s, const struct builder_fields *fields)
+{
+	builder_ref table = builder_table(&s->builder, fields);
+
+	return builder_refs(&s->builder, &table, 1);
+}
+
+static builder_ref write_tensors(struct source *s)
+{
+	builder_ref tables[MAX_TENSORS];
+	size_t count = ARRAY_SIZE(s->tensors) + s->output_copies;
+
+	fields_set(&s->tensors[CONSTANT], 2, 4, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(s->tensors); i++) {
+		set_default(&s->scales[i], 2, builder_vector(&s->builder, &(float){ 0.5f }, 1, 4));
+		set_default(&s->tensors[i], 0, integers(s, LIST(4)));
+		fields_set(&s->tensors[i], 1, 1, IR_INT8);
+		set_default(&s->tensors[i], 4, builder_table(&s->builder, &s->scales[i]));
+		tables[i] = builder_table(&s->builder, &s->tensors[i]);
+	}
+	for (size_t i = ARRAY_SIZE(s->tensors); i < count; i++)
+		tables[i] = tables[OUTPUT];
+	return builder_refs(&s->builder, tables, count);
+}
+
+static builder_ref write_operators(struct source *s)
+{
+	struct builder_fields first_relu = { 0 };
+	struct builder_list list = { 0 };
+
+	set_default(&first_relu, 1, integers(s, LIST(INPUT)));
+	set_default(&first_relu, 2, integers(s, LIST(INNER)));
+	set_default(&s->last_relu, 1, integers(s, LIST(INNER)));
+	set_default(&s->last_relu, 2, integers(s, LIST(ACTIVATED)));
+	fields_set(&s->custom_operator, 0, 4, 1);
+	set_default(&s->custom_operator, 1, integers(s, LIST(ACTIVATED, CONSTANT)));
+	set_default(&s->custom_operator, 2, integers(s, LIST(OUTPUT)));
+	builder_list_add(&s->builder, &list, &first_relu);
+	builder_list_add(&s->builder, &list, &s->last_relu);
+	builder_list_add(&s->builder, &list, &s->custom_operator);
+	return builder_list_end(&s->builder, &list);
+}
+
+static builder_ref write_root(struct source *s)
+{
+	struct builder_fields subgraph = { 0 }, relu = { 0 }, custom = { 0 }, empty = { 0 };
+	struct builder_list codes = { 0 }, buffers = { 0 };
+
+	fields_set(&relu, 0, 1, 19);
+	fields_set(&custom, 0, 1, 32);
+	fields_set_ref(&custom, 1, builder_text(&s->builder, "Mystery"));
+	builder_list_add(&s->builder, &codes, &relu);
+	builder_list_add(&s->builder, &codes, &custom);
+	if (!s->buffer.sizes[1])
+		fields_set_ref(&s->buffer, 0, builder_bytes(&s->builder, "data", 4, 16));
+	builder_list_add(&s->builder, &buffers, &empty);
+	builder_list_add(&s->builder, &buffers, &s->buffer);
+	fields_set_ref(&subgraph, 0, write_tensors(s));
+	fields_set_ref(&subgraph, 1, integers(s, LIST(INPUT)));
+	fields_set_ref(&subgraph, 2, integers(s, LIST(OUTPUT)));
+	fields_set_ref(&subgraph, 3, write_operators(s));
+
+	fields_set(&s->root, 0, 4, 3);
+	fields_set_ref(&s->root, 1, builder_list_end(&s->builder, &codes));
+	set_default(&s->root, 2, list_of_one(s, &subgraph));
+	fields_set_ref(&s->root, 4, builder_list_end(&s->builder, &buffers));
+	return builder_table(&s->builder, &s->root);
+}
+
+/* The file ends with TAIL, after the FlatBuffer. */
+static int compile(struct source *s)
+{
+	static uint8_t file[TAIL_OFFSET + sizeof(TAIL) - 1];
+	void *data;
+	size_t size;
+
+	assert_ok(builder_finish(&s->builder, write_root(s), "TFL3", NULL, 0, &data, &size,
+				 &s->error),
+		  &s->error);
+	assert_true(size <= TAIL_OFFSET);
+	memset(file, 0, sizeof(file));
+	memcpy(file, data, size);
+	memcpy(file + TAIL_OFFSET, TAIL, sizeof(TAIL) - 1);
+	free(data);
+	return compile_model(file, sizeof(file), &(struct compile_options){ 0 }, &s->result,
+			     &s->error);
+}
+
+static void reset(struct source *s)
+{
+	compile_result_free(&s->result);
+	memset(s, 0, sizeof(*s));
+}
+
+static void assert_source_refused(struct source *s, int code, const char *cause)
+{
+	assert_refused(compile(s), code, &s->error, cause);
+	assert_null(s->result.data);
+	reset(s);
+}
+
+static void assert_last_relu_stays(struct source *s, const char *cause)
+{
+	assert_ok(compile(s), &s->error);
+	assert_null(s->result.report.nodes[0].reason);
+	assert_non_null(strstr(s->result.report.nodes[1].reason ?: "", cause));
+	reset(s);
+}
+
+static void point_at_tail(struct builder_fields *fields, unsigned int offset_id, uint64_t size)
+{
+	fields_set(fields, offset_id, 8, TAIL_OFFSET);
+	fields_set(fields, offset_id + 1, 8, size);
+}
+
+static void assert_text(struct neutron_blob blob, const char *text)
+{
+	assert_int_equal(blob.size, strlen(text));
+	assert_memory_equal(blob.data, text, blob.size);
+}
+
+static struct fb_table first_entry(struct fb_table table, unsigned int id)
+{
+	return fb_table_at(fb_vector(table, id, FB_OFFSET_SIZE), 0);
+}
+
+static void test_rare_fields_survive(void **state)
+{
+	struct builder_fields details = { 0 }, variant = { 0 }, group = { 0 }, external = { 0 };
+	const struct tflite_tensor *constant;
+	struct tflite_model *model;
+	struct source s = { 0 };
+
+	point_at_tail(&s.buffer, 1, 4);
+	point_at_tail(&s.custom_operator, 9, 3);
+	fields_set_ref(&details, 0, builder_bytes(&s.builder, "details", 7, 16));
+	fields_set(&s.scales[CONSTANT], 4, 1, 1);
+	fields_set_ref(&s.scales[CONSTANT], 5, builder_table(&s.builder, &details));
+	fields_set_ref(&variant, 0, integers(&s, LIST(5, 6)));
+	fields_set_ref(&s.tensors[CONSTANT], 9, list_of_one(&s, &variant));
+	fields_set_ref(&group, 0, builder_text(&s.builder, "group"));
+	fields_set_ref(&s.root, 8, list_of_one(&s, &group));
+	fields_set_ref(&external, 4, builder_text(&s.builder, "packing"));
+	fields_set_ref(&s.root, 9, list_of_one(&s, &external));
+	assert_ok(compile(&s), &s.error);
+
+	assert_ok(tflite_read((struct neutron_blob){ s.result.data, s.result.size }, &model,
+			      &s.error),
+		  &s.error);
+	constant = &model->tensors[fb_i32_at(model->operators[1].inputs, 1)];
+	assert_text(constant->data, "tail");
+	assert_text(model->operators[1].custom_options, "tai");
+	assert_text(fb_bytes(fb_table(fb_table(constant->table, 4), 5), 0), "details");
+	assert_int_equal(fb_i32_at(fb_vector(first_entry(constant->table, 9), 0, 4), 1), 6);
+	assert_string_equal(fb_string(first_entry(model->root, 8), 0), "group");
+	assert_string_equal(fb_string(first_entry(model->root, 9), 4), "packing");
+	tflite_free(model);
+	reset(&s);
+}
+
+static void test_odd_tensors_keep_their_operator_on_the_host(void **state)
+{
+	struct source s = { 0 };
+
+	fields_set_ref(&s.tensors[ACTIVATED], 7, integers(&s, LIST(-1)));
+	assert_last_relu_stays(&s, "of a fixed shape");
+	fields_set_ref(&s.scales[ACTIVATED], 3,
+		       builder_vector(&s.builder, (int64_t[]){ 0, 0 }, 2, 8));
+	assert_last_relu_stays(&s, "Tensors must be dense");
+	fields_set_ref(&s.last_relu, 2, integers(&s, LIST(ACTIVATED, -1)));
+	assert_last_relu_stays(&s, "does not have this operator");
+}
+
+static void test_what_cannot_be_carried_over_is_refused(void **state)
+{
+	struct source s = { 0 };
+
+	fields_set(&s.tensors[CONSTANT], 10, 4, 1);
+	assert_source_refused(&s, -ENOTSUP, "in a separate file");
+	fields_set(&s.scales[CONSTANT], 4, 1, 2);
+	assert_source_refused(&s, -ENOTSUP, "by blocks or along several axes");
+}
+
+static void test_damage_is_refused(void **state)
+{
+	static const float many_scales[2000];
+	struct builder_fields named = { 0 }, signature = { 0 };
+	struct source s = { 0 };
+
+	point_at_tail(&s.buffer, 1, 5);
+	assert_source_refused(&s, -EBADMSG, "buffer 1 ends past");
+	point_at_tail(&s.custom_operator, 9, 5);
+	assert_source_refused(&s, -EBADMSG, "custom options end past");
+	fields_set_ref(&s.root, 2, builder_refs(&s.builder, &(builder_ref){ 0 }, 0));
+	assert_source_refused(&s, -EBADMSG, "it has no subgraph");
+	fields_set_ref(&s.custom_operator, 2, integers(&s, LIST(OUTPUT, INNER)));
+	assert_source_refused(&s, -EBADMSG, "writes tensor 1, which already has a value");
+
+	fields_set(&named, 1, 4, INNER);
+	fields_set_ref(&signature, 0, list_of_one(&s, &named));
+	fields_set_ref(&s.root, 7, list_of_one(&s, &signature));
+	assert_source_refused(&s, -EBADMSG, "a signature names tensor 1");
+
+	fields_set_ref(&s.scales[OUTPUT], 2,
+		       builder_vector(&s.builder, many_scales, ARRAY_SIZE(many_scales), 4));
+	s.output_copies = 1000;
+	assert_source_refused(&s, -E2BIG, "more scales than its file can hold");
+}
+
+/* The converted model, with an operand of its graph's node changed to "omitted". */
+static void assert_omission_refused(bool is_output, uint32_t index, const char *cause)
+{
+	struct tflite_model *model;
+	struct source s = { 0 };
+	struct fb_vector operands;
+	struct plan plan;
+
+	assert_ok(compile(&s), &s.error);
+	assert_ok(tflite_read((struct neutron_blob){ s.result.data, s.result.size }, &model,
+			      &s.error),
+		  &s.error);
+	operands = is_output ? model->operators[0].outputs : model->operators[0].inputs;
+	store_u32((uint8_t *)operands.data + sizeof(int32_t) * index, (uint32_t)-1);
+	assert_refused(plan_load(s.result.data, s.result.size, NULL, &plan, &s.error), -EBADMSG,
+		       &s.error, cause);
+	plan_free(&plan);
+	tflite_free(model);
+	reset(&s);
+}
+
+static void test_a_graph_that_omits_a_tensor_is_refused(void **state)
+{
+	assert_omission_refused(false, 0, "one of its tensors is left out");
+	assert_omission_refused(true, 1, "graph 0 lacks an output");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_rare_fields_survive),
+		cmocka_unit_test(test_odd_tensors_keep_their_operator_on_the_host),
+		cmocka_unit_test(test_what_cannot_be_carried_over_is_refused),
+		cmocka_unit_test(test_damage_is_refused),
+		cmocka_unit_test(test_a_graph_that_omits_a_tensor_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
