@@ -4,7 +4,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "neutronctl/amounts.h"
 #include "neutronctl/memory.h"
+
+/* The library limits each job buffer, but a small file can claim thousands of them. */
+#define MAX_NPU_BYTES ((uint64_t)2 << 30)
 
 /* A .pte's plan has no scales, though the program may state those of its inputs and outputs. */
 static int adopt_scales(struct ir_graph *flow, const int32_t *ids, uint32_t count,
@@ -39,12 +43,13 @@ static int load_method(const struct model *model, struct plan *plan, struct neut
 
 	ret = ret ?: model_plan(model, plan, error);
 	ret = ret ?: plan_prepare(plan, error);
-	ret = ret   ?:
-		      adopt_scales(flow, flow->inputs, flow->input_count, method->inputs,
+	if (!ret)
+		ret = adopt_scales(flow, flow->inputs, flow->input_count, method->inputs,
 				   method->input_count, error);
-	return ret   ?:
-		       adopt_scales(flow, flow->outputs, flow->output_count, method->outputs,
-				    method->output_count, error);
+	if (!ret)
+		ret = adopt_scales(flow, flow->outputs, flow->output_count, method->outputs,
+				   method->output_count, error);
+	return ret;
 }
 
 static int load_plan(const struct engine *engine, struct plan *plan, struct neutron_error *error)
@@ -158,6 +163,38 @@ static void find_feed_ports(struct engine *engine)
 	free(port_of_tensor);
 }
 
+static struct neutron_session_options session_options(const struct engine *engine)
+{
+	return (struct neutron_session_options){
+		.size = sizeof(struct neutron_session_options),
+		.job_count = engine->settings.lane_count,
+		.timeout_ms = engine->settings.timeout_ms,
+		.flags = NEUTRON_SESSION_TIMINGS,
+	};
+}
+
+static int check_npu_memory(const struct engine *engine, struct neutron_error *error)
+{
+	const struct neutron_session_options options = session_options(engine);
+	uint64_t total = 0;
+
+	for (uint32_t n = 0; n < engine->flow->node_count; n++) {
+		const struct neutron_graph *graph = engine->steps[n].graph;
+		uint64_t bytes = 0;
+		int ret = graph ? neutron_session_memory(graph, &options, &bytes, error) : 0;
+
+		if (ret)
+			return ret;
+		total += bytes;
+	}
+	if (total <= MAX_NPU_BYTES)
+		return 0;
+	return failure(
+		error, -E2BIG,
+		"its graphs need %s together, and the limit is %s; --graph N runs one Neutron graph alone",
+		bytes_text(total).text, bytes_text(MAX_NPU_BYTES).text);
+}
+
 int engine_load(struct engine *engine, struct neutron_error *error)
 {
 	int ret = neutron_model_check_converted(engine->model.parsed, error);
@@ -170,6 +207,8 @@ int engine_load(struct engine *engine, struct neutron_error *error)
 	}
 	if (!ret)
 		ret = add_steps(engine, engine->lanes[0].plan.steps, error);
+	if (!ret)
+		ret = check_npu_memory(engine, error);
 	if (ret)
 		return failure_in(error, ret, "%s", engine->model.path);
 	find_feed_ports(engine);
@@ -178,12 +217,7 @@ int engine_load(struct engine *engine, struct neutron_error *error)
 
 static int create_session(struct engine *engine, uint32_t step, struct neutron_error *error)
 {
-	const struct neutron_session_options options = {
-		.size = sizeof(options),
-		.job_count = engine->settings.lane_count,
-		.timeout_ms = engine->settings.timeout_ms,
-		.flags = NEUTRON_SESSION_TIMINGS,
-	};
+	const struct neutron_session_options options = session_options(engine);
 	struct graph_step *graph = &engine->steps[step];
 	int ret = neutron_session_create(engine->device, graph->graph, &options, &graph->session,
 					 error);
