@@ -9,7 +9,7 @@
 #include <misc/neutron_virt.h>
 #include <neutron/error.h>
 
-#include "format/tensor_array.h"
+#include "sim/sim.h"
 
 #define FIRMWARE_IMAGE_NAME "neutron-virt.elf"
 

@@ -8,7 +8,6 @@
 #include "base/util.h"
 #include "firmware/firmware.h"
 #include "firmware/protocol.h"
-#include "sim/sim.h"
 
 #define NEVER INT64_MAX
 
