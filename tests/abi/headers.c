@@ -14,7 +14,8 @@
 	_Static_assert(offsetof(struct type, field) == (offset) &&           \
 			       sizeof(((struct type *)0)->field) == (bytes), \
 		       "ABI break: " #type "." #field " moved or changed size");
-#define VALUE(name, value) _Static_assert((name) == (value), "ABI break: " #name " changed");
+#define VALUE(name, value) \
+	_Static_assert((name) == (typeof(name))(value), "ABI break: " #name " changed");
 #define FUNCTION(name, type)                                             \
 	_Static_assert(__builtin_types_compatible_p(typeof(name), type), \
 		       "ABI break: " #name " changed its type");
