@@ -15,7 +15,7 @@ static struct neutron_error error;
 
 /* For this thread alone: the firmware's threads make ioctls too. */
 static _Thread_local struct {
-	int countdown;
+	int countdown, code;
 	unsigned long request;
 	int (*alter)(void *reply); /* returns an errno */
 } sabotage;
@@ -32,7 +32,7 @@ int ioctl(int fd, unsigned long request, ...)
 	argument = va_arg(arguments, void *);
 	va_end(arguments);
 	if (!gives_back && sabotage.countdown && !--sabotage.countdown) {
-		errno = ENOSR;
+		errno = sabotage.code ?: ENOSR;
 		return -1;
 	}
 	ret = (int)syscall(SYS_ioctl, fd, request, argument);
@@ -109,6 +109,14 @@ static void each_failed_ioctl_is_named_and_nothing_is_kept(void **state)
 	sabotage.countdown = 0;
 }
 
+static void a_lack_of_memory_has_its_remedy(void **state)
+{
+	sabotage.countdown = 3;
+	sabotage.code = ENOSPC;
+	assert_refused(open_and_run(), -ENOMEM, &error, "use fewer jobs");
+	sabotage.code = 0;
+}
+
 static int name_another_driver(void *reply)
 {
 	memcpy(((struct drm_version *)reply)->name, "rocket", sizeof("rocket"));
@@ -163,6 +171,7 @@ static void rare_and_future_statuses_are_failures(void **state)
 	} cases[] = {
 		{ DRM_NEUTRON_STATUS_CANCELLED, -ECANCELED, "submit it again" },
 		{ DRM_NEUTRON_STATUS_NO_MEMORY, -ENOMEM, "no memory to start the job" },
+		{ DRM_NEUTRON_STATUS_UNPLUGGED, -ENODEV, "is gone" },
 		{ FUTURE_STATUS, -EIO, "unknown status 99" },
 	};
 
@@ -191,6 +200,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		BOARD_TEST(each_failed_ioctl_is_named_and_nothing_is_kept),
+		BOARD_TEST(a_lack_of_memory_has_its_remedy),
 		BOARD_TEST(another_driver_or_a_bad_mapping_is_refused),
 		BOARD_TEST(rare_and_future_statuses_are_failures),
 		BOARD_TEST(a_descriptor_that_cannot_be_armed_wakes_early),

@@ -240,6 +240,9 @@ static void test_damage_is_refused(void **state)
 	fields_set_ref(&s.custom_operator, 2, integers(&s, LIST(OUTPUT, INNER)));
 	assert_source_refused(&s, -EBADMSG, "writes tensor 1, which already has a value");
 
+	fields_set_ref(&s.custom_operator, 2, integers(&s, LIST(OUTPUT, INPUT)));
+	assert_source_refused(&s, -EBADMSG, "input 0 is also a constant or an operator's output");
+
 	fields_set(&named, 1, 4, INNER);
 	fields_set_ref(&signature, 0, list_of_one(&s, &named));
 	fields_set_ref(&s.root, 7, list_of_one(&s, &signature));
@@ -251,8 +254,9 @@ static void test_damage_is_refused(void **state)
 	assert_source_refused(&s, -E2BIG, "more scales than its file can hold");
 }
 
-/* The converted model, with an operand of its graph's node changed to "omitted". */
-static void assert_omission_refused(bool is_output, uint32_t index, const char *cause)
+/* Alter an operand of the converted model's graph node. Index -1 is the length of their list. */
+static void assert_altered_node_refused(bool is_output, ptrdiff_t index, int32_t value,
+					const char *cause)
 {
 	struct tflite_model *model;
 	struct source s = { 0 };
@@ -264,7 +268,7 @@ static void assert_omission_refused(bool is_output, uint32_t index, const char *
 			      &s.error),
 		  &s.error);
 	operands = is_output ? model->operators[0].outputs : model->operators[0].inputs;
-	store_u32((uint8_t *)operands.data + sizeof(int32_t) * index, (uint32_t)-1);
+	store_u32((int32_t *)operands.data + index, (uint32_t)value);
 	assert_refused(plan_load(s.result.data, s.result.size, NULL, &plan, &s.error), -EBADMSG,
 		       &s.error, cause);
 	plan_free(&plan);
@@ -274,8 +278,10 @@ static void assert_omission_refused(bool is_output, uint32_t index, const char *
 
 static void test_a_graph_that_omits_a_tensor_is_refused(void **state)
 {
-	assert_omission_refused(false, 0, "one of its tensors is left out");
-	assert_omission_refused(true, 1, "graph 0 lacks an output");
+	assert_altered_node_refused(false, 0, TFLITE_OMITTED_TENSOR,
+				    "one of its tensors is left out");
+	assert_altered_node_refused(true, 1, TFLITE_OMITTED_TENSOR, "graph 0 lacks an output");
+	assert_altered_node_refused(true, -1, 3, "3 outputs, but its microcode implies 4 and 4");
 }
 
 int main(void)

@@ -149,6 +149,14 @@ static void an_unknown_payload_variant_is_refused(void **state)
 	free(file.data);
 }
 
+static void a_path_that_cannot_be_followed_is_named(void **state)
+{
+	struct neutron_device *device;
+
+	assert_refused(neutron_device_open("/dev/null/accel0", NULL, &device, &error), -ENOTDIR,
+		       &error, "cannot open /dev/null/accel0: Not a directory");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +167,7 @@ int main(void)
 		cmocka_unit_test(options_may_come_from_a_newer_program),
 		cmocka_unit_test(real_microcode_is_refused_unless_a_dry_run_is_asked_for),
 		cmocka_unit_test(an_unknown_payload_variant_is_refused),
+		cmocka_unit_test(a_path_that_cannot_be_followed_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

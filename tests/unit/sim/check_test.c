@@ -61,6 +61,7 @@ static void convolutions_are_consistent(void **state)
 	op.parameters.window = UNIT_WINDOW;
 	refuse(inputs[0].rank, 3, EINVAL, "4 axes");
 	refuse(inputs[ISA_FILTER].rank, 3, EINVAL, "4 axes");
+	refuse(inputs[0].type, ISA_INT16, ENOTSUP, "the input must be int8");
 	refuse(inputs[ISA_FILTER].type, ISA_INT16, ENOTSUP, "filter must be int8");
 	refuse(inputs[ISA_FILTER].zero_point, 1, ENOTSUP, "zero point must be 0");
 	refuse(inputs[ISA_FILTER].shape[3], 1, EINVAL, "channels do not match");
@@ -207,6 +208,18 @@ static void the_encoder_refuses_what_would_not_run(void **state)
 	isa_encoder_release(&encoder);
 }
 
+static void types_and_ranks_agree(void **state)
+{
+	struct isa_instruction op = unary(ISA_MAX_POOL_2D, INT8(1, 4, 4, 2), INT8(1, 4, 4, 2));
+
+	op.parameters.window = UNIT_WINDOW;
+	refuse(parameters.window.stride_height, 0, EINVAL, "strides");
+	op = unary(ISA_TRANSPOSE, INT8(4), INT8(4));
+	refuse(outputs[0], INT8(4, 1), EINVAL, "output's shape");
+	op = unary(ISA_PAD, INT8(4), INT8(4));
+	refuse(outputs[0], INT8(4, 1), EINVAL, "output's shape");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +230,7 @@ int main(void)
 		cmocka_unit_test(movement_stays_inside_its_operands),
 		cmocka_unit_test(work_is_limited_on_the_host),
 		cmocka_unit_test(the_encoder_refuses_what_would_not_run),
+		cmocka_unit_test(types_and_ranks_agree),
 	};
 
 	return cmocka_run_group_tests_name("sim/check", tests, NULL, NULL);
