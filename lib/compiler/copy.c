@@ -9,29 +9,7 @@
 /* Enough for any scalar, and for the quantisation details and blobs that vectors of bytes hold. */
 #define BYTES_ALIGNMENT 16
 
-static const uint8_t *table_end(struct fb_table table)
-{
-	uint16_t size = load_u16(table.reader->data + table.vtable + sizeof(size));
-
-	return table.reader->data + MIN(table.position + size, table.reader->size);
-}
-
-/* The room up to the next field holds the scalar, and perhaps padding that is harmless to copy. */
-static size_t scalar_width(struct fb_table table, const uint8_t *field)
-{
-	const uint8_t *end = table_end(table);
-	size_t width = sizeof(uint64_t);
-
-	for (unsigned int id = 0; id < MIN(table.field_count, BUILDER_MAX_FIELDS); id++) {
-		const uint8_t *other = fb_field(table, id, 1);
-
-		if (other && other > field && other < end)
-			end = other;
-	}
-	while (width > 1 && end - field < (ptrdiff_t)width)
-		width /= 2;
-	return width;
-}
+_Static_assert(BUILDER_MAX_FIELDS <= FB_MAX_FIELDS, "each copied field must bound its neighbours");
 
 static bool may_be_offset(const struct fb_reader *reader, const uint8_t *field, size_t width)
 {
@@ -46,7 +24,8 @@ static void copy_scalar(struct builder *builder, struct builder_fields *fields,
 			struct fb_table source, unsigned int id, bool is_known)
 {
 	const uint8_t *field = fb_field(source, id, 1);
-	size_t width = scalar_width(source, field);
+	/* This may include padding, which is harmless to copy. */
+	size_t width = fb_scalar_room(source, id);
 	uint64_t value = 0;
 
 	if (!is_known && may_be_offset(source.reader, field, width))

@@ -78,15 +78,47 @@ int fb_check(const struct fb_reader *reader, struct neutron_error *error)
 		reader->damaged_at, reader->size);
 }
 
+/* From the start of the table; 0 if the field is absent. */
+static size_t field_offset(struct fb_table table, unsigned int id)
+{
+	if (id >= table.field_count)
+		return 0;
+	return load_u16(table.reader->data + table.vtable + VTABLE_HEADER_BYTES +
+			id * sizeof(uint16_t));
+}
+
 const uint8_t *fb_field(struct fb_table table, unsigned int id, size_t size)
 {
-	uint16_t offset;
+	size_t offset = field_offset(table, id);
 
-	if (id >= table.field_count)
-		return NULL;
-	offset = load_u16(table.reader->data + table.vtable + VTABLE_HEADER_BYTES +
-			  id * sizeof(uint16_t));
 	return offset ? range(table.reader, (uint64_t)table.position + offset, size) : NULL;
+}
+
+size_t fb_scalar_room(struct fb_table table, unsigned int id)
+{
+	size_t offset = field_offset(table, id), position = table.position + offset;
+	size_t table_size = load_u16(table.reader->data + table.vtable + sizeof(uint16_t));
+	size_t room = table_size > offset ? table_size - offset : 0, width = sizeof(uint64_t);
+
+	/* Other readers ignore the table's size, so trust an aligned scalar to reach past it. */
+	room = MAX(room, position & -position);
+	room = MIN(room, table.reader->size - position);
+	for (unsigned int other = 0; other < MIN(table.field_count, FB_MAX_FIELDS); other++)
+		if (field_offset(table, other) > offset)
+			room = MIN(room, field_offset(table, other) - offset);
+	while (width > room)
+		width /= 2;
+	return width;
+}
+
+static const uint8_t *scalar(struct fb_table table, unsigned int id, size_t size)
+{
+	const uint8_t *field = fb_field(table, id, size);
+
+	if (!field || size <= fb_scalar_room(table, id))
+		return field;
+	damage(table.reader, field - table.reader->data);
+	return NULL;
 }
 
 static const uint8_t *element(struct fb_vector vector, size_t index, size_t size)
@@ -100,7 +132,7 @@ static const uint8_t *element(struct fb_vector vector, size_t index, size_t size
 #define DEFINE_FIELD_READER(name, result_type, type)                          \
 	result_type name(struct fb_table table, unsigned int id, type absent) \
 	{                                                                     \
-		const uint8_t *field = fb_field(table, id, sizeof(absent));   \
+		const uint8_t *field = scalar(table, id, sizeof(absent));     \
                                                                               \
 		if (field)                                                    \
 			memcpy(&absent, field, sizeof(absent));               \

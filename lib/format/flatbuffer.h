@@ -38,6 +38,8 @@ struct fb_vector {
 
 /* The element size of a vector of tables or strings. */
 #define FB_OFFSET_SIZE 4
+/* More than any table of either schema has. */
+#define FB_MAX_FIELDS 32
 
 bool fb_has_identifier(struct neutron_blob file, const char *identifier);
 
@@ -49,6 +51,12 @@ int fb_check(const struct fb_reader *reader, struct neutron_error *error);
 
 /* Where the @size bytes of a field lie, or NULL if it is absent. */
 const uint8_t *fb_field(struct fb_table table, unsigned int id, size_t size);
+
+/*
+ * The widest scalar, up to 8 bytes, that a field found by fb_field() can hold without running into
+ * the next. Reading a wider one is damage, so a copy of this many bytes reads the same.
+ */
+size_t fb_scalar_room(struct fb_table table, unsigned int id);
 
 uint8_t fb_u8(struct fb_table table, unsigned int id, uint8_t absent);
 int32_t fb_i8(struct fb_table table, unsigned int id, int8_t absent);

@@ -11,7 +11,6 @@
 #include "compiler/tflite/import.h"
 #include "compiler/tflite/rewrite.h"
 #include "compiler/tflite/screen.h"
-#include "format/description.h"
 #include "format/limits.h"
 #include "format/target.h"
 
@@ -136,17 +135,6 @@ static int refuse_undelegated(const struct conversion *c, const struct compile_r
 		       report->nodes[0].op, report->nodes[0].reason);
 }
 
-/* The graphs add tensors, operands and names, which may take a model past the library's limits. */
-static int refuse_unloadable(const struct compile_result *result, struct neutron_error *error)
-{
-	struct neutron_blob file = { result->data, result->size };
-	struct description description = { 0 };
-	int ret = describe_file(&description, file, error);
-
-	description_release(&description);
-	return ret ? failure_in(error, ret, "the converted model would not load") : 0;
-}
-
 static int convert(struct conversion *c, struct compile_result *result, struct neutron_error *error)
 {
 	int ret = screen_model(c->model, error);
@@ -167,7 +155,7 @@ static int convert(struct conversion *c, struct compile_result *result, struct n
 	if (!ret)
 		ret = tflite_rewrite(c->model, &c->partitioning, c->programs, &result->data,
 				     &result->size, error);
-	return ret ? ret : refuse_unloadable(result, error);
+	return ret;
 }
 
 int tflite_convert(const void *data, size_t size, const struct compile_options *options,

@@ -141,6 +141,70 @@ static void test_the_limit_holds_without_reading_the_data(void **state)
 	assert_refused(finish(&builder, 0, &file, &error), -E2BIG, &error, "limit of 1000 bytes");
 }
 
+/* Entry 1 of a vtable is its table's size, and entry 2 is the place of field 0. */
+static void set_vtable_entry(struct file *file, size_t entry, uint16_t value)
+{
+	memcpy((uint8_t *)file->data + file->root.vtable + entry * sizeof(value), &value,
+	       sizeof(value));
+}
+
+/* Other readers ignore that size, so such a file works everywhere else. */
+static void test_a_table_that_understates_its_size_is_copied_whole(void **state)
+{
+	struct builder_fields fields = { 0 };
+	struct builder builder = { 0 };
+	struct neutron_error error;
+	struct file first, second;
+
+	fields_set(&fields, 0, 8, 0x1122334455667788);
+	assert_ok(finish(&builder, builder_table(&builder, &fields), &first, &error), &error);
+	set_vtable_entry(&first, 1, 8);
+	assert_ok(finish(&builder,
+			 copy_table(&builder, first.root, (struct table_layout){ ".", NULL }),
+			 &second, &error),
+		  &error);
+	assert_int_equal(fb_u64(second.root, 0, 0), 0x1122334455667788);
+	assert_ok(fb_check(&second.reader, &error), &error);
+	free(first.data);
+	free(second.data);
+}
+
+/* Otherwise the compiler would check one value, and its output would hold another. */
+static void test_a_scalar_is_damaged_or_the_same_in_a_copy(void **state)
+{
+	unsigned int damaged = 0, copied = 0;
+
+	for (uint16_t place = 1; place < 20; place++) {
+		struct builder_fields fields = { 0 };
+		struct builder builder = { 0 };
+		struct neutron_error error;
+		struct file first, second;
+		uint32_t value;
+
+		for (unsigned int id = 0; id < 4; id++)
+			fields_set(&fields, id, 4, 0x01020304 + id * 0x10101010);
+		assert_ok(finish(&builder, builder_table(&builder, &fields), &first, &error),
+			  &error);
+		set_vtable_entry(&first, 2, place);
+		value = fb_u32(first.root, 1, 0);
+		if (first.reader.damaged) {
+			damaged++;
+		} else {
+			assert_ok(finish(&builder,
+					 copy_table(&builder, first.root,
+						    (struct table_layout){ "....", NULL }),
+					 &second, &error),
+				  &error);
+			assert_int_equal(fb_u32(second.root, 1, 0), value);
+			free(second.data);
+			copied++;
+		}
+		free(first.data);
+	}
+	assert_int_equal(damaged, 3);
+	assert_int_equal(copied, 16);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +212,8 @@ int main(void)
 		cmocka_unit_test(test_vectors_are_aligned_and_survive_a_copy),
 		cmocka_unit_test(test_a_newer_field_is_copied_unless_it_may_be_an_offset),
 		cmocka_unit_test(test_the_limit_holds_without_reading_the_data),
+		cmocka_unit_test(test_a_table_that_understates_its_size_is_copied_whole),
+		cmocka_unit_test(test_a_scalar_is_damaged_or_the_same_in_a_copy),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
