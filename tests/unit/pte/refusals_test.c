@@ -97,8 +97,13 @@ static void test_a_damaged_program_is_refused(void **state)
 static void test_what_we_cannot_rewrite_is_refused(void **state)
 {
 	const struct builder_fields empty = { 0 };
-	struct synthetic program = { 0 };
+	struct builder_fields processed = { 0 };
+	struct synthetic program = { .calls_backend = true };
 
+	fields_set(&processed, PTE_PROCESSED_LOCATION, 1, 2);
+	fields_set_ref(&program.delegate, PTE_DELEGATE_PROCESSED,
+		       builder_table(&program.builder, &processed));
+	assert_usual_refused(&program, -ENOTSUP, "unknown data location 2");
 	synthetic_instruction(&program, PTE_FREE_CALL, &empty);
 	assert_usual_refused(&program, -ENOTSUP, "has dynamic shapes");
 	fields_set_ref(&program.plan, PTE_PLAN_CHAINS, synthetic_repeat(&program, &empty, 2));
