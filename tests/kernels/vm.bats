@@ -34,6 +34,29 @@ vm() {
 	[[ $output == *"example.c:1"*"the kernel warned" ]]
 }
 
+# crash_first_boot MODULES: a stand-in for QEMU that prints an oops, and then removes itself.
+crash_first_boot() {
+	cat >qemu-system-x86_64 <<-END
+		#!/bin/bash
+		for word; do
+			[[ \$word != file:*/console ]] ||
+				printf 'Oops: int3: 0000\\r\\nModules linked in:$1\\r\\n' >"\${word#file:}"
+		done
+		rm "\$0"
+	END
+	chmod +x qemu-system-x86_64
+}
+
+@test "a stale breakpoint gets a second boot only before any module is loaded" {
+	PATH=$PWD:$PATH
+	crash_first_boot ''
+	run -0 vm -- echo booted
+	[[ $output == *"booting again"*booted ]]
+	crash_first_boot ' neutron'
+	run -1 vm -- echo booted
+	[[ $output == *"the kernel warned" ]]
+}
+
 @test "a guest that does not finish is stopped" {
 	run -1 vm --timeout 1 -- sleep 1000
 	[[ $output == *"stopped after 1 s"* ]]
