@@ -25,7 +25,8 @@ check-abi-libraries: $(ABI_LIBRARIES:%=$(BUILD)/lib/%.so)
 	done
 
 check-abi-breaks: $(LIBNEUTRON_SHARED)
-	$(Q)ABIDIFF='$(ABIDIFF)' ABI_CPPFLAGS='$(ABI_CPPFLAGS)' LIBRARY=$< bats tests/abi/breaks.bats
+	$(Q)ABIDIFF='$(ABIDIFF)' ABI_CPPFLAGS='$(ABI_CPPFLAGS)' LIBRARY=$< \
+		bats --print-output-on-failure tests/abi/breaks.bats
 
 record-abi: $(ABI_LIBRARIES:%=$(BUILD)/lib/%.so)
 	$(Q)for name in ioctls library; do \

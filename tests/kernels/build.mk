@@ -42,4 +42,4 @@ check-debug-stress: debug-ready
 CHECKS += check-vm
 
 check-vm:
-	$(Q)bats tests/kernels/vm.bats
+	$(Q)bats --print-output-on-failure tests/kernels/vm.bats

@@ -23,8 +23,9 @@ vm() {
 	END
 	WORD="o'clock" run -7 --separate-stderr vm -- sh script "a 'b" '' '$*' < <(echo typed)
 	[ "$output" = "a 'b||\$*|o'clock|typed|lo|" ]
+	# The script's own notices, of a download or a second boot, come before the command's.
 	# shellcheck disable=SC2154
-	[ "$stderr" = complaint ]
+	[ "${stderr_lines[-1]}" = complaint ]
 	[ "$(cat file)" = kept ]
 	[ ! -e ../outside ]
 }

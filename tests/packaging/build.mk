@@ -6,4 +6,4 @@ CHECKS += check-install check-cross
 
 check-install: all $(MAN_PAGES)
 check-install check-cross check-deb: check-%:
-	$(Q)BUILD=$(BUILD) bats tests/packaging/$*.bats
+	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/packaging/$*.bats
