@@ -141,14 +141,16 @@ FIXTURE(rule)
 FIXTURE_VARIANT(rule)
 {
 	const char *complaint;
+	uint32_t board;
 	struct step steps[12];
 };
 
-#define RULE(name, complaint, ...)            \
-	FIXTURE_VARIANT_ADD(rule, name)       \
-	{                                     \
-		complaint, STEPS(__VA_ARGS__) \
+#define RULE_ON(board, name, complaint, ...)         \
+	FIXTURE_VARIANT_ADD(rule, name)              \
+	{                                            \
+		complaint, board, STEPS(__VA_ARGS__) \
 	}
+#define RULE(...) RULE_ON(0, __VA_ARGS__)
 
 RULE(read_unpowered, "power off", { READ, REG_STATUS });
 RULE(write_unpowered, "power off", STOP);
@@ -178,7 +180,16 @@ RULE(firmware_register, "not the host's", BOOTED, { REG_STATUS, 0 });
 RULE(handshake_overwritten, "APPCTRL", BOOTED, { REG_APPCTRL, APPCTRL_DOORBELL });
 RULE(head_outside_ring, "outside the log ring", BOOTED, { REG_HEAD, LOG_SIZE });
 RULE(sync_by_dma_segment, "not consecutive", { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_SEGMENT });
-RULE(sync_after_unmap, "not mapped", { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED });
+RULE(sync_after_unmap, "sync of memory", { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED });
+RULE(list_synced_after_unmap, "sync of a list",
+     { MISTAKE, NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED_LIST });
+RULE(list_unmapped_twice, "unmap of a list", { MISTAKE, NEUTRON_VIRT_MISTAKE_UNMAP_LIST_TWICE });
+RULE(hole_unmapped, "unmap of address 0", { MISTAKE, NEUTRON_VIRT_MISTAKE_UNMAP_HOLE });
+RULE(domain_freed, "freed while attached", { MISTAKE, NEUTRON_VIRT_MISTAKE_FREE_ATTACHED });
+RULE(buffer_unmapped_during_job, "job was unmapped", BOOTED,
+     { MISTAKE, NEUTRON_VIRT_MISTAKE_UNMAP_JOB });
+RULE_ON(NEUTRON_VIRT_PLUG_NO_IOMMU, buffer_freed_during_job, "job was freed", BOOTED,
+	{ MISTAKE, NEUTRON_VIRT_MISTAKE_FREE_JOB });
 RULE(domain_during_job, "domain was changed", BOOTED,
      { MISTAKE, NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN }, RUN,
      { MISTAKE, NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN });
@@ -187,12 +198,13 @@ RULE(interrupt_storm, "never acknowledged", { POWER, 1 },
 
 FIXTURE_SETUP(rule)
 {
+	const struct firmware_board board = { .flags = variant->board };
 	const struct firmware_behaviour behaviour = {
 		.hold = true,
 		.hardware = NEUTRON_VIRT_QUIET | NEUTRON_VIRT_STALE_INTERRUPT,
 	};
 
-	ASSERT_EQ(0, npu_create(&self->npu, NULL, &behaviour));
+	ASSERT_EQ(0, npu_create(&self->npu, &board, &behaviour));
 	ASSERT_EQ(-EBUSY, peek(self->npu.firmware, REG_STATUS));
 	ASSERT_EQ(0, npu_unbind(&self->npu));
 }

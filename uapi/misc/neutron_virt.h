@@ -151,6 +151,12 @@ enum neutron_virt_mistake {
 	NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED,
 	NEUTRON_VIRT_MISTAKE_SWITCH_DOMAIN,
 	NEUTRON_VIRT_MISTAKE_IGNORE_INTERRUPT,
+	NEUTRON_VIRT_MISTAKE_SYNC_UNMAPPED_LIST,
+	NEUTRON_VIRT_MISTAKE_UNMAP_LIST_TWICE,
+	NEUTRON_VIRT_MISTAKE_UNMAP_HOLE, /* in an IOMMU domain */
+	NEUTRON_VIRT_MISTAKE_FREE_ATTACHED, /* an IOMMU domain */
+	NEUTRON_VIRT_MISTAKE_UNMAP_JOB, /* start a job, and unmap its buffer */
+	NEUTRON_VIRT_MISTAKE_FREE_JOB, /* likewise, on a board without an IOMMU */
 };
 
 /**
@@ -162,7 +168,7 @@ enum neutron_virt_mistake {
  * @write: 1 or 0
  *
  * On a plugged device, NEUTRON_VIRT_SPACE_MISTAKE makes the &enum neutron_virt_mistake in @value.
- * EBUSY while a driver is bound.
+ * ENODEV if it is for the other kind of board, and EBUSY while a driver is bound.
  */
 struct neutron_virt_host_access {
 	__u32 space;
