@@ -124,6 +124,19 @@ has_ended() {
 	refuses 'wrote no *_kernel_selection.c' compile --dump-kernel-selection-code
 }
 
+@test "converter: one that changes a tensor's size" {
+	MODEL=$TOP/tests/models/pte/operator.abs.pte
+	converter "neutronctl compile '$DEMO_MODEL' -o \"\$4\""
+	refuses 'bytes to 784' compile
+}
+
+@test "converter: an empty TMPDIR means /tmp" {
+	converter 'echo "$2" >"$NOTES"' 'exec neutronctl "$@"'
+	TMPDIR='' compile
+	input=$(<"$NOTES")
+	[[ $input == /tmp/neutron-*/partition.tflite && ! -e ${input%/*} ]]
+}
+
 @test "converter: a real result with operators beside the graph" {
 	need_corpus
 	converter "cp '$CORPUS'/neutron/imxrt700/cifarnet.*.tflite \"\$4\""

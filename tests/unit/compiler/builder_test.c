@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/util.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -130,6 +131,27 @@ static void test_a_newer_field_is_copied_unless_it_may_be_an_offset(void **state
 	free(second.data);
 }
 
+static void test_a_table_of_too_many_fields_is_not_copied(void **state)
+{
+	/* The root's offset, a vtable with one field too many, and the table that points back to it. */
+	uint16_t words[2 + 2 + BUILDER_MAX_FIELDS + 2 + 2] = { sizeof(words) - 4, 0,
+							       2 * (2 + BUILDER_MAX_FIELDS + 1),
+							       4 };
+	struct builder builder = { 0 };
+	struct neutron_error error;
+	struct fb_reader reader;
+	struct fb_table root;
+	struct file copy;
+
+	words[ARRAY_SIZE(words) - 2] = sizeof(words) - 8;
+	root = fb_root(&reader, (struct neutron_blob){ (const uint8_t *)words, sizeof(words) });
+	assert_int_equal(root.field_count, BUILDER_MAX_FIELDS + 1);
+	assert_refused(finish(&builder,
+			      copy_table(&builder, root, (struct table_layout){ "", NULL }), &copy,
+			      &error),
+		       -ENOTSUP, &error, "newer schema");
+}
+
 static void test_the_limit_holds_without_reading_the_data(void **state)
 {
 	struct builder builder = { .limit = 1000 };
@@ -211,6 +233,7 @@ int main(void)
 		cmocka_unit_test(test_scalars_are_aligned_and_survive_a_copy),
 		cmocka_unit_test(test_vectors_are_aligned_and_survive_a_copy),
 		cmocka_unit_test(test_a_newer_field_is_copied_unless_it_may_be_an_offset),
+		cmocka_unit_test(test_a_table_of_too_many_fields_is_not_copied),
 		cmocka_unit_test(test_the_limit_holds_without_reading_the_data),
 		cmocka_unit_test(test_a_table_that_understates_its_size_is_copied_whole),
 		cmocka_unit_test(test_a_scalar_is_damaged_or_the_same_in_a_copy),

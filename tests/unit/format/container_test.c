@@ -89,6 +89,8 @@ static void a_pte_must_agree_with_its_payload(void **state)
 
 static void absurd_claims_are_refused(void **state)
 {
+	static const int32_t many[1 << 16];
+
 	assert_file_refused(TFLITE(.rank = 9), -E2BIG, "9 dimensions");
 	assert_file_refused(TFLITE(.rank = 8, .dimension = INT32_MAX), -E2BIG, "bytes in a tensor");
 	assert_file_refused(TFLITE(.dimension = -1), -EBADMSG, "static shapes");
@@ -98,6 +100,8 @@ static void absurd_claims_are_refused(void **state)
 	assert_file_refused(TFLITE(.subgraphs = 5000), -E2BIG, "5000 subgraphs");
 	assert_file_refused(TFLITE(.operators = 5000, .custom_code = "NeutronGraph"), -E2BIG,
 			    "5000 graphs");
+	assert_file_refused(PTE(.calls = 100, .args = many, .arg_count = ARRAY_SIZE(many)), -E2BIG,
+			    "operands");
 	assert_file_refused(PTE(.methods = 5000), -E2BIG, "5000 methods");
 	assert_file_refused(PTE(.methods = 1000, .values = 100000), -E2BIG, "values");
 	assert_file_refused(PTE(.methods = 1000, .calls = 100000), -E2BIG, "instructions");

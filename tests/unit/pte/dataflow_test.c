@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/util.h"
 #include "compiler/pte/values.h"
 #include "fixture.h"
 #include "synthetic.h"
@@ -103,6 +104,31 @@ static void test_a_write_in_place_waits_for_earlier_readers(void **state)
 	fixture_close(&fixture);
 }
 
+/* Neither a constant nor the caller's memory is in an arena, where the file wants the result. */
+static void test_a_result_in_place_of_unplanned_memory_is_planned(void **state)
+{
+	static const char *const listings[] = {
+		"w[8] = const -1; r = relu_ w; " CLUSTER("[8]", "0.03", "b = abs a",
+							 "0.03") "; return y r",
+		"w[8]@0; r = relu_ w; " CLUSTER("[8]", "0.03", "b = abs a", "0.03") "; return y r",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(listings); i++) {
+		struct fixture fixture;
+		struct reading out;
+		int32_t result;
+
+		assert_ok(fixture_compile_listing(&fixture, listings[i], NULL), &fixture.error);
+		assert_sound_memory_plan(&fixture.result);
+		reading_open(&out, fixture.result.data, fixture.result.size, NULL);
+		result = node_named(&out, "aten::relu_.out")->outputs[0];
+		assert_true(out.flow.tensors[result].stored.planned);
+		assert_int_equal(out.flow.tensors[result].stored.memory_id, 1);
+		reading_close(&out);
+		fixture_close(&fixture);
+	}
+}
+
 static void test_a_buffer_keeps_its_memory_and_first_value(void **state)
 {
 	const struct flow_tensor *buffer;
@@ -169,6 +195,32 @@ static void test_another_backend_with_a_view_and_scratch(void **state)
 		assert_true(offset >= scratch + 4096 ||
 			    offset + SYNTHETIC_ELEMENTS * sizeof(float) <= scratch);
 	}
+	reading_close(&out);
+	fixture_close(&fixture);
+}
+
+/* Its index is next to the output's, so the buffer looks like an output that nothing reads. */
+static void test_a_buffer_of_another_backend_is_not_reused(void **state)
+{
+	struct synthetic p = { 0 };
+	struct fixture fixture = { 0 };
+	int32_t x = synthetic_tensor(&p, SYNTHETIC_INT8);
+	int32_t buffer = synthetic_tensor(&p, SYNTHETIC_INT8);
+	int32_t y = synthetic_tensor(&p, SYNTHETIC_INT8);
+	struct reading out;
+
+	synthetic_delegate(&p, 0, VALUES(x, buffer, y));
+	y = synthetic_dequantize(&p, synthetic_abs(&p, y), SYNTHETIC_SCALE);
+	y = synthetic_unary(&p, "aten::sin", y);
+	assert_ok(fixture_compile_synthetic(&fixture, &p, &x, 1, &y, 1), &fixture.error);
+
+	reading_open(&out, fixture.result.data, fixture.result.size, NULL);
+	buffer = out.flow.tensor_of_value[fb_i32_at(out.flow.nodes[0].instruction->args, 1)];
+	for (int32_t i = 0; i < (int32_t)out.graph.tensor_count; i++)
+		assert_true(i == buffer || !out.flow.tensors[i].stored.planned ||
+			    offset_of(&out, i) >= offset_of(&out, buffer) + SYNTHETIC_ELEMENTS ||
+			    offset_of(&out, i) + out.flow.tensors[i].bytes <=
+				    offset_of(&out, buffer));
 	reading_close(&out);
 	fixture_close(&fixture);
 }
@@ -299,8 +351,10 @@ int main(void)
 		cmocka_unit_test(test_a_part_of_a_tensor_is_refused),
 		cmocka_unit_test(test_a_custom_kernel_gets_scratch_of_its_own),
 		cmocka_unit_test(test_a_write_in_place_waits_for_earlier_readers),
+		cmocka_unit_test(test_a_result_in_place_of_unplanned_memory_is_planned),
 		cmocka_unit_test(test_a_buffer_keeps_its_memory_and_first_value),
 		cmocka_unit_test(test_another_backend_with_a_view_and_scratch),
+		cmocka_unit_test(test_a_buffer_of_another_backend_is_not_reused),
 		cmocka_unit_test(test_a_number_from_the_caller_is_no_constant),
 		cmocka_unit_test(test_a_threshold_from_the_caller_makes_no_prelu),
 		cmocka_unit_test(test_an_input_means_what_its_first_dequantize_says),
