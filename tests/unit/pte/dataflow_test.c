@@ -124,6 +124,7 @@ static void test_a_result_in_place_of_unplanned_memory_is_planned(void **state)
 		result = node_named(&out, "aten::relu_.out")->outputs[0];
 		assert_true(out.flow.tensors[result].stored.planned);
 		assert_int_equal(out.flow.tensors[result].stored.memory_id, 1);
+		assert_false(out.flow.storages[out.flow.tensors[result].storage].persistent);
 		reading_close(&out);
 		fixture_close(&fixture);
 	}
