@@ -1,15 +1,29 @@
 // SPDX-License-Identifier: MIT
 /*
  * The path that silicon takes: a device-tree node, mapped registers, clocks and a real SMMUv3
- * driver. Behind the node of plain-memory.dtsi is RAM, so no firmware ever answers.
+ * driver. Behind the nodes of plain-memory.dtsi is RAM, so no firmware ever answers.
  */
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "support/fixture.h"
 
 #define NAME "80000000.npu"
+#define POOLED_NAME "80100000.npu"
+
+/* Over half of the pool and beyond the page allocator, but a fraction of the system's CMA. */
+#define MOST_OF_THE_POOL (12 << 20)
+
+static int open_by_name(struct npu *npu, const char *name)
+{
+	struct firmware_paths *paths = &npu->paths;
+
+	snprintf(paths->name, sizeof(paths->name), "%s", name);
+	snprintf(paths->sysfs, sizeof(paths->sysfs), "/sys/bus/platform/devices/%s", name);
+	return firmware_find_node(paths) ?: npu_open(npu);
+}
 
 FIXTURE(devicetree)
 {
@@ -19,10 +33,7 @@ FIXTURE(devicetree)
 
 FIXTURE_SETUP(devicetree)
 {
-	self->npu = (struct npu){ .paths = { .node = "/dev/accel/accel0",
-					     .sysfs = "/sys/bus/platform/devices/" NAME,
-					     .name = NAME } };
-	self->fd = npu_open(&self->npu);
+	self->fd = open_by_name(&self->npu, NAME);
 	ASSERT_LE(0, self->fd);
 }
 
@@ -89,6 +100,30 @@ TEST_F(devicetree, binds_again_after_an_unbind)
 	self->fd = npu_open(&self->npu);
 	ASSERT_LE(0, self->fd);
 	EXPECT_EQ(-EIO, run_job(self->fd));
+}
+
+TEST(buffers_come_from_the_memory_region_and_return_after_an_unbind)
+{
+	struct npu npu = { 0 };
+	const int old = open_by_name(&npu, POOLED_NAME);
+	struct bo first, second;
+	int fd;
+
+	ASSERT_LE(0, old);
+	ASSERT_EQ(0, bo_create(&first, old, MOST_OF_THE_POOL));
+	EXPECT_EQ(-ENOMEM, bo_create(&second, old, MOST_OF_THE_POOL));
+
+	ASSERT_EQ(0, npu_unbind(&npu));
+	ASSERT_EQ(0, npu_bind(&npu));
+	fd = npu_open(&npu);
+	ASSERT_LE(0, fd);
+	EXPECT_EQ(-ENOMEM, bo_create(&second, fd, MOST_OF_THE_POOL));
+
+	munmap(first.data, first.size);
+	close(old);
+	ASSERT_TRUE(eventually(bo_create(&second, fd, MOST_OF_THE_POOL) == 0));
+	EXPECT_EQ(0, bo_destroy(&second));
+	close(fd);
 }
 
 TEST_HARNESS_MAIN
