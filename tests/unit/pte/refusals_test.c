@@ -138,6 +138,27 @@ static void test_counts_past_the_limits_are_refused(void **state)
 	assert_program_refused(&program, NULL, -E2BIG, "over 4096 partitions");
 }
 
+static void test_a_shared_list_counts_at_each_use(void **state)
+{
+	static const int32_t first_value[1 << 16];
+	struct synthetic p = { 0 };
+	int32_t x = synthetic_tensor(&p, SYNTHETIC_FLOAT), list;
+	struct neutron_model *model;
+	struct neutron_error error;
+	size_t size;
+	void *file;
+
+	list = synthetic_list(&p, PTE_VALUE_TENSOR_LIST,
+			      builder_vector(&p.builder, first_value, ARRAY_SIZE(first_value),
+					     sizeof(*first_value)));
+	for (size_t i = 0; i <= LIMIT_OPERANDS / ARRAY_SIZE(first_value); i++)
+		synthetic_unary(&p, "aten::cat", list);
+	file = synthetic_finish(&p, &x, 1, &x, 1, &size);
+	assert_refused(neutron_model_from_memory(file, size, NULL, &model, &error), -E2BIG, &error,
+		       "or more operands");
+	free(file);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +166,7 @@ int main(void)
 		cmocka_unit_test(test_a_damaged_program_is_refused),
 		cmocka_unit_test(test_what_we_cannot_rewrite_is_refused),
 		cmocka_unit_test(test_counts_past_the_limits_are_refused),
+		cmocka_unit_test(test_a_shared_list_counts_at_each_use),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
