@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runtime power management and system sleep. The NPU loses its memories whenever it is off. */
+#include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -7,6 +8,7 @@
 
 #define PM_TEST "/sys/power/pm_test"
 #define PM_TEST_DELAY "/sys/module/suspend/parameters/pm_test_delay"
+#define PF_NOFREEZE 0x8000
 
 FIXTURE(power)
 {
@@ -158,6 +160,37 @@ static int sleep_and_wake(void)
 		if (access(PM_TEST, W_OK))                                \
 			SKIP(return, "the kernel lacks CONFIG_PM_DEBUG"); \
 	} while (0)
+
+/* The ninth field of its stat file, or 0 if there is no such thread. */
+static unsigned long flags_of_firmware_thread(void)
+{
+	unsigned long flags = 0;
+	glob_t threads;
+
+	if (glob("/proc/self/task/*/stat", 0, NULL, &threads))
+		return 0;
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		char stat[512];
+		const char *field;
+
+		if (read_text(threads.gl_pathv[i], stat, sizeof(stat)) < 0)
+			continue;
+		field = strstr(stat, "(neutron-fw)");
+		for (int number = 2; field && number < 9; number++)
+			field = strchr(field + 1, ' ');
+		if (field)
+			flags = strtoul(field, NULL, 10);
+	}
+	globfree(&threads);
+	return flags;
+}
+
+/* Otherwise a sleep that begins during the first boot would stop the firmware, unlike silicon. */
+TEST_F(power, virtual_firmware_cannot_be_frozen_before_its_first_boot)
+{
+	ASSERT_EQ(0, npu_counters(&self->npu).boots);
+	EXPECT_TRUE(flags_of_firmware_thread() & PF_NOFREEZE);
+}
 
 TEST_F(power, system_sleeps_with_the_npu_off_and_on)
 {

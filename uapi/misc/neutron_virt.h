@@ -11,7 +11,8 @@
  * Each open of ``/dev/neutron-virt`` makes one virtual NPU, and the process that holds the file
  * plays its firmware. NEUTRON_VIRT_PLUG shows the NPU to the driver; closing the file unplugs it.
  * The file polls POLLIN while NEUTRON_VIRT_NEXT_EVENT has something to return, and POLLPRI if that
- * is a start or a stop.
+ * is a start or a stop. A thread that has called NEUTRON_VIRT_NEXT_EVENT is not frozen for system
+ * sleep, so the firmware's should call it once before the device is plugged.
  *
  * Each start and each stop of the controller begins a new *epoch*. What the firmware does names the
  * epoch that it belongs to, and fails with ESTALE once that is over, as a controller that is held

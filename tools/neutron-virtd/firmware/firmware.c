@@ -26,17 +26,25 @@ static void handle(struct firmware *firmware, const struct neutron_virt_event *e
 		boot_firmware(firmware);
 }
 
+static void serve_next_event(struct firmware *firmware)
+{
+	struct neutron_virt_event event;
+
+	if (!control_call(firmware, NEUTRON_VIRT_NEXT_EVENT, &event))
+		handle(firmware, &event);
+}
+
 static void *firmware_main(void *argument)
 {
 	struct firmware *firmware = argument;
-	struct neutron_virt_event event;
 
 	prctl(PR_SET_NAME, "neutron-fw");
 	prctl(PR_SET_TIMERSLACK, 1UL);
-	while (wait_for_event(firmware)) {
-		if (!control_call(firmware, NEUTRON_VIRT_NEXT_EVENT, &event))
-			handle(firmware, &event);
-	}
+	/* There is none yet, but asking keeps system sleep from freezing this thread. */
+	serve_next_event(firmware);
+	sem_post(&firmware->thread_is_ready);
+	while (wait_for_event(firmware))
+		serve_next_event(firmware);
 	return NULL;
 }
 
@@ -46,9 +54,12 @@ static int start_thread(struct firmware *firmware)
 	sigset_t all, before;
 	int ret;
 
+	sem_init(&firmware->thread_is_ready, 0, 0);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	ret = pthread_create(&firmware->thread, NULL, firmware_main, firmware);
+	while (!ret && sem_wait(&firmware->thread_is_ready))
+		;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	firmware->has_thread = !ret;
 	return -ret;

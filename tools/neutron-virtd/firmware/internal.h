@@ -3,6 +3,7 @@
 #define FIRMWARE_INTERNAL_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "base/util.h"
@@ -29,6 +30,7 @@ struct firmware {
 	const atomic_bool *stopped; /* the control node's page */
 	pthread_t thread;
 	bool has_thread;
+	sem_t thread_is_ready;
 	atomic_bool quit;
 	atomic_uint epoch;
 	atomic_bool up;
