@@ -7,7 +7,7 @@
 #include "base/util.h"
 #include "compiler/constants.h"
 #include "compiler/lower.h"
-#include "compiler/memory.h"
+#include "ir/memory.h"
 #include "format/limits.h"
 
 _Static_assert(LIMIT_GRAPH_TENSORS <= ISA_MAX_TENSORS, "every partition fits a program");

@@ -3,7 +3,7 @@
 #ifndef COMPILER_COMPILE_H
 #define COMPILER_COMPILE_H
 
-#include "compiler/ir.h"
+#include "ir/ir.h"
 
 #define COMPILE_TARGET "virt"
 

@@ -4,9 +4,9 @@
 #define COMPILER_COMPILER_H
 
 #include "compiler/compile.h"
-#include "compiler/element.h"
+#include "ir/element.h"
 #include "compiler/operators.h"
-#include "compiler/plan.h"
+#include "runner/plan.h"
 #include "compiler/pte/aot.h"
 
 /* Convert a .tflite or a .pte. Free @result whatever the outcome. */

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "compiler/parameters.h"
+#include "ir/parameters.h"
 
 static const struct form {
 	enum isa_opcode opcode;

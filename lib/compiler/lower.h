@@ -3,7 +3,7 @@
 #ifndef COMPILER_LOWER_H
 #define COMPILER_LOWER_H
 
-#include "compiler/ir.h"
+#include "ir/ir.h"
 #include "sim/isa.h"
 
 enum operand_role {

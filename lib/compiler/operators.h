@@ -3,7 +3,7 @@
 #ifndef COMPILER_OPERATORS_H
 #define COMPILER_OPERATORS_H
 
-#include "compiler/ir.h"
+#include "ir/ir.h"
 
 struct constraint {
 	const char *sentence;

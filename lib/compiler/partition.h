@@ -2,7 +2,7 @@
 #ifndef COMPILER_PARTITION_H
 #define COMPILER_PARTITION_H
 
-#include "compiler/ir.h"
+#include "ir/ir.h"
 
 struct partition_request {
 	const bool *delegable; /* for each node */

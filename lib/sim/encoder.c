@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "sim/ops/operator.h"
+#include "ops/operator.h"
 #include "sim/stream.h"
 
 /* No instruction is longer in the stream than it is in memory. */

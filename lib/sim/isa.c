@@ -2,9 +2,9 @@
 /* The table of instructions. */
 #include "sim/isa.h"
 
-#include "sim/fast/fast.h"
-#include "sim/ops/operator.h"
-#include "sim/workspace.h"
+#include "ops/simd/fast.h"
+#include "ops/operator.h"
+#include "ops/workspace.h"
 
 /* Setting up any instruction costs about as much as this many steps. */
 #define INSTRUCTION_WORK 4096

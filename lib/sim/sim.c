@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "format/limits.h"
-#include "sim/fast/fast.h"
+#include "ops/simd/fast.h"
 #include "sim/stream.h"
-#include "sim/workspace.h"
+#include "ops/workspace.h"
 
 _Static_assert(LIMIT_GRAPH_TENSORS <= ISA_MAX_TENSORS, "parsing the header bounds the regions");
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "sim/stream.h"
 
-#include "sim/ops/operator.h"
+#include "ops/operator.h"
 
 static bool take(struct stream_reader *reader, void *value, size_t size)
 {

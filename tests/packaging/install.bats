@@ -94,7 +94,7 @@ setup() {
 }
 
 @test "another CC or VERSION rebuilds what is already there, and nothing else does" {
-	object=$PWD/obj/lib/runtime/version.o
+	object=$PWD/obj/lib/npu/version.o
 	BUILD=$PWD tree_make "$object"
 	BUILD=$PWD tree_make --question "$object"
 	BUILD=$PWD tree_make "$object" VERSION=9.8.7

@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "compiler/compile.h"
-#include "compiler/plan.h"
+#include "runner/plan.h"
 #include "compiler/pte/pack.h"
 
 #define AOT_CONVERTER_TIMEOUT_SECONDS 600

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "compiler/memory.h"
+#include "ir/memory.h"
 #include "format/limits.h"
 
 /* ExecuTorch's own. */

@@ -3,7 +3,7 @@
 #ifndef COMPILER_PTE_CLUSTER_H
 #define COMPILER_PTE_CLUSTER_H
 
-#include "compiler/pte/dataflow.h"
+#include "ir/pte/dataflow.h"
 #include "format/target.h"
 
 #define ARRANGES_CONSTANTS "It arranges constants for the host."

@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "compiler/operators.h"
 #include "compiler/pte/emit.h"
-#include "compiler/pte/strided.h"
+#include "ops/aten/strided.h"
 
 #define TOO_LARGE "It is past the compiler's size limits."
 

@@ -6,7 +6,7 @@
 #ifndef COMPILER_PTE_EMIT_H
 #define COMPILER_PTE_EMIT_H
 
-#include "compiler/pte/aten.h"
+#include "ir/pte/aten.h"
 
 /* Of the constants that one graph's lowering reads and makes. */
 #define EMIT_MAX_BYTES ((uint64_t)1 << 30)

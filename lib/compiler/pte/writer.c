@@ -6,7 +6,7 @@
 
 #include "base/util.h"
 #include "compiler/pte/schema.h"
-#include "compiler/pte/values.h"
+#include "ir/pte/values.h"
 #include "format/limits.h"
 
 #define CONSTANT_ALIGNMENT 64

@@ -6,7 +6,7 @@
 #include "base/util.h"
 #include "compiler/pte/arenas.h"
 #include "compiler/pte/schema.h"
-#include "compiler/pte/values.h"
+#include "ir/pte/values.h"
 #include "compiler/pte/writer.h"
 #include "format/float_argument.h"
 

@@ -8,7 +8,7 @@
 #include "compiler/codegen.h"
 #include "compiler/operators.h"
 #include "compiler/tflite/archive.h"
-#include "compiler/tflite/import.h"
+#include "ir/tflite/import.h"
 #include "compiler/tflite/rewrite.h"
 #include "compiler/tflite/screen.h"
 #include "format/limits.h"

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "compiler/compile.h"
-#include "compiler/tflite/opcodes.h"
+#include "ir/tflite/opcodes.h"
 #include "format/microcode.h"
 #include "sim/isa.h"
 

@@ -2,7 +2,7 @@
 #include "compiler/tflite/screen.h"
 
 #include "base/error.h"
-#include "compiler/tflite/import.h"
+#include "ir/tflite/import.h"
 #include "compiler/tflite/schema.h"
 #include "format/target.h"
 

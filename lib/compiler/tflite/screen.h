@@ -3,7 +3,7 @@
 #ifndef COMPILER_TFLITE_SCREEN_H
 #define COMPILER_TFLITE_SCREEN_H
 
-#include "compiler/ir.h"
+#include "ir/ir.h"
 #include "format/tflite.h"
 
 /* Refuse a model that is converted, another vendor's, legacy, dynamic or not self-contained. */

@@ -4,7 +4,7 @@
 #define COMPILER_TFLITE_TFLITE_H
 
 #include "compiler/compile.h"
-#include "compiler/plan.h"
+#include "runner/plan.h"
 
 /* Write a graph that has no opaque or Neutron node as an ordinary model. The caller frees @data. */
 int tflite_export(const struct ir_graph *graph, void **data, size_t *size,

@@ -4,7 +4,7 @@
 #define COMPILER_TFLITE_WRITER_H
 
 #include "compiler/builder.h"
-#include "compiler/ir.h"
+#include "ir/ir.h"
 
 struct tflite_writer {
 	struct builder builder;

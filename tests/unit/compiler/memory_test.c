@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "compiler/memory.h"
+#include "ir/memory.h"
 
 #include <stdlib.h>
 

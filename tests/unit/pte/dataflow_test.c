@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "compiler/pte/values.h"
+#include "ir/pte/values.h"
 #include "fixture.h"
 #include "synthetic.h"
 

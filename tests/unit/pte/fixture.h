@@ -3,7 +3,7 @@
 #ifndef PTE_FIXTURE_H
 #define PTE_FIXTURE_H
 
-#include "compiler/pte/dataflow.h"
+#include "ir/pte/dataflow.h"
 #include "listing.h"
 #include "support/model_runner.h"
 #include "support/test.h"

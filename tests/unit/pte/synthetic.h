@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "compiler/builder.h"
-#include "compiler/ir.h"
+#include "ir/ir.h"
 #include "format/pte.h"
 
 #define SYNTHETIC_CHANNELS 8

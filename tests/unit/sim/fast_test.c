@@ -2,8 +2,8 @@
 /* The fast kernels against the plain operators, on sizes around their vector and block widths. */
 #include "instructions.h"
 #include "paths.h"
-#include "sim/fast/fast.h"
-#include "sim/workspace.h"
+#include "ops/simd/fast.h"
+#include "ops/workspace.h"
 #include "support/random.h"
 #include "support/test.h"
 

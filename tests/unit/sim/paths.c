@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "sim/fast/fast.h"
-#include "sim/workspace.h"
+#include "ops/simd/fast.h"
+#include "ops/workspace.h"
 #include "support/random.h"
 
 static void *random_bytes(uint64_t *seed, size_t size)

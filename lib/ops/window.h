@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The geometry of a window that slides over an NHWC tensor. */
+#ifndef OPS_WINDOW_H
+#define OPS_WINDOW_H
+
+#include "ops/operator.h"
+
+#define WINDOW_MAX_STEP 32767
+
+struct window_axis {
+	int64_t input, output, filter;
+	int64_t stride, dilation;
+	int64_t padding; /* before the first input */
+};
+
+/* Check the activation, padding and strides, and that input and output have four axes. */
+int window_check(const struct isa_instruction *instruction, struct neutron_error *error);
+
+/* Whether a stride, a dilation or the size of a pool is in range. */
+static inline bool window_step_valid(uint32_t step)
+{
+	return step >= 1 && step <= WINDOW_MAX_STEP;
+}
+
+/* Derive the output's size and the padding. The size is below 1 if no window fits. */
+struct window_axis window_axis(uint32_t input, uint32_t filter, uint32_t stride, uint32_t dilation,
+			       enum isa_padding padding);
+
+/* The inputs from the first tap of the first window to the last tap of the last. */
+static inline int64_t window_reach(const struct window_axis *axis)
+{
+	return (axis->output - 1) * axis->stride + (axis->filter - 1) * axis->dilation + 1;
+}
+
+/* The input under one tap of one output's window, or -1 in the padding. */
+static inline int64_t window_input(const struct window_axis *axis, int64_t output, int64_t tap)
+{
+	int64_t input = output * axis->stride + tap * axis->dilation - axis->padding;
+
+	return input >= 0 && input < axis->input ? input : -1;
+}
+
+#endif
