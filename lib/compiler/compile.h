@@ -7,14 +7,14 @@
 
 #define COMPILE_TARGET "virt"
 
-struct aot_options;
+struct pte_compile_options;
 
 /* Zero-initialise it for the defaults. */
 struct compile_options {
 	const char *target; /* NULL means COMPILE_TARGET */
 	uint32_t min_ops_per_graph; /* .tflite: smaller partitions stay on the host */
 	bool profile; /* give each graph room for a profile record of each instruction */
-	const struct aot_options *aot; /* .pte; NULL means the defaults */
+	const struct pte_compile_options *pte; /* .pte; NULL means the defaults */
 };
 
 /* The strings belong to the report. They may come from the model, so escape them. */

@@ -37,7 +37,7 @@ int compile_model(const void *data, size_t size, const struct compile_options *o
 	if (fb_has_identifier(file, TFLITE_IDENTIFIER))
 		ret = tflite_convert(data, size, options, result, error);
 	else if (fb_has_identifier(file, PTE_IDENTIFIER))
-		ret = aot_compile(data, size, options, result, error);
+		ret = pte_compile(data, size, options, result, error);
 	else
 		ret = refuse_container(file, error);
 	if (ret || !result->data)
@@ -55,7 +55,7 @@ int plan_load(const void *data, size_t size, const char *method, struct plan *pl
 
 	*plan = (struct plan){ 0 };
 	if (fb_has_identifier(file, PTE_IDENTIFIER))
-		return aot_load_plan(data, size, method, plan, error);
+		return pte_load_plan(data, size, method, plan, error);
 	if (!fb_has_identifier(file, TFLITE_IDENTIFIER))
 		return refuse_container(file, error);
 	if (method)

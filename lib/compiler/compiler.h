@@ -7,7 +7,7 @@
 #include "ir/element.h"
 #include "compiler/operators.h"
 #include "runner/plan.h"
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 
 /* Convert a .tflite or a .pte. Free @result whatever the outcome. */
 int compile_model(const void *data, size_t size, const struct compile_options *options,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "layout/kernels.h"
+#include "layout/simd.h"
 
 #ifdef __x86_64__
 
@@ -176,6 +176,6 @@ VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
 
 #include "layout/rows.h"
 
-const struct layout_kernels layout_avx2 = VECTOR_KERNELS("avx2");
+const struct layout_simd layout_avx2 = VECTOR_SIMD("avx2");
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The public conversions: argument checks, and the choice of kernels. */
+/* The public conversions: argument checks, and the choice of routines. */
 #include <neutron/convert.h>
 
 #include <math.h>
@@ -80,7 +80,7 @@ int neutron_nchw_to_nhwc(void *dst, const void *src, const struct neutron_extent
 	int ret = check_extent(extent, element_size, error);
 
 	if (!ret && !is_empty(extent))
-		layout_transpose(layout_best_kernels(), dst, src, extent->batches, extent->channels,
+		layout_transpose(layout_best_simd(), dst, src, extent->batches, extent->channels,
 				 extent->pixels, element_size);
 	return ret;
 }
@@ -91,7 +91,7 @@ int neutron_nhwc_to_nchw(void *dst, const void *src, const struct neutron_extent
 	int ret = check_extent(extent, element_size, error);
 
 	if (!ret && !is_empty(extent))
-		layout_transpose(layout_best_kernels(), dst, src, extent->batches, extent->pixels,
+		layout_transpose(layout_best_simd(), dst, src, extent->batches, extent->pixels,
 				 extent->channels, element_size);
 	return ret;
 }
@@ -103,7 +103,7 @@ int neutron_quantize_nchw_to_nhwc(void *dst, const void *src, const struct neutr
 	int ret = check_quantized_extent(extent, quantization, error);
 
 	if (!ret && !is_empty(extent))
-		layout_quantize(layout_best_kernels(), dst, src, extent, quantization);
+		layout_quantize(layout_best_simd(), dst, src, extent, quantization);
 	return ret;
 }
 
@@ -114,7 +114,7 @@ int neutron_dequantize_to_nchw(void *dst, const void *src, const struct neutron_
 	int ret = check_quantized_extent(extent, quantization, error);
 
 	if (!ret && !is_empty(extent))
-		layout_dequantize(layout_best_kernels(), dst, src, extent, quantization);
+		layout_dequantize(layout_best_simd(), dst, src, extent, quantization);
 	return ret;
 }
 
@@ -127,6 +127,6 @@ int neutron_image_to_int8(void *dst, const struct neutron_image *image,
 	if (!ret)
 		ret = check_quantization(quantization, error);
 	if (!ret && image->width)
-		layout_quantize_image(layout_best_kernels(), dst, image, quantization);
+		layout_quantize_image(layout_best_simd(), dst, image, quantization);
 	return ret;
 }

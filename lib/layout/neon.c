@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "layout/kernels.h"
+#include "layout/simd.h"
 
 #ifdef __aarch64__
 
@@ -137,6 +137,6 @@ VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
 
 #include "layout/rows.h"
 
-const struct layout_kernels layout_neon = VECTOR_KERNELS("neon");
+const struct layout_simd layout_neon = VECTOR_SIMD("neon");
 
 #endif

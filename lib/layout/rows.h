@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The loops of the element-wise kernels. An instruction set includes this after defining their steps.
+ * The loops of the element-wise routines. An instruction set includes this after defining their steps.
  * A row's last step overlaps the one before it.
  */
 #ifndef LAYOUT_ROWS_H
@@ -78,7 +78,7 @@ static VECTOR_TARGET void add(uint8_t *dst, const uint8_t *src, size_t count, ui
 	vector_store(dst + last, add_to_bytes(vector_load(src + last), addend));
 }
 
-#define VECTOR_KERNELS(set_name)                                                                \
+#define VECTOR_SIMD(set_name)                                                                   \
 	{                                                                                       \
 		.name = (set_name), .transpose = layout_vector_transpose, .quantize = quantize, \
 		.dequantize = dequantize, .look_up = look_up, .add = add,                       \

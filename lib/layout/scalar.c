@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "layout/kernels.h"
+#include "layout/simd.h"
 
 static inline void transpose_elements(struct layout_transposition t, size_t size)
 {
@@ -70,7 +70,7 @@ static void add(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend)
 		dst[i] = src[i] + addend;
 }
 
-const struct layout_kernels layout_scalar = {
+const struct layout_simd layout_scalar = {
 	.name = "scalar",
 	.transpose = transpose,
 	.quantize = quantize,

@@ -17,14 +17,14 @@ struct block {
 };
 
 struct fusion {
-	const struct layout_kernels *kernels;
+	const struct layout_simd *simd;
 	uint8_t *dst;
 	const uint8_t *src;
 	const struct neutron_extent *extent;
 	const struct neutron_quantization *quantization;
 };
 
-void layout_transpose(const struct layout_kernels *kernels, uint8_t *dst, const uint8_t *src,
+void layout_transpose(const struct layout_simd *simd, uint8_t *dst, const uint8_t *src,
 		      size_t batches, size_t rows, size_t columns, size_t element_size)
 {
 	size_t batch_bytes = rows * columns * element_size;
@@ -35,7 +35,7 @@ void layout_transpose(const struct layout_kernels *kernels, uint8_t *dst, const 
 	}
 
 	for (size_t batch = 0; batch < batches; batch++)
-		kernels->transpose(&(struct layout_transposition){
+		simd->transpose(&(struct layout_transposition){
 			.dst = dst + batch * batch_bytes,
 			.src = src + batch * batch_bytes,
 			.dst_stride = rows * element_size,
@@ -92,10 +92,10 @@ static void quantize_block(const struct fusion *fusion, const struct block *bloc
 	_Alignas(64) uint8_t staging[STAGING_BYTES];
 
 	for (size_t i = 0; i * run < block->channels * block->pixels; i++)
-		fusion->kernels->quantize(staging + i * run,
-					  floats + i * fusion->extent->pixels * sizeof(float), run,
-					  fusion->quantization);
-	fusion->kernels->transpose(&(struct layout_transposition){
+		fusion->simd->quantize(staging + i * run,
+				       floats + i * fusion->extent->pixels * sizeof(float), run,
+				       fusion->quantization);
+	fusion->simd->transpose(&(struct layout_transposition){
 		.dst = fusion->dst + block->interleaved_offset,
 		.src = staging,
 		.dst_stride = fusion->extent->channels,
@@ -112,7 +112,7 @@ static void dequantize_block(const struct fusion *fusion, const struct block *bl
 	size_t run = run_length(fusion, block);
 	_Alignas(64) uint8_t staging[STAGING_BYTES];
 
-	fusion->kernels->transpose(&(struct layout_transposition){
+	fusion->simd->transpose(&(struct layout_transposition){
 		.dst = staging,
 		.src = fusion->src + block->interleaved_offset,
 		.dst_stride = block->pixels,
@@ -122,24 +122,24 @@ static void dequantize_block(const struct fusion *fusion, const struct block *bl
 		.element_size = 1,
 	});
 	for (size_t i = 0; i * run < block->channels * block->pixels; i++)
-		fusion->kernels->dequantize(floats + i * fusion->extent->pixels * sizeof(float),
-					    staging + i * run, run, fusion->quantization);
+		fusion->simd->dequantize(floats + i * fusion->extent->pixels * sizeof(float),
+					 staging + i * run, run, fusion->quantization);
 }
 
-void layout_quantize(const struct layout_kernels *kernels, uint8_t *dst, const uint8_t *floats,
+void layout_quantize(const struct layout_simd *simd, uint8_t *dst, const uint8_t *floats,
 		     const struct neutron_extent *e, const struct neutron_quantization *q)
 {
 	if (layouts_coincide(e))
-		kernels->quantize(dst, floats, e->batches * e->channels * e->pixels, q);
+		simd->quantize(dst, floats, e->batches * e->channels * e->pixels, q);
 	else
-		convert_blocks(&(struct fusion){ kernels, dst, floats, e, q }, quantize_block);
+		convert_blocks(&(struct fusion){ simd, dst, floats, e, q }, quantize_block);
 }
 
-void layout_dequantize(const struct layout_kernels *kernels, uint8_t *floats, const uint8_t *src,
+void layout_dequantize(const struct layout_simd *simd, uint8_t *floats, const uint8_t *src,
 		       const struct neutron_extent *e, const struct neutron_quantization *q)
 {
 	if (layouts_coincide(e))
-		kernels->dequantize(floats, src, e->batches * e->channels * e->pixels, q);
+		simd->dequantize(floats, src, e->batches * e->channels * e->pixels, q);
 	else
-		convert_blocks(&(struct fusion){ kernels, floats, src, e, q }, dequantize_block);
+		convert_blocks(&(struct fusion){ simd, floats, src, e, q }, dequantize_block);
 }

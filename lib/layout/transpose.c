@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Covering a matrix with vector tiles, in an order that suits the cache. */
-#include "layout/kernels.h"
+#include "layout/simd.h"
 
 #if defined(__x86_64__) || defined(__aarch64__)
 

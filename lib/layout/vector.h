@@ -15,7 +15,7 @@
 /* Elements that one step of an element-wise kernel converts. */
 #define ROW_STEP ((size_t)32)
 
-/* Sizes and counts reach the kernels as constants, so that their loops and branches fold away. */
+/* Sizes and counts reach the routines as constants, so that their loops and branches fold away. */
 #ifndef LAYOUT_NO_UNROLLING
 #define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -13,7 +13,7 @@
 #include "base/util.h"
 #include "sim/isa.h"
 
-struct fast_kernels;
+struct fast_simd;
 struct workspace;
 
 /* One execution of one instruction. */
@@ -21,7 +21,7 @@ struct op_call {
 	const struct isa_instruction *instruction;
 	const void *const *inputs;
 	void *const *outputs;
-	const struct fast_kernels *fast; /* NULL for the plain operators alone */
+	const struct fast_simd *fast; /* NULL for the plain operators alone */
 	struct workspace *workspace;
 	const atomic_bool *cancel; /* optional */
 };

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 #include "ops/aten/aten_ops.h"
 #include "format/float_argument.h"
 
@@ -267,7 +267,7 @@ static const struct pte_method *choose_method(const struct pte_program *program,
 	return with_graph ?: program->methods;
 }
 
-int aot_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
+int pte_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
 		  struct neutron_error *error)
 {
 	struct host *host = calloc(1, sizeof(*host));

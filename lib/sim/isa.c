@@ -139,7 +139,7 @@ int isa_execute(const struct isa_instruction *instruction, const void *const *in
 		.instruction = instruction,
 		.inputs = inputs,
 		.outputs = outputs,
-		.fast = fast_kernels_best(),
+		.fast = fast_simd_best(),
 		.workspace = &workspace,
 	};
 	int ret = isa_check(instruction, error);

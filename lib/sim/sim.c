@@ -28,7 +28,7 @@ struct region {
 };
 
 struct sim {
-	const struct fast_kernels *fast;
+	const struct fast_simd *fast;
 	struct workspace workspace;
 	/* The job's owner could change the original between its check and its use. */
 	struct workspace microcode_copy;
@@ -53,7 +53,7 @@ struct sim *sim_create(void)
 	struct sim *sim = calloc(1, sizeof(*sim));
 
 	if (sim)
-		sim->fast = fast_kernels_best();
+		sim->fast = fast_simd_best();
 	return sim;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "neutronctl/formats/npy.h"
+#include "neutronctl/files/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

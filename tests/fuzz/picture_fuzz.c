@@ -2,7 +2,7 @@
 /* Decode an image, and fit it to a small model. */
 #include <stdlib.h>
 
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 #define MAX_RESIZED_PIXELS 65536
 

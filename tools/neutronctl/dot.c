@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/formats/tensor.h"
+#include "neutronctl/files/tensor.h"
 #include "neutronctl/memory.h"
 
 #define NPU_COLOR "\"#b7e1b0\""

@@ -28,18 +28,18 @@ static const char introduction[] =
 
 static void print_rules(unsigned int op, bool nxp_only)
 {
-	if (!aot_operator_rule(op, nxp_only, 0))
+	if (!pte_supported_rule(op, nxp_only, 0))
 		puts("     -");
-	for (unsigned int i = 0; aot_operator_rule(op, nxp_only, i); i++)
-		printf("%s* %s\n", i ? "       " : "     - ", aot_operator_rule(op, nxp_only, i));
+	for (unsigned int i = 0; pte_supported_rule(op, nxp_only, i); i++)
+		printf("%s* %s\n", i ? "       " : "     - ", pte_supported_rule(op, nxp_only, i));
 }
 
 int main(void)
 {
 	fputs(introduction, stdout);
-	for (unsigned int op = 0; !op || aot_operator_name(op); op++) {
+	for (unsigned int op = 0; !op || pte_supported_name(op); op++) {
 		if (op)
-			printf("   * - ``%s``\n", aot_operator_name(op));
+			printf("   * - ``%s``\n", pte_supported_name(op));
 		else
 			puts("   * - Every operator");
 		print_rules(op, false);

@@ -21,7 +21,7 @@ struct build {
 	struct description model;
 };
 
-int aot_kernel_selection(const struct compile_report *report, void **text, size_t *size,
+int pte_kernel_selection(const struct compile_report *report, void **text, size_t *size,
 			 struct neutron_error *error)
 {
 	FILE *stream = open_memstream((char **)text, size);
@@ -48,8 +48,8 @@ static int convert_in_process(struct build *build, struct neutron_error *error)
 	struct compile_result result;
 	int ret = tflite_convert(build->pure, build->pure_size, &options, &result, error);
 
-	if (!ret && build->options->aot->dump_kernel_selection_code)
-		ret = aot_kernel_selection(&result.report, &output->kernel_selection,
+	if (!ret && build->options->pte->dump_kernel_selection_code)
+		ret = pte_kernel_selection(&result.report, &output->kernel_selection,
 					   &output->kernel_selection_size, error);
 	output->model = result.data;
 	output->model_size = result.size;
@@ -58,10 +58,10 @@ static int convert_in_process(struct build *build, struct neutron_error *error)
 	return ret;
 }
 
-static int keep(const struct build *build, enum aot_file_kind kind, const char *prefix,
+static int keep(const struct build *build, enum pte_file_kind kind, const char *prefix,
 		const char *suffix, const void *data, size_t size, struct neutron_error *error)
 {
-	const struct aot_options *options = build->options->aot;
+	const struct pte_compile_options *options = build->options->pte;
 	char name[64];
 
 	if (!options->keep_file || !data)
@@ -76,21 +76,21 @@ static int convert(struct build *build, struct neutron_error *error)
 	int ret = tflite_export(&build->graph, &build->pure, &build->pure_size, error);
 
 	if (!ret)
-		ret = keep(build, AOT_INTERMEDIATE, "", "_pure.et.tflite", build->pure,
+		ret = keep(build, PTE_INTERMEDIATE, "", "_pure.et.tflite", build->pure,
 			   build->pure_size, error);
 	if (ret)
 		return ret;
-	if (build->options->aot->converter)
-		ret = external_convert(build->options->aot, build->options->target,
+	if (build->options->pte->converter)
+		ret = external_convert(build->options->pte, build->options->target,
 				       (struct neutron_blob){ build->pure, build->pure_size },
 				       output, error);
 	else
 		ret = convert_in_process(build, error);
 	if (!ret)
-		ret = keep(build, AOT_INTERMEDIATE, "", "_neutron.et.tflite", output->model,
+		ret = keep(build, PTE_INTERMEDIATE, "", "_neutron.et.tflite", output->model,
 			   output->model_size, error);
 	if (!ret)
-		ret = keep(build, AOT_KERNEL_SELECTION, "_kernel_selection_", ".c",
+		ret = keep(build, PTE_KERNEL_SELECTION, "_kernel_selection_", ".c",
 			   output->kernel_selection, output->kernel_selection_size, error);
 	if (ret)
 		return ret;

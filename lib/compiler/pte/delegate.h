@@ -5,7 +5,7 @@
 
 #include "compiler/pte/schedule.h"
 
-/* Set the call's payload, and its sizes in @summary. @options has its target and aot set. */
+/* Set the call's payload, and its sizes in @summary. @options has its target and pte set. */
 int delegate_build(const struct compile_options *options, const struct schedule *schedule,
 		   struct delegate_call *call, uint32_t tag, struct report_graph *summary,
 		   struct neutron_error *error);

@@ -22,7 +22,7 @@
 #define KERNEL_SELECTION_SUFFIX "_kernel_selection.c"
 
 struct conversion {
-	const struct aot_options *options;
+	const struct pte_compile_options *options;
 	char directory[PATH_MAX - NAME_MAX - 2], input[PATH_MAX], output[PATH_MAX];
 	char *command, *flags;
 	char *argv[MAX_WORDS + 1];
@@ -216,7 +216,7 @@ static bool read_log(struct conversion *c, struct pollfd *log, int timeout_ms)
 static int await_exit(struct conversion *c, pid_t pid, struct pollfd *log,
 		      struct neutron_error *error)
 {
-	unsigned int seconds = c->options->converter_timeout ?: AOT_CONVERTER_TIMEOUT_SECONDS;
+	unsigned int seconds = c->options->converter_timeout ?: PTE_CONVERTER_TIMEOUT_SECONDS;
 	int64_t deadline = monotonic_ns() + seconds * INT64_C(1000000000);
 
 	for (;;) {
@@ -279,7 +279,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
-int external_convert(const struct aot_options *options, const char *target,
+int external_convert(const struct pte_compile_options *options, const char *target,
 		     struct neutron_blob model, struct converter_output *output,
 		     struct neutron_error *error)
 {

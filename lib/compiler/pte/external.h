@@ -3,7 +3,7 @@
 #ifndef COMPILER_PTE_EXTERNAL_H
 #define COMPILER_PTE_EXTERNAL_H
 
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 
 /* For the caller to free, whatever the outcome. */
 struct converter_output {
@@ -14,7 +14,7 @@ struct converter_output {
 };
 
 /* The converter works in a temporary directory. Neither that nor any of its processes is left. */
-int external_convert(const struct aot_options *options, const char *target,
+int external_convert(const struct pte_compile_options *options, const char *target,
 		     struct neutron_blob model, struct converter_output *output,
 		     struct neutron_error *error);
 

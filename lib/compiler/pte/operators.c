@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 #include "compiler/pte/lowering.h"
 #include "compiler/pte/operators.h"
 
@@ -465,15 +465,15 @@ bool aten_changes_nothing(struct site site)
 	return operators[site.id].changes_nothing && operators[site.id].changes_nothing(site);
 }
 
-const char *aot_operator_name(unsigned int op)
+const char *pte_supported_name(unsigned int op)
 {
 	return op < ATEN_ID_COUNT ? operators[op].name : NULL;
 }
 
-const char *aot_operator_rule(unsigned int op, bool nxp_only, unsigned int index)
+const char *pte_supported_rule(unsigned int op, bool nxp_only, unsigned int index)
 {
 	const struct aten_constraint *const *rules =
-		aot_operator_name(op) ? operators[op].constraints : common_constraints;
+		pte_supported_name(op) ? operators[op].constraints : common_constraints;
 
 	for (; *rules; rules++)
 		if ((*rules)->nxp_only == nxp_only && !index--)

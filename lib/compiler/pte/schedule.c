@@ -250,7 +250,7 @@ static int allocate_tables(struct scheduler *s, struct neutron_error *error)
 }
 
 int schedule_method(const struct dataflow *flow, const struct target *target,
-		    const struct aot_options *options, struct schedule *schedule,
+		    const struct pte_compile_options *options, struct schedule *schedule,
 		    struct neutron_error *error)
 {
 	struct analysis *analysis = &schedule->analysis;
@@ -267,8 +267,8 @@ int schedule_method(const struct dataflow *flow, const struct target *target,
 	schedule->lowering = lowering_create(analysis, !options->host_format_conversion);
 	ret = allocate_tables(&s, error);
 	if (!ret)
-		ret = screen_clusters(analysis, schedule->lowering,
-				      options->operators_not_to_delegate, error);
+		ret = check_eligibility(analysis, schedule->lowering,
+					options->operators_not_to_delegate, error);
 	for (uint32_t i = 0; !ret && i < analysis->cluster_count; i++)
 		ret = describe_unit(analysis, &analysis->clusters[i], &s.cluster_units[i], error);
 	if (!ret)

@@ -3,7 +3,7 @@
 #ifndef COMPILER_PTE_SCHEDULE_H
 #define COMPILER_PTE_SCHEDULE_H
 
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 #include "compiler/pte/lower.h"
 
 struct delegate_call {
@@ -36,12 +36,12 @@ struct schedule {
 };
 
 int schedule_method(const struct dataflow *flow, const struct target *target,
-		    const struct aot_options *options, struct schedule *schedule,
+		    const struct pte_compile_options *options, struct schedule *schedule,
 		    struct neutron_error *error);
 
 /* Give every cluster that the options or the target rule out its obstacle. */
-int screen_clusters(const struct analysis *analysis, struct lowering *lowering,
-		    const char *not_to_delegate, struct neutron_error *error);
+int check_eligibility(const struct analysis *analysis, struct lowering *lowering,
+		      const char *not_to_delegate, struct neutron_error *error);
 
 /* Move into the calls each quantize and dequantize that serves nothing else. */
 int schedule_fuse_quantization(struct schedule *schedule, struct neutron_error *error);

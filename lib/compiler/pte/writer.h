@@ -13,7 +13,7 @@ struct compiled_method {
 	struct schedule schedule;
 };
 
-/* @options has its target and aot set. The caller frees @data. */
+/* @options has its target and pte set. The caller frees @data. */
 int writer_write(const struct pte_program *program, const struct compiled_method *methods,
 		 const struct compile_options *options, void **data, size_t *size,
 		 struct neutron_error *error);

@@ -262,15 +262,15 @@ static const char *python_bool(bool value)
 
 static builder_ref write_specs(const struct rewrite *r, const struct delegate_call *call)
 {
-	const struct aot_options *aot = r->writer->options->aot;
+	const struct pte_compile_options *pte = r->writer->options->pte;
 	const char *const specs[][2] = {
-		{ "output_format", aot->output_format },
-		{ "compile_flags", aot->compile_flags },
+		{ "output_format", pte->output_format },
+		{ "compile_flags", pte->compile_flags },
 		{ "target", r->writer->options->target },
-		{ "operators_not_to_delegate", aot->operators_not_to_delegate },
-		{ "use_neutron_for_format_conversion", python_bool(!aot->host_format_conversion) },
-		{ "fetch_constants_to_sram", python_bool(aot->fetch_constants_to_sram) },
-		{ "dump_kernel_selection_code", python_bool(aot->dump_kernel_selection_code) },
+		{ "operators_not_to_delegate", pte->operators_not_to_delegate },
+		{ "use_neutron_for_format_conversion", python_bool(!pte->host_format_conversion) },
+		{ "fetch_constants_to_sram", python_bool(pte->fetch_constants_to_sram) },
+		{ "dump_kernel_selection_code", python_bool(pte->dump_kernel_selection_code) },
 	};
 	uint32_t inputs = call->edges.input_count;
 	struct builder_list list = { 0 };

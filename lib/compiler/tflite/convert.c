@@ -10,7 +10,7 @@
 #include "compiler/tflite/archive.h"
 #include "ir/tflite/import.h"
 #include "compiler/tflite/rewrite.h"
-#include "compiler/tflite/screen.h"
+#include "compiler/tflite/refusals.h"
 #include "format/limits.h"
 #include "format/target.h"
 
@@ -125,7 +125,7 @@ static int report_graphs(const struct conversion *c, struct compile_report *repo
 static int refuse_undelegated(const struct conversion *c, const struct compile_report *report,
 			      struct neutron_error *error)
 {
-	int ret = screen_types(&c->graph, error);
+	int ret = refuse_unusual_types(&c->graph, error);
 
 	if (ret)
 		return ret;
@@ -137,7 +137,7 @@ static int refuse_undelegated(const struct conversion *c, const struct compile_r
 
 static int convert(struct conversion *c, struct compile_result *result, struct neutron_error *error)
 {
-	int ret = screen_model(c->model, error);
+	int ret = refuse_unusual_model(c->model, error);
 
 	if (!ret)
 		ret = tflite_import(c->model, &c->graph, error);

@@ -290,9 +290,9 @@ KERNEL size_t binary_start(const struct binary *shared_binary, const struct bina
 	return i;
 }
 
-const struct fast_kernels *fast_kernels_vector(void)
+const struct fast_simd *fast_simd_vector(void)
 {
-	static const struct fast_kernels kernels = {
+	static const struct fast_simd kernels = {
 		.name = "avx2",
 		.widen = widen,
 		.pack = pack,

@@ -116,7 +116,7 @@ static void pack_weights(const struct plan *plan, struct fast_pair *pairs, size_
 			 size_t lanes)
 {
 	const struct conv *conv = plan->conv;
-	const struct fast_kernels *fast = plan->call->fast;
+	const struct fast_simd *fast = plan->call->fast;
 	size_t stride = conv->filter_channel_stride;
 	const int8_t *weights = (const int8_t *)plan->call->inputs[ISA_FILTER] + channel * stride;
 
@@ -195,7 +195,7 @@ static void widen_image(const struct plan *plan, size_t batch)
 
 static void run_block(const struct plan *plan, size_t first_pixel, size_t pixels, int8_t *output)
 {
-	const struct fast_kernels *fast = plan->call->fast;
+	const struct fast_simd *fast = plan->call->fast;
 	const struct conv *conv = plan->conv;
 	size_t y = first_pixel / conv->x.output, x = first_pixel % conv->x.output;
 	const int16_t *windows[FAST_BLOCK_PIXELS];

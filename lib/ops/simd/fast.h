@@ -50,7 +50,7 @@ struct fast_block {
 typedef void fast_block_fn(const struct fast_layer *layer, const struct fast_panel *panel,
 			   const struct fast_block *block);
 
-struct fast_kernels {
+struct fast_simd {
 	const char *name;
 	void (*widen)(int16_t *to, const int8_t *from, size_t count, int32_t zero_point);
 	/* Optional. Pack the start of FAST_LANES rows of weights; returns the terms done. */
@@ -62,23 +62,23 @@ struct fast_kernels {
 	size_t (*binary)(const struct binary *binary, const struct binary_row *row);
 };
 
-extern const struct fast_kernels fast_kernels_portable;
+extern const struct fast_simd fast_simd_portable;
 
 /* The AVX2 or the NEON kernels; NULL if this processor has neither. */
 #if defined(__x86_64__) || defined(__aarch64__)
-const struct fast_kernels *fast_kernels_vector(void);
+const struct fast_simd *fast_simd_vector(void);
 #else
-static inline const struct fast_kernels *fast_kernels_vector(void)
+static inline const struct fast_simd *fast_simd_vector(void)
 {
 	return NULL;
 }
 #endif
 
-static inline const struct fast_kernels *fast_kernels_best(void)
+static inline const struct fast_simd *fast_simd_best(void)
 {
-	const struct fast_kernels *vector = fast_kernels_vector();
+	const struct fast_simd *vector = fast_simd_vector();
 
-	return vector ? vector : &fast_kernels_portable;
+	return vector ? vector : &fast_simd_portable;
 }
 
 /* False, with nothing done, for a kind or a size of convolution that has no fast form. */

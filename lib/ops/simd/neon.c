@@ -198,9 +198,9 @@ static void depthwise(const struct fast_layer *layer, const struct fast_panel *p
 	store(layer, panel, block, sums);
 }
 
-const struct fast_kernels *fast_kernels_vector(void)
+const struct fast_simd *fast_simd_vector(void)
 {
-	static const struct fast_kernels kernels = {
+	static const struct fast_simd kernels = {
 		.name = "neon",
 		.widen = widen,
 		.dense = dense,

@@ -105,7 +105,7 @@ static void depthwise(const struct fast_layer *layer, const struct fast_panel *p
 	}
 }
 
-const struct fast_kernels fast_kernels_portable = {
+const struct fast_simd fast_simd_portable = {
 	.name = "portable",
 	.widen = widen,
 	.dense = dense,

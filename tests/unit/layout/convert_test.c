@@ -25,7 +25,7 @@ static void layouts_are_converted_both_ways(void **state)
 	assert_memory_equal(result, planes, sizeof(result));
 }
 
-/* Enough copies to reach the vector kernels. */
+/* Enough copies to reach the vector routines. */
 static int quantize_copies(float value, struct neutron_quantization q)
 {
 	const struct neutron_extent extent = { 1, 1, 64 };

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "fixture.h"
-#include "neutronctl/formats/labels.h"
+#include "neutronctl/files/labels.h"
 
 #define CLASSES 3
 /* A string with its length, since UTF-16 has NUL bytes. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "neutronctl/formats/npy.h"
+#include "neutronctl/files/npy.h"
 
 static struct neutron_error error;
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "fixture.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 #define WIDTH 13
 #define HEIGHT 9

@@ -15,7 +15,7 @@
 #define CONVOLVE(x, bias) "convolution " x " v " bias " [1,1] [0,0] [1,1] 0 [0,0] 1"
 #define ENLARGE "b[1,4,16,16] = upsample_bilinear2d.vec_out a [16,16] 0 none"
 
-static const struct aot_options any_partition = { .allow_no_op_partitions = true };
+static const struct pte_compile_options any_partition = { .allow_no_op_partitions = true };
 
 static const int8_t *run_on_every_value(struct model_runner *runner, size_t *size)
 {

@@ -91,13 +91,13 @@ static void run_if_it_can(const void *data, size_t size)
 
 static void compile_mutant(const void *data, size_t size, uint64_t *seed)
 {
-	struct aot_options aot = {
+	struct pte_compile_options pte = {
 		.allow_no_op_partitions = true,
 		.fuse_quantization = random_next(seed) % 2,
 		.report_only = random_next(seed) % 4 == 0,
 	};
-	struct compile_options options = { .target = aot.report_only ? "imx95" : NULL,
-					   .aot = &aot };
+	struct compile_options options = { .target = pte.report_only ? "imx95" : NULL,
+					   .pte = &pte };
 	struct neutron_error error = { "" };
 	struct compile_result result;
 	struct neutron_model *model;
@@ -107,7 +107,7 @@ static void compile_mutant(const void *data, size_t size, uint64_t *seed)
 		if (!*error.message || strstr(error.message, "partition tag"))
 			fail_msg("\"%s\"", error.message);
 		refused++;
-	} else if (!aot.report_only) {
+	} else if (!pte.report_only) {
 		assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error),
 			  &error);
 		neutron_model_free(model);

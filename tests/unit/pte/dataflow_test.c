@@ -336,11 +336,12 @@ static void test_a_payload_has_at_most_255_tensors(void **state)
 	assert_sound_memory_plan(&fixture.result);
 
 	compile_result_free(&fixture.result);
-	assert_ok(compile_model(fixture.source, fixture.source_size,
-				&(struct compile_options){
-					.aot = &(struct aot_options){ .report_only = true } },
-				&fixture.result, &fixture.error),
-		  &fixture.error);
+	assert_ok(
+		compile_model(fixture.source, fixture.source_size,
+			      &(struct compile_options){
+				      .pte = &(struct pte_compile_options){ .report_only = true } },
+			      &fixture.result, &fixture.error),
+		&fixture.error);
 	assert_int_equal(fixture.result.report.graph_count, 2);
 	fixture_close(&fixture);
 }

@@ -19,9 +19,9 @@ void *fixture_read(const char *name, const char *extension, size_t *size)
 }
 
 int fixture_compile(struct fixture *fixture, const char *name, const char *target,
-		    const struct aot_options *aot)
+		    const struct pte_compile_options *pte)
 {
-	struct compile_options options = { .target = target, .aot = aot };
+	struct compile_options options = { .target = target, .pte = pte };
 
 	snprintf(fixture->name, sizeof(fixture->name), "%s", name);
 	fixture->source = fixture_read(name, "pte", &fixture->source_size);
@@ -38,27 +38,27 @@ int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program
 }
 
 int fixture_compile_methods(struct fixture *fixture, struct synthetic *program,
-			    const struct aot_options *aot)
+			    const struct pte_compile_options *pte)
 {
 	fixture->source = synthetic_file(program, &fixture->source_size);
 	return compile_model(fixture->source, fixture->source_size,
-			     &(struct compile_options){ .aot = aot }, &fixture->result,
+			     &(struct compile_options){ .pte = pte }, &fixture->result,
 			     &fixture->error);
 }
 
 int fixture_compile_listing(struct fixture *fixture, const char *listing,
-			    const struct aot_options *aot)
+			    const struct pte_compile_options *pte)
 {
 	struct synthetic program = { 0 };
 
 	snprintf(fixture->name, sizeof(fixture->name), "%s", listing);
 	listing_add_method(&program, "forward", listing);
-	return fixture_compile_methods(fixture, &program, aot);
+	return fixture_compile_methods(fixture, &program, pte);
 }
 
-void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot)
+void fixture_open(struct fixture *fixture, const char *name, const struct pte_compile_options *pte)
 {
-	if (fixture_compile(fixture, name, NULL, aot))
+	if (fixture_compile(fixture, name, NULL, pte))
 		fail_msg("%s: %s", name, fixture->error.message);
 	assert_sound_memory_plan(&fixture->result);
 }

@@ -19,19 +19,19 @@ struct fixture {
 
 void *fixture_read(const char *name, const char *extension, size_t *size);
 
-/* Returns the compiler's status. @aot and @target may be NULL. */
+/* Returns the compiler's status. @pte and @target may be NULL. */
 int fixture_compile(struct fixture *fixture, const char *name, const char *target,
-		    const struct aot_options *aot);
+		    const struct pte_compile_options *pte);
 int fixture_compile_synthetic(struct fixture *fixture, struct synthetic *program,
 			      const int32_t *inputs, size_t input_count, const int32_t *outputs,
 			      size_t output_count);
 /* Of a program whose methods are all ended. */
 int fixture_compile_methods(struct fixture *fixture, struct synthetic *program,
-			    const struct aot_options *aot);
+			    const struct pte_compile_options *pte);
 int fixture_compile_listing(struct fixture *fixture, const char *listing,
-			    const struct aot_options *aot);
+			    const struct pte_compile_options *pte);
 /* It must succeed, for virt. */
-void fixture_open(struct fixture *fixture, const char *name, const struct aot_options *aot);
+void fixture_open(struct fixture *fixture, const char *name, const struct pte_compile_options *pte);
 void fixture_close(struct fixture *fixture);
 
 /* Call @visit with the name of each program that "<start>pte" matches; there must be some. */

@@ -8,7 +8,7 @@
 static void assert_one_graph_within(const char *name, double steps)
 {
 	for (int variant = 0; variant < 3; variant++) {
-		struct aot_options aot = {
+		struct pte_compile_options pte = {
 			.allow_no_op_partitions = true,
 			.host_format_conversion = variant == 1,
 			.fuse_quantization = variant == 2,
@@ -16,11 +16,11 @@ static void assert_one_graph_within(const char *name, double steps)
 		struct fixture fixture;
 		const struct compile_report *report = &fixture.result.report;
 
-		fixture_open(&fixture, name, &aot);
+		fixture_open(&fixture, name, &pte);
 		assert_int_equal(report->graph_count, 1);
 		for (uint32_t i = 0; i < report->node_count; i++)
 			if (report->nodes[i].reason &&
-			    (aot.fuse_quantization ||
+			    (pte.fuse_quantization ||
 			     !strstr(report->nodes[i].op, "quantize_per_")))
 				fail_msg("%s: %s: %s", name, report->nodes[i].name,
 					 report->nodes[i].reason);
@@ -38,8 +38,8 @@ static void test_each_operator_matches_executorch(void **state)
 {
 	unsigned int op;
 
-	for (op = 1; aot_operator_name(op); op++) {
-		const char *name = aot_operator_name(op);
+	for (op = 1; pte_supported_name(op); op++) {
+		const char *name = pte_supported_name(op);
 		char prefix[64];
 
 		snprintf(prefix, sizeof(prefix), "operator.%.*s[.-]*", (int)strcspn(name, "."),
@@ -66,11 +66,11 @@ struct refusal {
 
 static void assert_stays(const struct refusal *refusal, const char *target)
 {
-	struct aot_options aot = { .report_only = true, .allow_no_op_partitions = true };
+	struct pte_compile_options pte = { .report_only = true, .allow_no_op_partitions = true };
 	struct fixture fixture;
 	const char *reason;
 
-	assert_refused(fixture_compile(&fixture, refusal->program, target, &aot), -ENOEXEC,
+	assert_refused(fixture_compile(&fixture, refusal->program, target, &pte), -ENOEXEC,
 		       &fixture.error, refusal->cause);
 	reason = fixture_node(&fixture, refusal->node)->reason;
 	assert_non_null(strstr(reason, refusal->cause));

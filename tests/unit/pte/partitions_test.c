@@ -12,7 +12,7 @@ static void test_an_unsupported_operator_splits_the_graph(void **state)
 		struct fixture fixture;
 
 		fixture_open(&fixture, "network.branches",
-			     &(struct aot_options){ .fuse_quantization = fuse });
+			     &(struct pte_compile_options){ .fuse_quantization = fuse });
 		assert_int_equal(fixture.result.report.graph_count, 2);
 		assert_int_equal(fixture_node(&fixture, "aten_relu_default")->graph, 0);
 		assert_int_equal(fixture_node(&fixture, "aten_add_tensor")->graph, 0);
@@ -26,11 +26,11 @@ static void test_an_unsupported_operator_splits_the_graph(void **state)
 
 static void test_operators_not_to_delegate(void **state)
 {
-	struct aot_options aot = { .operators_not_to_delegate =
-					   "nothing,,aten::add.Tensor, addmm" };
+	struct pte_compile_options pte = { .operators_not_to_delegate =
+						   "nothing,,aten::add.Tensor, addmm" };
 	struct fixture fixture;
 
-	fixture_open(&fixture, "network.branches", &aot);
+	fixture_open(&fixture, "network.branches", &pte);
 	assert_reason(&fixture, "aten_add_tensor", "not to delegate");
 	assert_reason(&fixture, "aten_addmm_default", "not to delegate");
 	assert_reason(&fixture, "aten_permute_copy_default", "not to delegate");
@@ -38,16 +38,16 @@ static void test_operators_not_to_delegate(void **state)
 	assert_outputs_within(&fixture, BRANCHES_STEPS);
 	fixture_close(&fixture);
 
-	aot.operators_not_to_delegate = "relu,permute,convolution_default_2";
-	fixture_open(&fixture, "network.branches", &aot);
+	pte.operators_not_to_delegate = "relu,permute,convolution_default_2";
+	fixture_open(&fixture, "network.branches", &pte);
 	assert_reason(&fixture, "aten_convolution_default", "quantised with aten_relu_default");
 	assert_null(fixture_node(&fixture, "aten_convolution_default_1")->reason);
 	assert_reason(&fixture, "aten_convolution_default_2", "not to delegate");
 	assert_null(fixture_node(&fixture, "aten_addmm_default")->reason);
 	fixture_close(&fixture);
 
-	aot.operators_not_to_delegate = "aten::prelu";
-	assert_refused(fixture_compile(&fixture, "operator.prelu", NULL, &aot), -ENOEXEC,
+	pte.operators_not_to_delegate = "aten::prelu";
+	assert_refused(fixture_compile(&fixture, "operator.prelu", NULL, &pte), -ENOEXEC,
 		       &fixture.error, "not to delegate");
 	fixture_close(&fixture);
 }
@@ -64,7 +64,7 @@ static void test_no_op_partitions(void **state)
 	fixture_close(&fixture);
 
 	fixture_open(&fixture, "network.no_ops",
-		     &(struct aot_options){ .allow_no_op_partitions = true });
+		     &(struct pte_compile_options){ .allow_no_op_partitions = true });
 	assert_int_equal(fixture.result.report.graph_count, 2);
 	assert_int_equal(fixture_node(&fixture, "aten_add_tensor")->graph, 1);
 	assert_int_equal(fixture_node(&fixture, "aten_view_copy_default")->graph, 1);
@@ -77,7 +77,8 @@ static void assert_graphs_and_outputs(const char *name, uint32_t graphs)
 	for (int fuse = 0; fuse < 2; fuse++) {
 		struct fixture fixture;
 
-		fixture_open(&fixture, name, &(struct aot_options){ .fuse_quantization = fuse });
+		fixture_open(&fixture, name,
+			     &(struct pte_compile_options){ .fuse_quantization = fuse });
 		assert_int_equal(fixture.result.report.graph_count, graphs);
 		assert_outputs_within(&fixture, 1);
 		fixture_close(&fixture);
@@ -115,7 +116,8 @@ static void assert_formats(const char *name, bool on_host, bool input, bool outp
 	struct neutron_model *model;
 	struct fixture fixture;
 
-	fixture_open(&fixture, name, &(struct aot_options){ .host_format_conversion = on_host });
+	fixture_open(&fixture, name,
+		     &(struct pte_compile_options){ .host_format_conversion = on_host });
 	assert_ok(neutron_model_from_memory(fixture.result.data, fixture.result.size, NULL, &model,
 					    &fixture.error),
 		  &fixture.error);

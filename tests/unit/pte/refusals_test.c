@@ -11,12 +11,12 @@
 #define IMAGE "[1,8,4,4]"
 #define USUAL CLUSTER(IMAGE, "0.03", "b = abs a", "0.03")
 
-static void assert_program_refused(struct synthetic *program, const struct aot_options *aot,
+static void assert_program_refused(struct synthetic *program, const struct pte_compile_options *pte,
 				   int code, const char *cause)
 {
 	struct fixture fixture;
 
-	assert_refused(fixture_compile_methods(&fixture, program, aot), code, &fixture.error,
+	assert_refused(fixture_compile_methods(&fixture, program, pte), code, &fixture.error,
 		       cause);
 	assert_null(fixture.result.data);
 	fixture_close(&fixture);

@@ -50,7 +50,8 @@ static void test_other_methods_survive(void **state)
 	reading_close(&answer);
 	fixture_close(&fixture);
 
-	fixture_open(&fixture, "program.methods", &(struct aot_options){ .method = "second" });
+	fixture_open(&fixture, "program.methods",
+		     &(struct pte_compile_options){ .method = "second" });
 	assert_int_equal(fixture.result.report.graph_count, 1);
 	assert_method_unchanged(&fixture, "forward");
 	fixture_close(&fixture);
@@ -109,14 +110,14 @@ static void test_delegated_weights_are_stored_once(void **state)
 	fixture_close(&fixture);
 }
 
-static void assert_specs(const struct aot_options *aot, const char *const expected[][2],
+static void assert_specs(const struct pte_compile_options *pte, const char *const expected[][2],
 			 uint32_t count)
 {
 	struct fixture fixture;
 	struct reading after;
 	struct fb_vector specs;
 
-	fixture_open(&fixture, "operator.sub-uint8", aot);
+	fixture_open(&fixture, "operator.sub-uint8", pte);
 	reading_open(&after, fixture.result.data, fixture.result.size, NULL);
 	specs = after.flow.method->delegates[0].compile_specs;
 	assert_int_equal(specs.count, count);
@@ -154,7 +155,7 @@ static void test_compile_specs(void **state)
 		{ "float_input_1", "0x3ca3d70a 0 -128 127" },
 		{ "float_output_0", "0x3d23d70a 131 0 255" },
 	};
-	const struct aot_options aot = {
+	const struct pte_compile_options pte = {
 		.operators_not_to_delegate = "aten::mm,cat",
 		.host_format_conversion = true,
 		.fetch_constants_to_sram = true,
@@ -163,7 +164,7 @@ static void test_compile_specs(void **state)
 	};
 
 	assert_specs(NULL, defaults, ARRAY_SIZE(defaults));
-	assert_specs(&aot, changed, ARRAY_SIZE(changed));
+	assert_specs(&pte, changed, ARRAY_SIZE(changed));
 }
 
 static void test_the_same_bytes_every_time(void **state)

@@ -187,9 +187,9 @@ static int create_job(const void *argument)
 static int compile(const void *argument)
 {
 	const struct neutron_blob *file = argument;
-	const struct aot_options aot = { .fuse_quantization = true };
+	const struct pte_compile_options pte = { .fuse_quantization = true };
 	const struct compile_options options = {
-		.aot = fb_has_identifier(*file, PTE_IDENTIFIER) ? &aot : NULL,
+		.pte = fb_has_identifier(*file, PTE_IDENTIFIER) ? &pte : NULL,
 	};
 	struct compile_result result = { 0 };
 	int ret = compile_model(file->data, file->size, &options, &result, &error);

@@ -110,7 +110,7 @@ static size_t workspace_for_dilation(uint32_t dilation)
 	op_run(&(struct op_call){ .instruction = &conv,
 				  .inputs = (const void *[]){ &input, filter },
 				  .outputs = (void *[]){ &output },
-				  .fast = fast_kernels_best(),
+				  .fast = fast_simd_best(),
 				  .workspace = &workspace });
 	assert_int_equal(output, 15);
 	size = workspace.size;
@@ -142,11 +142,11 @@ static void the_workspace_grows_only_when_it_must(void **state)
 
 static void vector_kernels_are_chosen_where_they_exist(void **state)
 {
-	if (!fast_kernels_vector()) {
+	if (!fast_simd_vector()) {
 		print_message("no AVX2 or NEON here, so only the portable kernels were tested\n");
 		skip();
 	}
-	assert_ptr_equal(fast_kernels_best(), fast_kernels_vector());
+	assert_ptr_equal(fast_simd_best(), fast_simd_vector());
 }
 
 int main(void)

@@ -53,7 +53,7 @@ static void run_path(struct op_call call, void **outputs, uint64_t *seed)
 
 const char *find_differing_path(const struct isa_instruction *instruction, uint64_t seed)
 {
-	const struct fast_kernels *paths[] = { &fast_kernels_portable, fast_kernels_vector() };
+	const struct fast_simd *paths[] = { &fast_simd_portable, fast_simd_vector() };
 	void *inputs[ISA_MAX_OPERANDS] = { 0 }, *plain[ISA_MAX_OPERANDS] = { 0 };
 	struct op_call call = { .instruction = instruction, .inputs = (const void **)inputs };
 	const char *differing = NULL;

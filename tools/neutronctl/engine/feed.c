@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/formats/npy.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/npy.h"
+#include "neutronctl/files/picture.h"
 
 /* Beyond eight bytes an element: room for any image within the limits. */
 #define FILE_ALLOWANCE ((size_t)256 << 20)

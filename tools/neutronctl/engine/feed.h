@@ -4,7 +4,7 @@
 #define NEUTRONCTL_ENGINE_FEED_H
 
 #include "neutronctl/command.h"
-#include "neutronctl/formats/tensor.h"
+#include "neutronctl/files/tensor.h"
 #include "neutronctl/infile.h"
 
 struct image_options {

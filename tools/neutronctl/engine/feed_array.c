@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/engine/feed.h"
-#include "neutronctl/formats/npy.h"
+#include "neutronctl/files/npy.h"
 
 static struct ir_tensor squeeze(const struct ir_tensor *tensor)
 {

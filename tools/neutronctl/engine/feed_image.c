@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/engine/feed.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 /* One number for all channels, or one for each. */
 static void parse_channels(const struct verb *verb, const char *option, const char *text,

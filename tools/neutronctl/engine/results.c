@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/formats/npy.h"
+#include "neutronctl/files/npy.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/outfile.h"
 

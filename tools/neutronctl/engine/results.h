@@ -4,7 +4,7 @@
 #define NEUTRONCTL_ENGINE_RESULTS_H
 
 #include "neutronctl/engine/engine.h"
-#include "neutronctl/formats/labels.h"
+#include "neutronctl/files/labels.h"
 
 struct difference {
 	size_t elements, mismatches, first_mismatch;

@@ -14,7 +14,7 @@ struct request {
 	const char *input, *output, *intermediates, *format_conversion;
 	bool json, every_node;
 	struct compile_options options;
-	struct aot_options aot;
+	struct pte_compile_options pte;
 	/* The first option given that means nothing for a .tflite. */
 	const char *pte_option;
 };
@@ -55,13 +55,13 @@ static int write_beside_output(const struct request *request, const char *name, 
 }
 
 /* At once, since they are most wanted when the conversion then fails. */
-static int keep_file(void *cookie, enum aot_file_kind kind, const char *name, const void *data,
+static int keep_file(void *cookie, enum pte_file_kind kind, const char *name, const void *data,
 		     size_t size, struct neutron_error *error)
 {
 	const struct request *request = cookie;
 	struct outfile file = { name, data, size };
 
-	if (kind == AOT_KERNEL_SELECTION)
+	if (kind == PTE_KERNEL_SELECTION)
 		return write_beside_output(request, name, data, size, error);
 	return request->intermediates ? outfiles_write_in(request->intermediates, &file, 1, error) :
 					0;
@@ -72,7 +72,7 @@ static int write_kernel_selection(const struct request *request,
 {
 	void *text = NULL;
 	size_t size;
-	int ret = aot_kernel_selection(report, &text, &size, error);
+	int ret = pte_kernel_selection(report, &text, &size, error);
 
 	ret = ret ?: write_beside_output(request, "_kernel_selection.c", text, size, error);
 	free(text);
@@ -92,12 +92,12 @@ static int convert(const struct request *request, const struct infile *model,
 	if (is_tflite(model) && request->pte_option)
 		return failure(error, -EINVAL, "--%s is for a .pte, and this is a .tflite",
 			       request->pte_option);
-	if (request->aot.converter)
+	if (request->pte.converter)
 		defer_signals(true);
 	ret = compile_model(model->data, model->size, &request->options, result, error);
-	if (request->aot.converter)
+	if (request->pte.converter)
 		defer_signals(false);
-	if (!ret && is_tflite(model) && request->aot.dump_kernel_selection_code)
+	if (!ret && is_tflite(model) && request->pte.dump_kernel_selection_code)
 		ret = write_kernel_selection(request, &result->report, error);
 	return ret;
 }
@@ -159,7 +159,7 @@ static void check_usage(struct request *request, struct word_list operands)
 		usage_error(&compile_verb, "name one model, as IN or with --input");
 	if (operands.count)
 		request->input = operands.words[0];
-	if (request->aot.report_only)
+	if (request->pte.report_only)
 		request->output = NULL;
 	else if (!request->output)
 		usage_error(&compile_verb, "name the output with -o OUT");
@@ -172,8 +172,8 @@ static void check_usage(struct request *request, struct word_list operands)
 
 static int compile_main(int argc, char **argv, struct neutron_error *error)
 {
-	struct request request = { .aot = { .cancel = &caught_signal, .keep_file = keep_file } };
-	struct aot_options *aot = &request.aot;
+	struct request request = { .pte = { .cancel = &caught_signal, .keep_file = keep_file } };
+	struct pte_compile_options *pte = &request.pte;
 	const struct command_option options[] = {
 		{ "output", 'o', "OUT", "write the converted model to OUT",
 		  .text = &request.output },
@@ -186,46 +186,46 @@ static int compile_main(int argc, char **argv, struct neutron_error *error)
 		{ "profile", 0, NULL, "let the graphs record each instruction's time",
 		  .flag = &request.options.profile },
 		{ "fetch-constants-to-sram", 0, NULL, "prefetch weights (microcontrollers only)",
-		  .flag = &aot->fetch_constants_to_sram },
+		  .flag = &pte->fetch_constants_to_sram },
 		{ "dump-kernel-selection-code", 0, NULL, "list the kernels used, beside OUT",
-		  .flag = &aot->dump_kernel_selection_code },
+		  .flag = &pte->dump_kernel_selection_code },
 		{ "verbose", 'v', NULL, "report every operator, not only the host's",
 		  .flag = &request.every_node },
 		{ "json", 0, NULL, "report as JSON", .flag = &request.json },
 
 		{ "method", 0, "NAME", ".pte: only this method (default: all)",
-		  .text = &aot->method },
+		  .text = &pte->method },
 		{ "dry-run", 0, NULL, ".pte: only partition and report; needs no OUT",
-		  .flag = &aot->report_only },
+		  .flag = &pte->report_only },
 		{ "operators-not-to-delegate", 0, "A,B", ".pte: keep nodes so named on the host",
-		  .text = &aot->operators_not_to_delegate },
+		  .text = &pte->operators_not_to_delegate },
 		{ "use-neutron-for-format-conversion", 0, "True|False",
 		  ".pte: the NPU transposes where it can (True)",
 		  .text = &request.format_conversion },
 		{ "allow-no-op-partitions", 0, NULL, ".pte: delegate even what changes nothing",
-		  .flag = &aot->allow_no_op_partitions },
+		  .flag = &pte->allow_no_op_partitions },
 		{ "fuse-quantization", 0, NULL, ".pte: give the delegates float tensors",
-		  .flag = &aot->fuse_quantization },
+		  .flag = &pte->fuse_quantization },
 		{ "intermediates-dir", 0, "DIR", ".pte: keep each partition's .tflite files",
 		  .text = &request.intermediates },
 		{ "converter", 0, "COMMAND", ".pte: convert partitions with this program",
-		  .text = &aot->converter },
+		  .text = &pte->converter },
 		{ "converter-timeout", 0, "SECONDS", ".pte: for each partition (default: 600)",
-		  .number = &aot->converter_timeout, .min = 1, .max = 1000000 },
+		  .number = &pte->converter_timeout, .min = 1, .max = 1000000 },
 		{ "compile-flags", 0, "FLAGS", ".pte: more arguments for the converter",
-		  .text = &aot->compile_flags },
+		  .text = &pte->compile_flags },
 		{ "output-format", 0, "tflite", ".pte: what partitions are lowered to",
-		  .text = &aot->output_format },
+		  .text = &pte->output_format },
 		{ 0 },
 	};
-	const struct command_option *pte_options = options;
+	const struct command_option *pte_flags = options;
 
 	check_usage(&request, command_parse(&compile_verb, options, argc, argv));
-	while (pte_options->text != &aot->method)
-		pte_options++;
-	request.pte_option = first_given(pte_options);
-	request.options.aot = aot;
-	aot->cookie = &request;
+	while (pte_flags->text != &pte->method)
+		pte_flags++;
+	request.pte_option = first_given(pte_flags);
+	request.options.pte = pte;
+	pte->cookie = &request;
 	return compile_file(&request, error);
 }
 

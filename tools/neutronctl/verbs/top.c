@@ -14,7 +14,7 @@
 #include "neutronctl/memory.h"
 #include "neutronctl/node.h"
 #include "neutronctl/report.h"
-#include "neutronctl/screen.h"
+#include "neutronctl/terminal.h"
 #include "neutronctl/verbs/verbs.h"
 
 /* The first picture on a terminal comes this soon, however long the interval. */
@@ -215,7 +215,7 @@ static void show(const struct top *top, struct json_object *report)
 		return;
 	}
 	if (top->full_screen)
-		screen_clear();
+		terminal_clear();
 	for (size_t i = 0; i < report_length(report, "devices"); i++)
 		print_device(report_element(report, "devices", i));
 	if (!report_bool(report, "all_processes_visible"))
@@ -233,7 +233,7 @@ static int watch(const struct top *top, struct sample *earlier, struct neutron_e
 	for (uint64_t shown = 0; !ret && (!top->count || shown < top->count); shown++) {
 		struct sample sample;
 
-		if (fflush(stdout) || !screen_wait(wait))
+		if (fflush(stdout) || !terminal_wait(wait))
 			break;
 		ret = take_sample(top, &sample, error);
 		if (!ret) {
@@ -270,11 +270,11 @@ static int top_main(int argc, char **argv, struct neutron_error *error)
 
 	ret = take_sample(&top, &sample, error);
 	if (!ret && top.full_screen)
-		screen_enter();
+		terminal_enter();
 	if (!ret)
 		ret = watch(&top, &sample, error);
 	if (top.full_screen)
-		screen_leave();
+		terminal_leave();
 	free_sample(&sample);
 	return ret;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/screen.h"
+#include "neutronctl/terminal.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -23,7 +23,7 @@ static void on_signal(int number)
 	interrupted = 1;
 }
 
-void screen_enter(void)
+void terminal_enter(void)
 {
 	const struct sigaction action = { .sa_handler = on_signal };
 
@@ -31,7 +31,7 @@ void screen_enter(void)
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGHUP, &action, NULL);
 	sigaction(SIGQUIT, &action, NULL);
-	atexit(screen_leave);
+	atexit(terminal_leave);
 
 	reads_keys = !tcgetattr(STDIN_FILENO, &saved_modes);
 	if (reads_keys) {
@@ -47,7 +47,7 @@ void screen_enter(void)
 	entered = true;
 }
 
-void screen_leave(void)
+void terminal_leave(void)
 {
 	if (reads_keys)
 		tcsetattr(STDIN_FILENO, TCSANOW, &saved_modes);
@@ -57,12 +57,12 @@ void screen_leave(void)
 	entered = reads_keys = false;
 }
 
-void screen_clear(void)
+void terminal_clear(void)
 {
 	fputs(HOME_AND_ERASE, stdout);
 }
 
-bool screen_wait(double seconds)
+bool terminal_wait(double seconds)
 {
 	uint64_t end = monotonic_ns() + (uint64_t)(seconds * NS_PER_SECOND);
 

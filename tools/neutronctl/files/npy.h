@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* NumPy's .npy files, versions 1 to 3. */
-#ifndef NEUTRONCTL_FORMATS_NPY_H
-#define NEUTRONCTL_FORMATS_NPY_H
+#ifndef NEUTRONCTL_FILES_NPY_H
+#define NEUTRONCTL_FILES_NPY_H
 
-#include "neutronctl/formats/tensor.h"
+#include "neutronctl/files/tensor.h"
 
 #define NPY_MAX_HEADER_BYTES 10000
 

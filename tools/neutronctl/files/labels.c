@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/formats/labels.h"
+#include "neutronctl/files/labels.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "neutronctl/formats/unicode.h"
+#include "neutronctl/files/unicode.h"
 
 #define BLANKS " \t"
 #define CELL_SEPARATORS ",;\t"

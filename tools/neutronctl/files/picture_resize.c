@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 /* A row or a column of one channel. */
 struct samples {

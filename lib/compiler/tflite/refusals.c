@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "compiler/tflite/screen.h"
+#include "compiler/tflite/refusals.h"
 
 #include "base/error.h"
 #include "ir/tflite/import.h"
@@ -54,7 +54,7 @@ static int refuse_tensor(const struct tflite_tensor *tensor, struct neutron_erro
 	return 0;
 }
 
-int screen_model(const struct tflite_model *model, struct neutron_error *error)
+int refuse_unusual_model(const struct tflite_model *model, struct neutron_error *error)
 {
 	int ret = refuse_converted(model, error);
 
@@ -75,7 +75,7 @@ static bool computes_in(const struct ir_graph *graph, enum ir_type type)
 	return false;
 }
 
-int screen_types(const struct ir_graph *graph, struct neutron_error *error)
+int refuse_unusual_types(const struct ir_graph *graph, struct neutron_error *error)
 {
 	if (computes_in(graph, IR_INT8))
 		return 0;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NEUTRONCTL_FORMATS_TENSOR_H
-#define NEUTRONCTL_FORMATS_TENSOR_H
+#ifndef NEUTRONCTL_FILES_TENSOR_H
+#define NEUTRONCTL_FILES_TENSOR_H
 
 #include <neutron/convert.h>
 

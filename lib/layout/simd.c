@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "layout/kernels.h"
+#include "layout/simd.h"
 
 #include <sys/auxv.h>
 
-const struct layout_kernels *layout_best_kernels(void)
+const struct layout_simd *layout_best_simd(void)
 {
 #if defined(__x86_64__)
 	if (__builtin_cpu_supports("avx2"))

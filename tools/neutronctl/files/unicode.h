@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NEUTRONCTL_FORMATS_UNICODE_H
-#define NEUTRONCTL_FORMATS_UNICODE_H
+#ifndef NEUTRONCTL_FILES_UNICODE_H
+#define NEUTRONCTL_FILES_UNICODE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/formats/npy.h"
+#include "neutronctl/files/npy.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -28,8 +28,8 @@ static void check_result(const struct compile_result *result)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const barred[] = { NULL, NULL, "aten::add,pad,_1", "mean,cat,soft" };
-	struct aot_options aot = { 0 };
-	struct compile_options options = { .aot = &aot };
+	struct pte_compile_options pte = { 0 };
+	struct compile_options options = { .pte = &pte };
 	struct compile_result result;
 	struct neutron_error error;
 	unsigned int choices = 0;
@@ -38,15 +38,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return -1;
 	for (size_t i = 0; i < size; i++)
 		choices += data[i];
-	aot.allow_no_op_partitions = choices & 1;
+	pte.allow_no_op_partitions = choices & 1;
 	aot.host_format_conversion = choices & 2;
-	aot.fuse_quantization = choices & 4;
-	aot.operators_not_to_delegate = barred[choices >> 3 & 3];
-	aot.report_only = !(choices >> 5 & 3);
-	options.target = aot.report_only ? "imx95" : NULL;
+	pte.fuse_quantization = choices & 4;
+	pte.operators_not_to_delegate = barred[choices >> 3 & 3];
+	pte.report_only = !(choices >> 5 & 3);
+	options.target = pte.report_only ? "imx95" : NULL;
 
 	run_host_steps(data, size, MAX_COMPUTED_BYTES, &error);
-	if (!compile_model(data, size, &options, &result, &error) && !aot.report_only)
+	if (!compile_model(data, size, &options, &result, &error) && !pte.report_only)
 		check_result(&result);
 	compile_result_free(&result);
 	return 0;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef LAYOUT_KERNELS_H
-#define LAYOUT_KERNELS_H
+#ifndef LAYOUT_SIMD_H
+#define LAYOUT_SIMD_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,7 +22,7 @@ struct layout_transposition {
 };
 
 /* What one instruction set provides. No pointer needs any alignment, not even a float's. */
-struct layout_kernels {
+struct layout_simd {
 	const char *name;
 	void (*transpose)(const struct layout_transposition *transposition);
 	void (*quantize)(uint8_t *dst, const uint8_t *floats, size_t count,
@@ -36,15 +36,15 @@ struct layout_kernels {
 };
 
 /* The reference, which also takes whatever is too small for a vector. */
-extern const struct layout_kernels layout_scalar;
-extern const struct layout_kernels layout_avx2;
-extern const struct layout_kernels layout_neon;
+extern const struct layout_simd layout_scalar;
+extern const struct layout_simd layout_avx2;
+extern const struct layout_simd layout_neon;
 
 /* Shared by both vector sets. */
 void layout_vector_transpose(const struct layout_transposition *transposition);
 
 /* The fastest set that this CPU runs. */
-const struct layout_kernels *layout_best_kernels(void);
+const struct layout_simd *layout_best_simd(void);
 
 static inline bool layout_is_unsigned(const struct neutron_quantization *quantization)
 {

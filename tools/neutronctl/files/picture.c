@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -52,8 +52,8 @@ static const char *member_obstacle(struct site site, const char *not_to_delegate
 	return aten_obstacle(site);
 }
 
-static int screen_members(const struct analysis *analysis, struct cluster *cluster,
-			  const char *not_to_delegate, struct neutron_error *error)
+static int check_members(const struct analysis *analysis, struct cluster *cluster,
+			 const char *not_to_delegate, struct neutron_error *error)
 {
 	bool has_source = false;
 
@@ -75,8 +75,8 @@ static int screen_members(const struct analysis *analysis, struct cluster *clust
 	return 0;
 }
 
-int screen_clusters(const struct analysis *analysis, struct lowering *lowering,
-		    const char *not_to_delegate, struct neutron_error *error)
+int check_eligibility(const struct analysis *analysis, struct lowering *lowering,
+		      const char *not_to_delegate, struct neutron_error *error)
 {
 	uint32_t *all = ir_alloc(analysis->flow->graph, analysis->cluster_count, sizeof(*all));
 	int ret = 0;
@@ -90,7 +90,7 @@ int screen_clusters(const struct analysis *analysis, struct lowering *lowering,
 	for (uint32_t i = 0; !ret && i < analysis->cluster_count; i++) {
 		struct cluster *cluster = &analysis->clusters[i];
 
-		ret = screen_members(analysis, cluster, not_to_delegate, error);
+		ret = check_members(analysis, cluster, not_to_delegate, error);
 		if (!ret && !cluster->obstacle)
 			ret = lower_try(lowering, cluster, error);
 	}

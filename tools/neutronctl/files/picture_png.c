@@ -4,7 +4,7 @@
 #include <png.h>
 
 #include "base/error.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 struct source {
 	const uint8_t *data;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/formats/tensor.h"
+#include "neutronctl/files/tensor.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* PNG, JPEG and BMP files as 8-bit pixels. */
-#ifndef NEUTRONCTL_FORMATS_PICTURE_H
-#define NEUTRONCTL_FORMATS_PICTURE_H
+#ifndef NEUTRONCTL_FILES_PICTURE_H
+#define NEUTRONCTL_FILES_PICTURE_H
 
 #include <stdbool.h>
 #include <stddef.h>

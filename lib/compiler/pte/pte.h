@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The ExecuTorch front end: from a quantised .pte to one with Neutron delegates. */
-#ifndef COMPILER_PTE_AOT_H
-#define COMPILER_PTE_AOT_H
+#ifndef COMPILER_PTE_PTE_H
+#define COMPILER_PTE_PTE_H
 
 #include <signal.h>
 
@@ -9,15 +9,15 @@
 #include "runner/plan.h"
 #include "compiler/pte/pack.h"
 
-#define AOT_CONVERTER_TIMEOUT_SECONDS 600
+#define PTE_CONVERTER_TIMEOUT_SECONDS 600
 
-enum aot_file_kind {
-	AOT_INTERMEDIATE, /* a partition's .tflite, before or after conversion */
-	AOT_KERNEL_SELECTION,
+enum pte_file_kind {
+	PTE_INTERMEDIATE, /* a partition's .tflite, before or after conversion */
+	PTE_KERNEL_SELECTION,
 };
 
 /* Zero-initialise it for the defaults. The first group is the compile spec, with the target. */
-struct aot_options {
+struct pte_compile_options {
 	const char *output_format; /* NULL means "tflite", the only one */
 	const char *compile_flags; /* for the external converter, separated by spaces */
 	const char *operators_not_to_delegate; /* separated by commas */
@@ -37,24 +37,24 @@ struct aot_options {
 	const volatile sig_atomic_t *cancel;
 
 	/* Optional. Receives the by-products, each with a file name that has no directory. */
-	int (*keep_file)(void *cookie, enum aot_file_kind kind, const char *name, const void *data,
+	int (*keep_file)(void *cookie, enum pte_file_kind kind, const char *name, const void *data,
 			 size_t size, struct neutron_error *error);
 	void *cookie;
 };
 
 /* Graph N of the report is the partition with the tag "tagN". */
-int aot_compile(const void *data, size_t size, const struct compile_options *options,
+int pte_compile(const void *data, size_t size, const struct compile_options *options,
 		struct compile_result *result, struct neutron_error *error);
 
-int aot_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
+int pte_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
 		  struct neutron_error *error);
 
 /* C source that names the kernels in a .tflite's report. Free @text whatever the outcome. */
-int aot_kernel_selection(const struct compile_report *report, void **text, size_t *size,
+int pte_kernel_selection(const struct compile_report *report, void **text, size_t *size,
 			 struct neutron_error *error);
 
 /* For the manual. Operators count from 1, and 0 stands for all of them. NULL past the last. */
-const char *aot_operator_name(unsigned int op);
-const char *aot_operator_rule(unsigned int op, bool nxp_only, unsigned int index);
+const char *pte_supported_name(unsigned int op);
+const char *pte_supported_rule(unsigned int op, bool nxp_only, unsigned int index);
 
 #endif

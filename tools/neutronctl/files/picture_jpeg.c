@@ -7,7 +7,7 @@
 #include <jerror.h>
 
 #include "base/error.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 /* Each scan of a progressive file costs a pass over the image. Real files have about ten. */
 #define MAX_SCANS 100

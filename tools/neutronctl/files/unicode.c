@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/formats/unicode.h"
+#include "neutronctl/files/unicode.h"
 
 #include <iconv.h>
 #include <stdbool.h>

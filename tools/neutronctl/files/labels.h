@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Label files: a name a line, with or without its index, or a JSON list. */
-#ifndef NEUTRONCTL_FORMATS_LABELS_H
-#define NEUTRONCTL_FORMATS_LABELS_H
+#ifndef NEUTRONCTL_FILES_LABELS_H
+#define NEUTRONCTL_FILES_LABELS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/formats/picture.h"
+#include "neutronctl/files/picture.h"
 
 enum {
 	PIXELS_OFFSET_FIELD = 10,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Seeded property tests: the scalar and the vector kernels against the definitions. */
+/* Seeded property tests: the scalar and the vector routines against the definitions. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -114,13 +114,13 @@ static float awkward_value(uint64_t *seed, float scale)
 	}
 }
 
-static void check_transposition(const struct layout_kernels *kernels, uint64_t *seed,
+static void check_transposition(const struct layout_simd *simd, uint64_t *seed,
 				struct neutron_extent e, size_t size)
 {
 	struct buffer src = make_source(seed, element_count(e) * size);
 	struct buffer dst = make_buffer(seed, src.size, MARGIN);
 
-	layout_transpose(kernels, dst.data, src.data, e.batches, e.channels, e.pixels, size);
+	layout_transpose(simd, dst.data, src.data, e.batches, e.channels, e.pixels, size);
 	for (size_t i = 0; i < element_count(e); i++)
 		if (memcmp(dst.data + interleaved_index(e, i) * size, src.data + i * size, size) !=
 		    0)
@@ -262,16 +262,16 @@ static void images_match_one_pixel_at_a_time(void **state)
 	}
 }
 
-static int use_scalar_kernels(void **state)
+static int use_scalar_simd(void **state)
 {
 	*state = (void *)&layout_scalar;
 	return 0;
 }
 
-static int use_vector_kernels(void **state)
+static int use_vector_simd(void **state)
 {
-	*state = (void *)layout_best_kernels();
-	print_message("Testing the %s kernels\n", layout_best_kernels()->name);
+	*state = (void *)layout_best_simd();
+	print_message("Testing the %s routines\n", layout_best_simd()->name);
 	return 0;
 }
 
@@ -284,11 +284,11 @@ int main(void)
 		cmocka_unit_test(dequantization_matches_its_definition),
 		cmocka_unit_test(images_match_one_pixel_at_a_time),
 	};
-	int failed = cmocka_run_group_tests_name("scalar", tests, use_scalar_kernels, NULL);
+	int failed = cmocka_run_group_tests_name("scalar", tests, use_scalar_simd, NULL);
 
-	if (layout_best_kernels() == &layout_scalar) {
-		print_message("[  SKIPPED ] this CPU has no vector kernels\n");
+	if (layout_best_simd() == &layout_scalar) {
+		print_message("[  SKIPPED ] this CPU has no vector routines\n");
 		return failed;
 	}
-	return failed + cmocka_run_group_tests_name("vector", tests, use_vector_kernels, NULL);
+	return failed + cmocka_run_group_tests_name("vector", tests, use_vector_simd, NULL);
 }

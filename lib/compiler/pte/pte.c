@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "compiler/pte/aot.h"
+#include "compiler/pte/pte.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@
 struct compilation {
 	/* The caller's, with the defaults filled in. */
 	struct compile_options options;
-	struct aot_options aot;
+	struct pte_compile_options pte;
 	const struct target *target;
 	char *not_to_delegate;
 
@@ -44,41 +44,41 @@ static char *normalize_entries(const char *entries)
 static int adopt_options(struct compilation *c, const struct compile_options *given,
 			 struct neutron_error *error)
 {
-	struct aot_options *aot = &c->aot;
+	struct pte_compile_options *pte = &c->pte;
 
 	c->options = *given;
-	c->options.aot = aot;
+	c->options.pte = pte;
 	c->options.target = given->target ?: COMPILE_TARGET;
-	if (given->aot)
-		*aot = *given->aot;
-	aot->output_format = aot->output_format ?: OUTPUT_FORMAT;
-	aot->compile_flags = aot->compile_flags ?: "";
-	c->not_to_delegate = normalize_entries(aot->operators_not_to_delegate ?: "");
-	aot->operators_not_to_delegate = c->not_to_delegate;
+	if (given->pte)
+		*pte = *given->pte;
+	pte->output_format = pte->output_format ?: OUTPUT_FORMAT;
+	pte->compile_flags = pte->compile_flags ?: "";
+	c->not_to_delegate = normalize_entries(pte->operators_not_to_delegate ?: "");
+	pte->operators_not_to_delegate = c->not_to_delegate;
 	if (!c->not_to_delegate)
 		return out_of_memory(error);
 
-	if (strcmp(aot->output_format, OUTPUT_FORMAT) != 0)
+	if (strcmp(pte->output_format, OUTPUT_FORMAT) != 0)
 		return failure(error, -EINVAL, "unknown output format \"%s\"; the only one is %s",
-			       aot->output_format, OUTPUT_FORMAT);
+			       pte->output_format, OUTPUT_FORMAT);
 	c->target = target_find(c->options.target, error);
 	if (!c->target)
 		return -EINVAL;
 	if (given->min_ops_per_graph > 1)
 		return failure(error, -EINVAL,
 			       "a minimum of operators in a graph is for a .tflite");
-	if (aot->converter && given->profile)
+	if (pte->converter && given->profile)
 		return failure(
 			error, -EINVAL,
 			"an external converter has its own flag for profiling; pass it with --compile-flags");
-	if (aot->converter || aot->report_only)
+	if (pte->converter || pte->report_only)
 		return 0;
 	if (target_is_nxp(c->target))
 		return failure(
 			error, -ENOTSUP,
 			"the instruction set of %s is not public; name NXP's converter with --converter neutron-converter",
 			c->target->name);
-	if (*aot->compile_flags)
+	if (*pte->compile_flags)
 		return failure(
 			error, -EINVAL,
 			"compile flags are for an external converter; name one with --converter");
@@ -87,7 +87,7 @@ static int adopt_options(struct compilation *c, const struct compile_options *gi
 
 static bool is_chosen(const struct compilation *c, const struct dataflow *flow)
 {
-	return !c->aot.method || !strcmp(c->aot.method, flow->method->name);
+	return !c->pte.method || !strcmp(c->pte.method, flow->method->name);
 }
 
 static bool is_quantized(const struct dataflow *flow)
@@ -156,7 +156,7 @@ static int convert_method(const struct compilation *c, const struct schedule *sc
 			.output_count = call->edges.output_count,
 		};
 
-		if (!c->aot.report_only)
+		if (!c->pte.report_only)
 			ret = delegate_build(&c->options, schedule, call, first_tag + i, &summary,
 					     error);
 		ret = ret ?: report_add_graph(c->report, &summary, error);
@@ -183,7 +183,7 @@ static int schedule_methods(const struct compilation *c, struct neutron_error *e
 			continue;
 		if (flow->obstacle)
 			return refuse_obstacle(flow, error);
-		ret = schedule_method(flow, c->target, &c->aot, &method->schedule, error);
+		ret = schedule_method(flow, c->target, &c->pte, &method->schedule, error);
 	}
 	return ret;
 }
@@ -199,8 +199,8 @@ static int refuse_unquantized(const struct compilation *c, struct neutron_error 
 		if (is_chosen(c, flow) && flow->obstacle)
 			return refuse_obstacle(flow, error);
 	}
-	if (c->aot.method && !any_chosen)
-		return failure(error, -ENOENT, "the program has no method \"%s\"", c->aot.method);
+	if (c->pte.method && !any_chosen)
+		return failure(error, -ENOENT, "the program has no method \"%s\"", c->pte.method);
 	return failure(
 		error, -ENOEXEC,
 		"this is a float model, with no dequantize operators; quantise it to int8 with convert_pt2e() before the export");
@@ -238,7 +238,7 @@ static int compile(struct compilation *c, struct compile_result *result,
 			ret = convert_method(c, &c->methods[i].schedule, error);
 	if (!ret && !c->report->graph_count)
 		ret = refuse_undelegated(c, error);
-	if (!ret && !c->aot.report_only)
+	if (!ret && !c->pte.report_only)
 		ret = writer_write(c->program, c->methods, &c->options, &result->data,
 				   &result->size, error);
 
@@ -248,7 +248,7 @@ static int compile(struct compilation *c, struct compile_result *result,
 	return ret;
 }
 
-int aot_compile(const void *data, size_t size, const struct compile_options *options,
+int pte_compile(const void *data, size_t size, const struct compile_options *options,
 		struct compile_result *result, struct neutron_error *error)
 {
 	struct compilation c = { .report = &result->report };

@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: MIT
-FUZZ_SEEDS_aot = $(filter %.pte,$(small_models))

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+FUZZ_SEEDS_pte = $(filter %.pte,$(small_models))
