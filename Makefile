@@ -11,7 +11,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 include tools/make/rules.mk
 include lib/build.mk kernel/build.mk
 include $(sort $(wildcard lib/*/build.mk tools/*/build.mk))
-include $(sort $(wildcard tests/*/build.mk Documentation/build.mk))
+include $(sort $(wildcard tests/*/build.mk tests/*/*/build.mk Documentation/build.mk))
 include tools/make/coverage.mk
 
 .PHONY: all run check checks clean

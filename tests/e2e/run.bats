@@ -108,7 +108,7 @@ COSINES_AS_FLOAT32='{
 	for (i = 0; i < 4; i++) printf "\\x%02x", int(bits / 256^i) % 256
 }'
 
-# The expected outputs are ExecuTorch's; see tests/executorch/make_image_fixtures.py.
+# The expected outputs are ExecuTorch's; see tests/oracle/executorch/make_image_fixtures.py.
 @test "run: a .pte takes an image or an array in either dim order, with a host operator inside" {
 	for order in nchw nhwc; do
 		for npu_transposes in True False; do

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
 
-FUZZ_SOURCES_payload := tests/unit/support/sample_graphs.c
+FUZZ_SOURCES_payload := tests/support/sample_graphs.c
 # Any short file will do as a first patch.
 FUZZ_SEEDS_payload := tests/fuzz/payload.mk

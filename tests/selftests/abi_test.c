@@ -2,7 +2,7 @@
 /* Numbers, layouts and extension rules. This is built as a 32-bit program too. */
 #include <sys/ioctl.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define EXPECT_FIELD(type, field, offset, size)                        \
 	do {                                                           \
@@ -12,7 +12,7 @@
 
 #define RESIZED(request, size) _IOC(_IOC_DIR(request), _IOC_TYPE(request), _IOC_NR(request), size)
 
-RIG_FIXTURE(abi);
+DEVICE_FIXTURE(abi);
 
 /* The values in these three are those of NXP's proposal. */
 TEST(nxp_create_bo)

@@ -5,12 +5,12 @@
  */
 #include <fcntl.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 struct attempt {
-	struct rig *rig;
+	struct device_fixture *rig;
 	int dmabuf;
 	int fd; /* what the call made, if it is a descriptor */
 	uint32_t handle;
@@ -57,7 +57,7 @@ static bool disarm(int control)
 	return used;
 }
 
-static void fail_each_step(struct __test_metadata *_metadata, struct rig *rig,
+static void fail_each_step(struct __test_metadata *_metadata, struct device_fixture *rig,
 			   const struct operation *operation)
 {
 	const int control = open(FAIL_NTH, O_RDWR | O_CLOEXEC);
@@ -87,7 +87,7 @@ static void fail_each_step(struct __test_metadata *_metadata, struct rig *rig,
 }
 
 /* The rig's client must come through unharmed, with its one buffer. */
-static void fail_each_step_of_a_call(struct __test_metadata *_metadata, struct rig *rig,
+static void fail_each_step_of_a_call(struct __test_metadata *_metadata, struct device_fixture *rig,
 				     struct operation operation)
 {
 	fail_each_step(_metadata, rig, &operation);
@@ -206,7 +206,7 @@ static int undo_probe(struct attempt *attempt, int result)
 static int steps_of_the_drm_core(void)
 {
 	const struct firmware_board board = { .flags = NEUTRON_VIRT_PLUG_NO_INTERRUPT };
-	struct rig broken;
+	struct device_fixture broken;
 	char left[16] = "";
 	int control;
 
@@ -226,7 +226,7 @@ static int steps_of_the_drm_core(void)
 	return 9999 - (int)strtol(left, NULL, 10);
 }
 
-RIG_FIXTURE_ON_BOTH_BOARDS(allocation);
+DEVICE_FIXTURE_ON_BOTH_BOARDS(allocation);
 
 TEST_F(allocation, open)
 {
@@ -255,14 +255,14 @@ TEST_F(allocation, submit)
 	EXPECT_EQ(0, driver_counters(self->rig.fd).jobs_failed);
 }
 
-RIG_FIXTURE(with_iommu);
+DEVICE_FIXTURE(with_iommu);
 
 TEST_F(with_iommu, probe)
 {
 	struct operation probe = { .make = make_probe, .undo = undo_probe };
 	/* The kernel warns if it finds the firmware file and then has no memory to read it. */
 	const struct firmware_board board = { .image = "neutron-absent.elf" };
-	struct rig *rig = &self->rig, bare;
+	struct device_fixture *rig = &self->rig, bare;
 
 	ASSERT_EQ(0, job_destroy(&rig->job) ?: close(rig->fd) ?: npu_unbind(&rig->npu));
 	probe.spared = steps_of_the_drm_core();

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define NO_HANDLE 999
 #define UNMAPPED 8
@@ -19,7 +19,7 @@
 	})
 #define UNCHANGED WITH(pad, 0)
 
-RIG_FIXTURE(arguments);
+DEVICE_FIXTURE(arguments);
 
 TEST_F(arguments, unknown_ioctls_and_bad_pointers)
 {

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
-RIG_FIXTURE(bind);
+DEVICE_FIXTURE(bind);
 
 union descriptor_message {
 	struct cmsghdr header;
@@ -182,7 +182,7 @@ TEST_F(bind, changes_beside_a_running_job_but_not_under_it)
 	ASSERT_EQ(0, job_submit(job));
 	EXPECT_EQ(-EBUSY, bo_bind(&job->bo, MIB / 2, PAGE, frame, 0, 0));
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(job, id, NULL));
 	EXPECT_TRUE(output_comes_from(job, 0, 10));
 	ASSERT_EQ(0, job_wait(job));

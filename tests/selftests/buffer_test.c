@@ -3,12 +3,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 #define CGROUP CGROUPS "/neutron-selftest"
 
-RIG_FIXTURE_ON_BOTH_BOARDS(buffer);
+DEVICE_FIXTURE_ON_BOTH_BOARDS(buffer);
 
 TEST_F(buffer, runs_a_job_whose_tensors_span_many_pages)
 {
@@ -99,14 +99,14 @@ TEST_F(buffer, outlives_its_handle_while_it_is_mapped)
 
 TEST_F(buffer, outlives_its_handle_and_its_mapping_while_jobs_use_it)
 {
-	const int running = rig_hold(&self->rig);
+	const int running = device_fixture_hold(&self->rig);
 	const int64_t queued = job_queue(&self->rig.job, 0);
 
 	ASSERT_LE(0, running);
 	ASSERT_EQ(0, bo_destroy(&self->rig.job.bo));
 	EXPECT_EQ(MIB, npu_counters(&self->rig.npu).dma_bytes);
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	EXPECT_EQ(0, sync_file_result(running));
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&self->rig.job, queued, NULL));
 	EXPECT_TRUE(eventually(npu_counters(&self->rig.npu).dma_bytes == 0));

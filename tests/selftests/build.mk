@@ -1,23 +1,23 @@
 # SPDX-License-Identifier: MIT
-# Each NAME_test.c is one kselftest program, linked with support/ and the firmware.
+# Each NAME_test.c is one kselftest program, linked with tests/support/guest and the firmware.
 # SELFTESTS="NAME_test ..." selects some of them.
 
 SELFTEST_BUILD := $(BUILD)/tests/selftests
 SELFTESTS ?= $(basename $(notdir $(wildcard tests/selftests/*_test.c))) $(COMPAT_SELFTEST)
-SELFTEST_SUPPORT := $(call objects,$(wildcard tests/selftests/support/*.c) \
-	tests/unit/support/tiny_job.c)
+SELFTEST_SUPPORT := $(call objects,$(wildcard tests/support/guest/*.c) \
+	tests/support/tiny_job.c)
 
 # The ioctl ABI is tested from a 32-bit program too.
 COMPAT_CC ?= i686-linux-gnu-gcc
 COMPAT_SELFTEST := $(and $(filter x86_64-%,$(MACHINE)),$(wildcard tests/selftests/abi_test.c),abi_test_32)
 
-$(BUILD)/obj/tests/selftests/%.o: NEUTRON_CPPFLAGS += -Itests/selftests -Itests/unit \
+$(BUILD)/obj/tests/selftests/%.o $(BUILD)/obj/tests/support/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit \
 	-Itools/neutron-virtd -isystem $(dir $(KSELFTEST_HARNESS))
 # The harness compares values of any two types, and defines functions without prototypes.
 $(BUILD)/obj/tests/selftests/%.o: OBJECT_FLAGS := -Wno-sign-compare -Wno-missing-prototypes
 
 .SECONDEXPANSION:
-$(call objects,$(wildcard tests/selftests/*.c tests/selftests/*/*.c)): | $$(KSELFTEST_HARNESS)
+$(call objects,$(wildcard tests/selftests/*.c tests/support/guest/*.c)): | $$(KSELFTEST_HARNESS)
 
 $(SELFTEST_BUILD)/%_test: $(BUILD)/obj/tests/selftests/%_test.o $(SELFTEST_SUPPORT) $(LIBFIRMWARE)
 	$(call link,$(LIBFIRMWARE_LIBS))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The device is not coherent: each sync is needed, and moves what it names and nothing else. */
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define MIB (1 << 20)
 

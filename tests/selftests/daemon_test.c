@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/prctl.h>
 
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define PID_FILE "/tmp/neutron-virtd-selftest.pid"
 

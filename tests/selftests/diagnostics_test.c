@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "firmware/image.h"
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define TRACE_INSTANCE "/sys/kernel/tracing/instances/neutron-selftest"
 
@@ -20,14 +20,14 @@
 
 static char text[32768];
 
-RIG_FIXTURE(diagnostics);
+DEVICE_FIXTURE(diagnostics);
 
-static const char *attribute(const struct rig *rig, const char *name)
+static const char *attribute(const struct device_fixture *rig, const char *name)
 {
 	return npu_read(&rig->npu, name, text, sizeof(text)) ? "(unreadable)" : text;
 }
 
-static int run_with_fault(struct rig *rig, enum job_fault fault, uint32_t timeout_ms)
+static int run_with_fault(struct device_fixture *rig, enum job_fault fault, uint32_t timeout_ms)
 {
 	return npu_behave(&rig->npu, .fault = fault, .fault_count = 1) ?:
 		       job_collect(&rig->job, job_queue(&rig->job, timeout_ms), NULL);
@@ -60,7 +60,7 @@ TEST_F(diagnostics, sysfs_names_the_target_and_the_firmware)
 
 TEST_F(diagnostics, sysfs_follows_the_state)
 {
-	struct rig *rig = &self->rig;
+	struct device_fixture *rig = &self->rig;
 
 	EXPECT_STREQ("suspended", attribute(rig, "state"));
 	ASSERT_EQ(0, npu_write(&rig->npu, "power/control", "on"));
@@ -69,9 +69,9 @@ TEST_F(diagnostics, sysfs_follows_the_state)
 	ASSERT_EQ(-EIO, job_run(&rig->job));
 	EXPECT_STREQ("failed", attribute(rig, "state"));
 
-	ASSERT_LE(0, rig_hold(rig));
+	ASSERT_LE(0, device_fixture_hold(rig));
 	EXPECT_STREQ("busy", attribute(rig, "state"));
-	ASSERT_EQ(0, rig_release(rig) ?: job_wait(&rig->job));
+	ASSERT_EQ(0, device_fixture_release(rig) ?: job_wait(&rig->job));
 	EXPECT_STREQ("idle", attribute(rig, "state"));
 
 	ASSERT_EQ(0, npu_write(&rig->npu, "power/control", "auto"));
@@ -81,7 +81,7 @@ TEST_F(diagnostics, sysfs_follows_the_state)
 /* Each kind happens a different number of times, so that no two counters can be swapped. */
 TEST_F(diagnostics, sysfs_counts_each_kind_of_ending)
 {
-	struct rig *rig = &self->rig;
+	struct device_fixture *rig = &self->rig;
 	const struct npu *npu = &rig->npu;
 
 	ASSERT_EQ(DRM_NEUTRON_STATUS_TIMEOUT, run_with_fault(rig, FAULT_HANG, 200));
@@ -133,7 +133,7 @@ TEST_F(diagnostics, fdinfo_gives_each_client_its_own_time_and_memory)
 
 TEST_F(diagnostics, busy_time_grows_during_a_job)
 {
-	ASSERT_LE(0, rig_hold(&self->rig));
+	ASSERT_LE(0, device_fixture_hold(&self->rig));
 	sleep_ms(50);
 	EXPECT_EQ(1, fdinfo_number(self->rig.fd, "neutron-jobs-queued"));
 	EXPECT_LE(50 * NS_PER_MS, fdinfo_number(self->rig.fd, "drm-engine-npu"));
@@ -166,7 +166,7 @@ TEST_F(diagnostics, last_job_shows_what_the_firmware_was_given)
 
 TEST_F(diagnostics, fw_log_loses_nothing_to_small_reads_or_to_power_off)
 {
-	struct rig *rig = &self->rig;
+	struct device_fixture *rig = &self->rig;
 	char path[PATH_MAX];
 	size_t length = 0;
 	struct stat file;
@@ -194,7 +194,7 @@ TEST_F(diagnostics, fw_log_loses_nothing_to_small_reads_or_to_power_off)
 
 TEST_F(diagnostics, fw_log_keeps_the_latest_text_when_it_wraps)
 {
-	struct rig *rig = &self->rig;
+	struct device_fixture *rig = &self->rig;
 	char line[128];
 
 	ASSERT_EQ(0, npu_write(&rig->npu, "power/control", "on") ?: job_run(&rig->job));
@@ -212,7 +212,7 @@ TEST_F(diagnostics, fw_log_keeps_the_latest_text_when_it_wraps)
 
 TEST_F(diagnostics, tracepoints_follow_a_job)
 {
-	struct rig *rig = &self->rig;
+	struct device_fixture *rig = &self->rig;
 	const long long client = fdinfo_number(rig->fd, "drm-client-id");
 	const char *name = rig->npu.paths.name;
 

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
-RIG_FIXTURE_ON_BOTH_BOARDS(export);
+DEVICE_FIXTURE_ON_BOTH_BOARDS(export);
 
 /* Neither side calls SYNC_BO, so only the CPU-access hooks can make this work. */
 TEST_F(export, another_process_writes_the_input_and_this_one_reads_the_output)
@@ -115,17 +115,17 @@ TEST_F(export, a_whole_buffer_runs_in_another_file)
 
 TEST_F(export, foreign_memory_does_not_become_a_handle)
 {
-	struct rig other;
+	struct device_fixture other;
 	uint32_t handle;
 	int foreign;
 
 	EXPECT_EQ(-EOPNOTSUPP, prime_import(self->rig.fd, udmabuf_create(MIB), &handle));
 
-	ASSERT_EQ(0, rig_create(&other, variant->board));
+	ASSERT_EQ(0, device_fixture_create(&other, variant->board));
 	foreign = bo_export_whole(&other.job.bo);
 	EXPECT_EQ(-EOPNOTSUPP, prime_import(self->rig.fd, foreign, &handle));
 	close(foreign);
-	EXPECT_EQ(0, rig_destroy(&other));
+	EXPECT_EQ(0, device_fixture_destroy(&other));
 }
 
 TEST_HARNESS_MAIN

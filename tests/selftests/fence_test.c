@@ -5,26 +5,26 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 FIXTURE(fence)
 {
-	struct rig rig, producer;
-	int input; /* signals on rig_release(&producer) */
+	struct device_fixture rig, producer;
+	int input; /* signals on device_fixture_release(&producer) */
 };
 
 FIXTURE_SETUP(fence)
 {
-	ASSERT_EQ(0, rig_create(&self->rig, 0));
-	ASSERT_EQ(0, rig_create(&self->producer, 0));
-	self->input = rig_hold(&self->producer);
+	ASSERT_EQ(0, device_fixture_create(&self->rig, 0));
+	ASSERT_EQ(0, device_fixture_create(&self->producer, 0));
+	self->input = device_fixture_hold(&self->producer);
 	ASSERT_LE(0, self->input);
 }
 
 FIXTURE_TEARDOWN(fence)
 {
-	EXPECT_EQ(0, rig_destroy(&self->producer));
-	EXPECT_EQ(0, rig_destroy(&self->rig));
+	EXPECT_EQ(0, device_fixture_destroy(&self->producer));
+	EXPECT_EQ(0, device_fixture_destroy(&self->rig));
 }
 
 static bool is_readable(int fd)
@@ -53,7 +53,7 @@ static int submit_after(const struct job *job, int sync_file)
 }
 
 /* A later job of another client has run, so the rig's would have too, were it not held back. */
-static bool is_held_back(struct rig *rig, int sync_file)
+static bool is_held_back(struct device_fixture *rig, int sync_file)
 {
 	struct job bystander;
 
@@ -91,7 +91,7 @@ TEST_F(fence, a_job_waits_for_a_sync_file_and_only_then_syncs_its_input)
 	EXPECT_EQ(-ETIME, poll_result(self->rig.fd, 1));
 
 	job_fill(job);
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	EXPECT_EQ(0, sync_file_result(done));
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, poll_result(self->rig.fd, 1));
 	EXPECT_TRUE(job_is_right(job));
@@ -109,7 +109,7 @@ TEST_F(fence, a_job_waits_for_a_syncobj_and_later_jobs_wait_behind_it)
 	ASSERT_EQ(0, job_start(&later));
 	EXPECT_TRUE(is_held_back(&self->rig, done));
 
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	EXPECT_EQ(0, job_finish(&later));
 	EXPECT_TRUE(is_readable(done));
 }
@@ -135,7 +135,7 @@ TEST_F(fence, a_job_waits_for_a_timeline_point)
 	sleep_ms(200);
 	EXPECT_FALSE(is_readable(done));
 
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	EXPECT_EQ(0, sync_file_result(done));
 }
 
@@ -150,7 +150,7 @@ TEST_F(fence, jobs_advance_a_timeline)
 	last = submit_with(job, signal, job->syncobj, 9);
 	EXPECT_EQ(5, timeline_value(self->rig.fd, job->syncobj));
 
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	ASSERT_EQ(0, sync_file_result(last));
 	EXPECT_EQ(9, timeline_value(self->rig.fd, job->syncobj));
 }
@@ -180,10 +180,10 @@ TEST_F(fence, implicit_fences_work_both_ways_unless_the_job_opts_out)
 	sleep_ms(200);
 	EXPECT_EQ(1, npu_counters(&self->rig.npu).jobs);
 
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	ASSERT_TRUE(eventually(npu_counters(&self->rig.npu).jobs == 2));
 	EXPECT_FALSE(is_readable(tensor));
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	ASSERT_EQ(0, job_finish(job));
 	EXPECT_TRUE(is_readable(tensor));
 	close(tensor);
@@ -214,7 +214,7 @@ TEST_F(fence, a_waiting_job_and_its_fence_outlive_the_file_and_the_device)
 	npu_unplug(&self->rig.npu);
 	EXPECT_FALSE(is_readable(done));
 
-	ASSERT_EQ(0, rig_release(&self->producer));
+	ASSERT_EQ(0, device_fixture_release(&self->producer));
 	EXPECT_EQ(-ENODEV, sync_file_result(done));
 
 	/* This reads the timeline's name, long after the scheduler was taken down. */

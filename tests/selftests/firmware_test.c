@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "firmware/image.h"
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define IMAGE_NAME "neutron-selftest.elf"
 /* The kernel searches the first process's root, which need not be ours. */

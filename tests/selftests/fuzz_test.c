@@ -10,8 +10,8 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 
-#include "support/campaign.h"
-#include "support/fixture.h"
+#include "support/guest/campaign.h"
+#include "support/guest/fixture.h"
 #include "support/random.h"
 
 #define THREADS 2

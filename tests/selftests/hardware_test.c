@@ -5,7 +5,7 @@
  */
 #include "firmware/image.h"
 #include "firmware/protocol.h"
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 /* Steps of the host. Most are register writes, so the rest take offsets beyond the registers. */
 enum {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Behind an IOMMU, a job reaches its own client's memory only. */
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
 #define SECRET 0x21
 #define VICTIM_BUFFERS 3
 
-RIG_FIXTURE(isolation);
+DEVICE_FIXTURE(isolation);
 
 /* Runs @job with its input or its output at @offset from its buffer. Returns its error. */
 static int reach(const struct job *job, uint32_t offset, bool write)

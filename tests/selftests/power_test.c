@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define PM_TEST "/sys/power/pm_test"
 #define PM_TEST_DELAY "/sys/module/suspend/parameters/pm_test_delay"

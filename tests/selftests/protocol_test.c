@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Boot, mailbox and interrupt against each kind of firmware that is known or feared to exist. */
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define EVERY_QUIRK \
 	(NEUTRON_VIRT_NEEDS_DOORBELL | NEUTRON_VIRT_STALE_HANDSHAKE | NEUTRON_VIRT_STALE_INTERRUPT)

@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <sys/time.h>
 
-#include "support/rig_fixture.h"
+#include "support/guest/device_harness.h"
 
-RIG_FIXTURE(queue);
+DEVICE_FIXTURE(queue);
 
 TEST_F(queue, is_bounded_for_each_client_and_runs_in_order)
 {
@@ -15,7 +15,7 @@ TEST_F(queue, is_bounded_for_each_client_and_runs_in_order)
 	struct drm_neutron_wait result = { 0 };
 	struct job other;
 
-	ASSERT_LE(0, rig_hold(&self->rig));
+	ASSERT_LE(0, device_fixture_hold(&self->rig));
 	for (uint32_t id = 2; id <= depth; id++)
 		ASSERT_EQ(id, submit(self->rig.fd, args));
 	EXPECT_EQ(-EBUSY, submit(self->rig.fd, args));
@@ -24,7 +24,7 @@ TEST_F(queue, is_bounded_for_each_client_and_runs_in_order)
 	ASSERT_EQ(0, job_create(&other, npu_open(&self->rig.npu), 64));
 	EXPECT_EQ(0, job_start(&other));
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	/* A place is free as soon as a fence has signalled. */
 	ASSERT_EQ(0, job_wait(&self->rig.job));
 	EXPECT_EQ(depth + 1, submit(self->rig.fd, args));
@@ -93,7 +93,7 @@ TEST_F(queue, a_client_waits_until_others_have_had_as_much_time)
 	for (int id = 1; id <= 8; id++)
 		ASSERT_EQ(id, job_queue(&modest, 0));
 	sleep_ms(1000);
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 
 	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(greedy, 1, &long_job));
 	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(greedy, 2, &next_job));
@@ -117,7 +117,7 @@ TEST_F(queue, time_spent_idle_earns_no_credit)
 	ASSERT_EQ(0, job_run(job));
 
 	held_at = monotonic_ns();
-	ASSERT_LE(0, rig_hold(&self->rig));
+	ASSERT_LE(0, device_fixture_hold(&self->rig));
 	ASSERT_EQ(3, job_queue(job, 0));
 	for (int id = 1; id <= 5; id++)
 		ASSERT_EQ(id, job_queue(&newcomer, 0));
@@ -161,7 +161,7 @@ TEST_F(queue, a_wait_that_gives_up_collects_nothing)
 {
 	struct drm_neutron_wait wait = { .job_id = 2 };
 
-	ASSERT_LE(0, rig_hold(&self->rig));
+	ASSERT_LE(0, device_fixture_hold(&self->rig));
 	ASSERT_EQ(2, job_queue(&self->rig.job, 0));
 	EXPECT_EQ(-ETIME, poll_result(self->rig.fd, 2));
 
@@ -169,7 +169,7 @@ TEST_F(queue, a_wait_that_gives_up_collects_nothing)
 	EXPECT_EQ(-ETIME, call(self->rig.fd, DRM_IOCTL_NEUTRON_WAIT, &wait));
 	EXPECT_LE(wait.deadline_ns, monotonic_ns());
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&self->rig.job, 2, NULL));
 }
 
@@ -182,7 +182,7 @@ TEST_F(queue, a_wait_can_be_interrupted_and_repeated)
 	const struct itimerval often = { { 0, 20000 }, { 0, 20000 } }, never = { 0 };
 	struct drm_neutron_wait wait = { .job_id = 2, .deadline_ns = INT64_MAX };
 
-	ASSERT_LE(0, rig_hold(&self->rig));
+	ASSERT_LE(0, device_fixture_hold(&self->rig));
 	ASSERT_EQ(2, job_queue(&self->rig.job, 0));
 	ASSERT_EQ(0, sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL));
 	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
@@ -193,7 +193,7 @@ TEST_F(queue, a_wait_can_be_interrupted_and_repeated)
 		EXPECT_EQ(EINTR, error);
 	}
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	EXPECT_EQ(0, call(self->rig.fd, DRM_IOCTL_NEUTRON_WAIT, &wait));
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, wait.status);
 	EXPECT_EQ(0, setitimer(ITIMER_REAL, &never, NULL));
@@ -201,7 +201,7 @@ TEST_F(queue, a_wait_can_be_interrupted_and_repeated)
 
 TEST_F(queue, closing_cancels_the_jobs_that_have_not_started)
 {
-	const int running = rig_hold(&self->rig);
+	const int running = device_fixture_hold(&self->rig);
 	struct job leaver;
 	int queued;
 
@@ -211,7 +211,7 @@ TEST_F(queue, closing_cancels_the_jobs_that_have_not_started)
 	ASSERT_EQ(0, job_destroy(&leaver));
 	ASSERT_EQ(0, close(leaver.bo.fd));
 
-	ASSERT_EQ(0, rig_release(&self->rig));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
 	EXPECT_EQ(0, sync_file_result(running));
 	EXPECT_EQ(-ECANCELED, sync_file_result(queued));
 	EXPECT_EQ(1, npu_counters(&self->rig.npu).jobs);

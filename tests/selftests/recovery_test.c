@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "sim/sim.h"
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define SHORT_MS 200
 #define BYSTANDERS 3

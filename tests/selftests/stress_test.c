@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 #include <sys/prctl.h>
 
-#include "support/campaign.h"
-#include "support/fixture.h"
+#include "support/guest/campaign.h"
+#include "support/guest/fixture.h"
 #include "support/random.h"
 
 #define CLIENTS 8

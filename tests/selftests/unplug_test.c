@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
-#include "support/fixture.h"
+#include "support/guest/fixture.h"
 
 #define QUEUED 4
 

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: MIT
 # Each tests/unit/AREA/NAME_test.c is one cmocka program. The other sources of its area, and those
-# in support/, are linked into it. An area's own area.mk may add prerequisites and UNIT_LIBS.
+# in tests/support, are linked into it. An area's own area.mk may add prerequisites and UNIT_LIBS.
 
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*/*_test.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 unit_helpers = $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/$(1)*.c)))
 
-$(BUILD)/obj/tests/unit/%.o: NEUTRON_CPPFLAGS += -Itests/unit
+$(BUILD)/obj/tests/unit/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit
 
 .SECONDEXPANSION:
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o \
-		$$(call unit_helpers,$$(dir $$*)) $(call unit_helpers,support/) $(LIBINTERNAL)
+		$$(call unit_helpers,$$(dir $$*)) $(call objects,$(wildcard tests/support/*.c)) $(LIBINTERNAL)
 	$(call link,$(UNIT_LIBS) -lcmocka $(LIBNEUTRON_LIBS))
 
 include $(wildcard tests/unit/*/area.mk)

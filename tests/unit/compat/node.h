@@ -4,7 +4,7 @@
 
 #include <neutron/NeutronDriver.h>
 
-#include "support/rig.h"
+#include "support/sim_fixture.h"
 
 /* A NeutronGraph node, as a framework holds it. */
 struct node {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "fixture.h"
-#include "support/rig.h"
+#include "support/sim_fixture.h"
 
 static struct neutron_error error;
 
@@ -37,14 +37,14 @@ static void test_only_bytes_are_quantised(void **state)
 	const uint8_t pixels[8] = { 0 };
 	const struct neutron_image image = { pixels, 2, 1, 1, 2, { 0 }, { 1 } };
 	struct synthetic program = { 0 };
-	struct rig rig;
+	struct sim_fixture rig;
 
 	use_neutron_delegate(&program, sizeof(pixels));
 	listing_add_method(&program, "forward", "x:i32[2]; y:i32 = delegate x");
-	rig = rig_create("sim", finish(&program), SESSION());
+	rig = sim_fixture_create("sim", finish(&program), SESSION());
 	assert_refused(neutron_job_set_image(rig.job, 0, &image, &unit, &error), -EINVAL, &error,
 		       "it is int32, and only 8-bit");
-	rig_destroy(&rig);
+	sim_fixture_destroy(&rig);
 }
 
 static void test_the_host_does_not_run_a_graph_that_overwrites_its_input(void **state)
@@ -72,7 +72,7 @@ static void add_constant_method(struct synthetic *program, const char *name, int
 static float stated_input_scale(bool zero_point_is_real)
 {
 	struct synthetic p = { 0 };
-	struct rig rig;
+	struct sim_fixture rig;
 	float scale;
 
 	use_neutron_delegate(&p, 8);
@@ -80,9 +80,9 @@ static float stated_input_scale(bool zero_point_is_real)
 	add_constant_method(&p, "input0_scale", synthetic_real(&p, 0.5));
 	add_constant_method(&p, "input0_zp",
 			    zero_point_is_real ? synthetic_real(&p, 0) : synthetic_int(&p, 0));
-	rig = rig_create("sim", finish(&p), SESSION());
+	rig = sim_fixture_create("sim", finish(&p), SESSION());
 	scale = rig.graph->inputs[0]->scale;
-	rig_destroy(&rig);
+	sim_fixture_destroy(&rig);
 	return scale;
 }
 

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""ExecuTorch's C++ runtime and our backend in the guest, through /dev/accel/accel0."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+from flow import (
+    BUILD,
+    CASES,
+    TEST_SEED,
+    TOP,
+    compile_program,
+    execute,
+    exported,
+    raw_bytes,
+    write_inputs,
+)
+
+
+def test_every_model_gives_the_bytes_of_sim(tmp_path: Path) -> None:
+    script = ["set -e", "unset NEUTRON_DEVICE"]
+    expected = {}
+    jobs = 0
+    for name, case in CASES.items():
+        directory = tmp_path / name
+        compiled = compile_program(exported(name), directory, "--allow-no-op-partitions")
+        inputs = case.inputs(TEST_SEED)
+        run_pte = [BUILD / "tests/oracle/executorch/run_pte", compiled.path, directory]
+        script.append(shlex.join([*map(str, run_pte), *write_inputs(inputs, directory)]))
+        for index, output in enumerate(execute(compiled.path.read_bytes(), inputs)):
+            expected[directory / f"out{index}.bin"] = raw_bytes(output)
+        jobs += len(compiled.delegates())
+    script.append("cat /sys/class/accel/accel0/device/jobs_completed")
+    (tmp_path / "script").write_text("\n".join(script))
+
+    guest = subprocess.run(
+        [TOP / "tools/vm/run", "--", "sh", "script"],
+        cwd=tmp_path,
+        check=True,
+        stdout=subprocess.PIPE,
+    )
+
+    assert int(guest.stdout) == jobs
+    assert [path for path, data in expected.items() if path.read_bytes() != data] == []

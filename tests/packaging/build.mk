@@ -1,9 +1,0 @@
-# SPDX-License-Identifier: MIT
-
-.PHONY: check-install check-cross check-deb
-
-CHECKS += check-install check-cross
-
-check-install: all $(MAN_PAGES)
-check-install check-cross check-deb: check-%:
-	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/packaging/$*.bats
