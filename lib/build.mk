@@ -4,8 +4,9 @@ SOVERSION := 0
 LIBNEUTRON_LIBS := -ldrm -lm -pthread
 
 sources_in = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
-LIBNEUTRON_OBJECTS := $(call objects,$(filter-out lib/ops/aten/%, \
-	$(call sources_in,$(addprefix lib/,base format layout npu ops sim))))
+VIRT_OPS_SOURCES := $(filter-out lib/ops/aten/%,$(call sources_in,lib/ops))
+LIBNEUTRON_OBJECTS := $(call objects,$(VIRT_OPS_SOURCES) \
+	$(call sources_in,$(addprefix lib/,base format layout npu sim)))
 COMPILER_OBJECTS := $(call objects,$(call sources_in,lib/compiler lib/ir lib/ops/aten lib/runner))
 
 # Instrumenting every access of the unrolled tiles takes a compiler minutes.

@@ -19,7 +19,7 @@ fuzz_seeds = $(or $(FUZZ_SEEDS_$(1)),$(if $(wildcard tests/fuzz/seeds/$(1)),,$(s
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%_fuzz)
 FUZZ_RUNS := $(FUZZ_NAMES:%=run-fuzzer-%)
 
-$(BUILD)/obj/tests/fuzz/%.o: NEUTRON_CPPFLAGS += -Itools -Itests -Itests/unit
+$(BUILD)/obj/tests/fuzz/%.o: NEUTRON_CPPFLAGS += -Itools -Itests/unit
 
 .SECONDEXPANSION:
 $(FUZZ_PROGRAMS): $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o \

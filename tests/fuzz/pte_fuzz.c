@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < size; i++)
 		choices += data[i];
 	pte.allow_no_op_partitions = choices & 1;
-	aot.host_format_conversion = choices & 2;
+	pte.host_format_conversion = choices & 2;
 	pte.fuse_quantization = choices & 4;
 	pte.operators_not_to_delegate = barred[choices >> 3 & 3];
 	pte.report_only = !(choices >> 5 & 3);

@@ -11,7 +11,7 @@ SELFTEST_SUPPORT := $(call objects,$(wildcard tests/support/guest/*.c) \
 COMPAT_CC ?= i686-linux-gnu-gcc
 COMPAT_SELFTEST := $(and $(filter x86_64-%,$(MACHINE)),$(wildcard tests/selftests/abi_test.c),abi_test_32)
 
-$(BUILD)/obj/tests/selftests/%.o $(BUILD)/obj/tests/support/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit \
+$(BUILD)/obj/tests/selftests/%.o $(BUILD)/obj/tests/support/guest/%.o: NEUTRON_CPPFLAGS += \
 	-Itools/neutron-virtd -isystem $(dir $(KSELFTEST_HARNESS))
 # The harness compares values of any two types, and defines functions without prototypes.
 $(BUILD)/obj/tests/selftests/%.o: OBJECT_FLAGS := -Wno-sign-compare -Wno-missing-prototypes

@@ -6,7 +6,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/*/*_test.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 unit_helpers = $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/$(1)*.c)))
 
-$(BUILD)/obj/tests/unit/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit
+$(BUILD)/obj/tests/unit/%.o: NEUTRON_CPPFLAGS += -Itests/unit
 
 .SECONDEXPANSION:
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o \

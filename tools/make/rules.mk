@@ -56,6 +56,8 @@ endif
 $(BUILD)/obj/built-for:
 	@mkdir -p $(@D) && echo '$(BUILT_FOR)' >$@
 
+$(BUILD)/obj/tests/%.o: NEUTRON_CPPFLAGS += -Itests
+
 # Set OBJECT_FLAGS on an object for flags that it alone needs.
 $(BUILD)/obj/%.o: %.c $(BUILD)/obj/built-for
 	$(call say,CC)

@@ -2,7 +2,7 @@
 
 BENCH_COMPILE := $(BUILD)/tests/bench/compile/bench-compile
 
-$(BUILD)/obj/tests/bench/compile/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit
+$(BUILD)/obj/tests/bench/compile/%.o: NEUTRON_CPPFLAGS += -Itests/unit
 
 $(BENCH_COMPILE): $(call objects,tests/bench/compile/main.c tests/unit/pte/synthetic.c) $(LIBINTERNAL)
 	$(call link,$(LIBNEUTRON_LIBS))

@@ -3,8 +3,6 @@
 
 SIM_TIMER := $(BUILD)/tests/bench/sim/timer
 
-$(BUILD)/obj/tests/bench/sim/%.o: NEUTRON_CPPFLAGS += -Itests -Itests/unit
-
 $(SIM_TIMER): $(call objects,tests/bench/sim/timer.c tests/support/model_runner.c) \
 		$(LIBINTERNAL)
 	$(call link,$(LIBNEUTRON_LIBS))

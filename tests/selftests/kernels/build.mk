@@ -3,9 +3,6 @@
 
 DEVICETREE_TEST := tests/selftests/kernels/devicetree_test
 
-$(BUILD)/obj/$(DEVICETREE_TEST).o: NEUTRON_CPPFLAGS += -Itests -Itests/unit \
-	-Itools/neutron-virtd -isystem $(dir $(KSELFTEST_HARNESS))
-$(BUILD)/obj/$(DEVICETREE_TEST).o: OBJECT_FLAGS := -Wno-sign-compare -Wno-missing-prototypes
 $(BUILD)/obj/$(DEVICETREE_TEST).o: | $(KSELFTEST_HARNESS)
 
 .SECONDEXPANSION:

@@ -163,8 +163,8 @@ static void check_usage(struct request *request, struct word_list operands)
 		request->output = NULL;
 	else if (!request->output)
 		usage_error(&compile_verb, "name the output with -o OUT");
-	request->aot.host_format_conversion = !strcasecmp(conversion, "False");
-	if (!request->aot.host_format_conversion && strcasecmp(conversion, "True") != 0)
+	request->pte.host_format_conversion = !strcasecmp(conversion, "False");
+	if (!request->pte.host_format_conversion && strcasecmp(conversion, "True") != 0)
 		usage_error(&compile_verb,
 			    "--use-neutron-for-format-conversion takes True or False, not '%s'",
 			    conversion);
