@@ -7,6 +7,7 @@ lint_files = $(wildcard $(shell git ls-files --cached --others --exclude-standar
 lint_c = $(filter %.c %.h %.cc %.cpp %.hpp,$(lint_files))
 lint_kernel = $(filter kernel/% uapi/% tools/vm/keep_virtio/%,$(lint_c))
 lint_python = $(filter %.py,$(lint_files))
+lint_python_folders = $(sort $(dir $(filter-out tests/% lib/python/neutron_npu/%,$(lint_python))))
 lint_shell = $(sort $(filter %.sh %.bash %.bats,$(lint_files)) \
 	$(shell awk 'FNR == 1 { if (/^\043!.*[\/ ](ba)?sh( |$$)/) print FILENAME; nextfile }' \
 		/dev/null $(lint_files)))
@@ -35,7 +36,9 @@ lint-shell:
 lint-python:
 	$(Q)$(if $(lint_python),bin=$$(tools/setup/venv tools/lint/requirements.txt)/bin && \
 		"$$bin/ruff" check -q $(lint_python) && "$$bin/ruff" format -q --diff $(lint_python) && \
-		for folder in $(sort $(dir $(lint_python))); do \
+		$(if $(filter lib/python/neutron_npu/%,$(lint_python)), \
+			"$$bin/mypy" --no-error-summary lib/python/neutron_npu &&) \
+		for folder in $(lint_python_folders); do \
 			"$$bin/mypy" --no-error-summary "$$folder"*.py || exit; \
 		done)
 
