@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "ir/parameters.h"
+#include "compiler/parameters.h"
+#include "format/tflite.h"
 
 static const struct form {
 	enum isa_opcode opcode;
@@ -60,28 +61,28 @@ enum operand_role lower_operand_role(const struct ir_node *node, uint32_t input)
 
 bool lower_is_parameter(const struct ir_tensor *tensor)
 {
-	return tensor->data && !tensor->obstacle &&
-	       (tensor->type == IR_INT32 || tensor->type == IR_INT64);
+	return tensor->data && !tensor->reason &&
+	       (tensor->type == NEUTRON_TYPE_INT32 || tensor->type == NEUTRON_TYPE_INT64);
 }
 
 static int describe(const struct ir_tensor *tensor, struct isa_operand *operand,
 		    struct neutron_error *error)
 {
-	if (tensor->obstacle)
+	if (tensor->reason)
 		return failure(error, -ENOTSUP, "tensor \"%.100s\" %s", tensor->name,
-			       tensor->obstacle);
+			       tensor->reason);
 	if (tensor->rank > ISA_MAX_RANK)
 		return failure(error, -ENOTSUP, "a tensor has more than %d dimensions",
 			       ISA_MAX_RANK);
 	*operand = (struct isa_operand){
 		.space = ISA_SCRATCH,
-		.type = tensor->type,
+		.type = (uint32_t)tflite_type_code(tensor->type),
 		.rank = tensor->rank,
 	};
 	for (uint32_t axis = 0; axis < tensor->rank; axis++)
 		operand->shape[axis] = (uint32_t)tensor->shape[axis];
 	/* Converters leave stale scales on float tensors. */
-	if (tensor->quantization.count && tensor->type != IR_FLOAT32) {
+	if (tensor->quantization.count && tensor->type != NEUTRON_TYPE_FLOAT32) {
 		operand->scale = tensor->quantization.scales[0];
 		operand->zero_point = tensor->quantization.zero_points[0];
 	}

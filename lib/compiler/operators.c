@@ -45,7 +45,7 @@ static bool tensors_pass(const struct ir_graph *graph, const struct ir_node *nod
 
 static bool is_plain(const struct ir_tensor *tensor)
 {
-	return !tensor->obstacle;
+	return !tensor->reason;
 }
 
 static bool has_small_rank(const struct ir_tensor *tensor)
@@ -65,28 +65,28 @@ static bool is_constant(const struct ir_tensor *tensor)
 
 static bool is_int8(const struct ir_tensor *tensor)
 {
-	return tensor->type == IR_INT8 && tensor->quantization.count <= 1;
+	return tensor->type == NEUTRON_TYPE_INT8 && tensor->quantization.count <= 1;
 }
 
 static bool is_8_bit(const struct ir_tensor *tensor)
 {
-	return (tensor->type == IR_INT8 || tensor->type == IR_UINT8) &&
+	return (tensor->type == NEUTRON_TYPE_INT8 || tensor->type == NEUTRON_TYPE_UINT8) &&
 	       tensor->quantization.count == 1;
 }
 
 static bool is_8_bit_or_float(const struct ir_tensor *tensor)
 {
-	return is_8_bit(tensor) || tensor->type == IR_FLOAT32;
+	return is_8_bit(tensor) || tensor->type == NEUTRON_TYPE_FLOAT32;
 }
 
 static bool is_constant_int8(const struct ir_tensor *tensor)
 {
-	return tensor->data && tensor->type == IR_INT8 && tensor->quantization.count;
+	return tensor->data && tensor->type == NEUTRON_TYPE_INT8 && tensor->quantization.count;
 }
 
 static bool is_constant_int32(const struct ir_tensor *tensor)
 {
-	return tensor->data && tensor->type == IR_INT32;
+	return tensor->data && tensor->type == NEUTRON_TYPE_INT32;
 }
 
 static bool has_rank_4(const struct ir_tensor *tensor)
@@ -137,7 +137,7 @@ CONSTRAINT(quantize_types,
 CONSTRAINT(dequantize_types, "The input must be int8 or uint8, and the output float32.")
 {
 	return inputs_pass(graph, node, ROLE_DATA, is_8_bit) && node->output_count &&
-	       ir_output(graph, node, 0)->type == IR_FLOAT32;
+	       ir_output(graph, node, 0)->type == NEUTRON_TYPE_FLOAT32;
 }
 
 CONSTRAINT(images, "The input and the output must have 4 dimensions.")
@@ -257,7 +257,7 @@ static const char *first_broken(const struct constraint *const *list, const stru
 	return NULL;
 }
 
-const char *operator_obstacle(const struct ir_graph *graph, const struct ir_node *node)
+const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node)
 {
 	const char *sentence;
 
@@ -270,7 +270,7 @@ const char *operator_obstacle(const struct ir_graph *graph, const struct ir_node
 int operator_check(const struct ir_graph *graph, const struct ir_node *node,
 		   struct neutron_error *reason)
 {
-	const char *sentence = operator_obstacle(graph, node);
+	const char *sentence = operator_refusal(graph, node);
 	struct neutron_error detail;
 	struct lowered_node lowered;
 

@@ -17,7 +17,7 @@ const struct constraint *const *operator_common_constraints(void);
 const struct constraint *const *operator_constraints(enum ir_op op);
 
 /* NULL if the target can run the node, or else a constant sentence that says why not. */
-const char *operator_obstacle(const struct ir_graph *graph, const struct ir_node *node);
+const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node);
 
 /* The same as 0 or -ENOTSUP, with the detail that a general sentence leaves out. */
 int operator_check(const struct ir_graph *graph, const struct ir_node *node,

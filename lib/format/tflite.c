@@ -13,6 +13,14 @@ static const enum neutron_type types[] = {
 	[16] = NEUTRON_TYPE_UINT16,
 };
 
+int tflite_type_code(enum neutron_type type)
+{
+	for (size_t code = 0; type != NEUTRON_TYPE_UNKNOWN && code < ARRAY_SIZE(types); code++)
+		if (types[code] == type)
+			return (int)code;
+	return -1;
+}
+
 int tflite_buffer(const struct tflite_model *model, uint32_t index, struct neutron_blob *data,
 		  struct neutron_error *error)
 {

@@ -45,6 +45,8 @@ enum {
 	TFLITE_TENSOR_SPARSITY,
 	TFLITE_TENSOR_SHAPE_SIGNATURE,
 	TFLITE_TENSOR_HAS_RANK,
+	TFLITE_TENSOR_VARIANT_TENSORS,
+	TFLITE_TENSOR_EXTERNAL_BUFFER,
 };
 
 enum {
@@ -130,6 +132,9 @@ void tflite_free(struct tflite_model *model);
 /* The data of buffer @index, whether it lies inside the FlatBuffer or after it. */
 int tflite_buffer(const struct tflite_model *model, uint32_t index, struct neutron_blob *data,
 		  struct neutron_error *error);
+
+/* The schema's TensorType, or -1 for NEUTRON_TYPE_UNKNOWN. */
+int tflite_type_code(enum neutron_type type);
 
 /* "CONV_2D" and so on, or NULL for a code that is newer than this library. */
 const char *tflite_builtin_name(int32_t builtin_code);

@@ -25,9 +25,9 @@ static double half_value(uint16_t bits)
 	return bits & 0x8000 ? -size : size;
 }
 
-double element_load(enum ir_type type, const void *data, size_t index)
+double element_load(enum neutron_type type, const void *data, size_t index)
 {
-	size_t size = ir_type_size(type);
+	size_t size = neutron_type_size(type);
 	union element element = { .i64 = 0 };
 
 	if (size > sizeof(element))
@@ -35,45 +35,46 @@ double element_load(enum ir_type type, const void *data, size_t index)
 	memcpy(&element, (const char *)data + index * size, size);
 
 	switch (type) {
-	case IR_BOOL:
-	case IR_UINT8:
+	case NEUTRON_TYPE_BOOL:
+	case NEUTRON_TYPE_UINT8:
 		return element.u8;
-	case IR_INT8:
+	case NEUTRON_TYPE_INT8:
 		return element.i8;
-	case IR_UINT16:
+	case NEUTRON_TYPE_UINT16:
 		return element.u16;
-	case IR_INT16:
+	case NEUTRON_TYPE_INT16:
 		return element.i16;
-	case IR_INT32:
+	case NEUTRON_TYPE_INT32:
 		return element.i32;
-	case IR_INT64:
+	case NEUTRON_TYPE_INT64:
 		return (double)element.i64;
-	case IR_FLOAT16:
+	case NEUTRON_TYPE_FLOAT16:
 		return half_value(element.u16);
-	case IR_FLOAT32:
+	case NEUTRON_TYPE_FLOAT32:
 		return element.f32;
-	case IR_FLOAT64:
+	case NEUTRON_TYPE_FLOAT64:
 		return element.f64;
 	default:
 		return NAN;
 	}
 }
 
-bool element_store(enum ir_type type, void *data, size_t index, double value)
+bool element_store(enum neutron_type type, void *data, size_t index, double value)
 {
-	size_t size = ir_type_size(type);
+	size_t size = neutron_type_size(type);
 	union element element;
 
-	if (type == IR_FLOAT32) {
+	if (type == NEUTRON_TYPE_FLOAT32) {
 		element.f32 = (float)value;
-	} else if (type == IR_FLOAT64) {
+	} else if (type == NEUTRON_TYPE_FLOAT64) {
 		element.f64 = value;
 	} else {
-		if (type == IR_FLOAT16 || !(fabs(value) <= 0x1p53))
+		if (type == NEUTRON_TYPE_FLOAT16 || !(fabs(value) <= 0x1p53))
 			return false;
 		/* A narrower integer is the first bytes of this one, if it fits at all. */
 		element.i64 = (int64_t)value;
-		if (element_load(type, &element, 0) != value || (type == IR_BOOL && value > 1))
+		if (element_load(type, &element, 0) != value ||
+		    (type == NEUTRON_TYPE_BOOL && value > 1))
 			return false;
 	}
 	memcpy((char *)data + index * size, &element, size);

@@ -6,9 +6,9 @@
 #include "ir/ir.h"
 
 /* Element @index of @data, which may have any alignment. NaN for a type that holds no numbers. */
-double element_load(enum ir_type type, const void *data, size_t index);
+double element_load(enum neutron_type type, const void *data, size_t index);
 
 /* False if an integer type cannot hold @value exactly, or for float16. */
-bool element_store(enum ir_type type, void *data, size_t index, double value);
+bool element_store(enum neutron_type type, void *data, size_t index, double value);
 
 #endif

@@ -51,31 +51,9 @@ static const char *const op_names[IR_OP_COUNT] = {
 	[IR_TRANSPOSE_CONV] = "TRANSPOSE_CONV",
 };
 
-static const struct {
-	const char *name;
-	size_t size;
-} types[] = {
-	[IR_FLOAT32] = { "float32", 4 }, [IR_FLOAT16] = { "float16", 2 },
-	[IR_INT32] = { "int32", 4 },	 [IR_UINT8] = { "uint8", 1 },
-	[IR_INT64] = { "int64", 8 },	 [IR_BOOL] = { "bool", 1 },
-	[IR_INT16] = { "int16", 2 },	 [IR_INT8] = { "int8", 1 },
-	[IR_FLOAT64] = { "float64", 8 }, [IR_RESOURCE] = { "resource", 0 },
-	[IR_UINT16] = { "uint16", 2 },
-};
-
 const char *ir_op_name(enum ir_op op)
 {
 	return op_names[op];
-}
-
-const char *ir_type_name(enum ir_type type)
-{
-	return (size_t)type < ARRAY_SIZE(types) && types[type].name ? types[type].name : "unknown";
-}
-
-size_t ir_type_size(enum ir_type type)
-{
-	return (size_t)type < ARRAY_SIZE(types) ? types[type].size : 0;
 }
 
 struct ir_options ir_default_options(void)
@@ -131,7 +109,7 @@ char *ir_printf(struct ir_graph *graph, const char *format, ...)
 static int check_shape(const struct ir_tensor *tensor, const char *name,
 		       struct neutron_error *error)
 {
-	uint64_t bytes = MAX(ir_type_size(tensor->type), 1);
+	uint64_t bytes = MAX(neutron_type_size(tensor->type), 1);
 
 	if (tensor->rank > IR_MAX_RANK)
 		return failure(error, -E2BIG, "tensor \"%.100s\" has rank %u; the limit is %d",
@@ -336,7 +314,7 @@ size_t ir_tensor_elements(const struct ir_tensor *tensor)
 
 size_t ir_tensor_bytes(const struct ir_tensor *tensor)
 {
-	return ir_tensor_elements(tensor) * ir_type_size(tensor->type);
+	return ir_tensor_elements(tensor) * neutron_type_size(tensor->type);
 }
 
 const struct ir_tensor *ir_input(const struct ir_graph *graph, const struct ir_node *node,

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include <neutron/error.h>
+#include <neutron/tensor.h>
 
 #include "base/arena.h"
 
@@ -23,22 +24,6 @@
 
 /* No tensor (an optional operand that is left out), no node, no partition. */
 #define IR_NONE (-1)
-
-/* The values are TensorFlow Lite's; others of its types may appear. */
-enum ir_type {
-	IR_FLOAT32 = 0,
-	IR_FLOAT16 = 1,
-	IR_INT32 = 2,
-	IR_UINT8 = 3,
-	IR_INT64 = 4,
-	IR_BOOL = 6,
-	IR_INT16 = 7,
-	IR_INT8 = 9,
-	IR_FLOAT64 = 10,
-	IR_RESOURCE = 13,
-	IR_UINT16 = 16,
-	IR_UNKNOWN_TYPE = 255,
-};
 
 /* Optional operands are in brackets, and constant int32 ones in capitals. */
 enum ir_op {
@@ -124,14 +109,14 @@ struct ir_quantization {
 
 struct ir_tensor {
 	const char *name;
-	enum ir_type type;
+	enum neutron_type type;
 	uint32_t rank;
 	int32_t shape[IR_MAX_RANK];
 	struct ir_quantization quantization;
 	/* Set by ir_add_tensor(), so that each reader of a filter need not search its channels. */
 	bool has_channel_zero_point;
 	const void *data; /* a constant's ir_tensor_bytes(), with any alignment; otherwise NULL */
-	const char *obstacle; /* why no operator of ours can touch it, such as "is sparse" */
+	const char *reason; /* why no operator of ours can touch it, such as "is sparse" */
 	bool channels_last; /* .pte only: the shape is NCHW, but the elements are stored as NHWC */
 };
 
@@ -200,9 +185,6 @@ uint32_t *ir_count_readers(const struct ir_graph *graph);
 struct ir_options ir_default_options(void);
 
 const char *ir_op_name(enum ir_op op);
-const char *ir_type_name(enum ir_type type);
-/* 0 for a type whose elements are not a fixed number of bytes. */
-size_t ir_type_size(enum ir_type type);
 
 size_t ir_tensor_elements(const struct ir_tensor *tensor);
 size_t ir_tensor_bytes(const struct ir_tensor *tensor);

@@ -28,18 +28,18 @@ static int run_conversion(struct plan *plan, const struct ir_node *node,
 			  const struct neutron_quantization *quantization,
 			  struct neutron_error *error)
 {
-	const struct ir_tensor *input = ir_input(&plan->flow, node, 0);
+	const struct ir_tensor *input = ir_input(&plan->ir, node, 0);
 	struct neutron_extent flat = { 1, 1, ir_tensor_elements(input) };
 	void *to = plan->data[node->outputs[0]], *from = plan->data[node->inputs[0]];
 
-	if (input->type == IR_FLOAT32)
+	if (input->type == NEUTRON_TYPE_FLOAT32)
 		return neutron_quantize_nchw_to_nhwc(to, from, &flat, quantization, error);
 	return neutron_dequantize_to_nchw(to, from, &flat, quantization, error);
 }
 
 static int run_step(struct plan *plan, uint32_t index, struct neutron_error *error)
 {
-	const struct ir_node *node = &plan->flow.nodes[index];
+	const struct ir_node *node = &plan->ir.nodes[index];
 	const struct host_step *step = node->origin;
 
 	if (!step->kernel)
@@ -64,10 +64,10 @@ static int add_step(struct plan *plan, struct ir_node node, struct host_step ste
 {
 	int index;
 
-	node.origin = ir_copy(&plan->flow, &step, sizeof(step));
+	node.origin = ir_copy(&plan->ir, &step, sizeof(step));
 	if (!node.origin)
 		return out_of_memory(error);
-	index = ir_add_node(&plan->flow, &node, error);
+	index = ir_add_node(&plan->ir, &node, error);
 	return MIN(index, 0);
 }
 
@@ -94,7 +94,7 @@ static bool has_other_order(const struct dataflow *flow, const int32_t *tensors,
 	return false;
 }
 
-static const char *find_obstacle(struct host_step *step)
+static const char *find_reason(struct host_step *step)
 {
 	const struct dataflow *flow = step->call.flow;
 	const struct flow_node *described = &flow->nodes[step->call.node];
@@ -124,7 +124,7 @@ static int add_host_node(struct plan *plan, const struct dataflow *flow, uint32_
 {
 	struct host_step step = { .call = { flow, index } };
 
-	step.step.obstacle = find_obstacle(&step);
+	step.step.reason = find_reason(&step);
 	return add_step(plan, flow->graph->nodes[index], step, error);
 }
 
@@ -132,15 +132,15 @@ static int add_host_node(struct plan *plan, const struct dataflow *flow, uint32_
 static int add_quantized_twin(struct plan *plan, const struct pte_delegate *delegate, bool is_input,
 			      uint32_t index, int32_t argument, struct neutron_error *error)
 {
-	struct ir_tensor twin = plan->flow.tensors[argument];
+	struct ir_tensor twin = plan->ir.tensors[argument];
 	struct neutron_quantization quantization;
 
-	if (twin.type != IR_FLOAT32 ||
+	if (twin.type != NEUTRON_TYPE_FLOAT32 ||
 	    !float_argument_read(delegate, is_input, index, &quantization))
 		return argument;
-	twin.type = quantization.max > INT8_MAX ? IR_UINT8 : IR_INT8;
+	twin.type = quantization.max > INT8_MAX ? NEUTRON_TYPE_UINT8 : NEUTRON_TYPE_INT8;
 	twin.data = NULL;
-	return ir_add_tensor(&plan->flow, &twin, error);
+	return ir_add_tensor(&plan->ir, &twin, error);
 }
 
 /* The steps that the backend does for float arguments, from the tensors @from to @to. */
@@ -177,7 +177,7 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 	struct ir_node node = *call;
 	int ret;
 
-	node.inputs = ir_alloc(&plan->flow, total, sizeof(int32_t));
+	node.inputs = ir_alloc(&plan->ir, total, sizeof(int32_t));
 	if (!node.inputs)
 		return out_of_memory(error);
 	node.outputs = node.inputs + inputs;
@@ -191,7 +191,7 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 			return node.inputs[i];
 	}
 	if (call->has_side_effects || total != instruction->args.count)
-		step.step.obstacle = "its arguments must be tensors that are not mutable buffers";
+		step.step.reason = "its arguments must be tensors that are not mutable buffers";
 
 	ret = add_conversions(plan, delegate, true, call->inputs, node.inputs, inputs, error);
 	ret = ret ?: add_step(plan, node, step, error);
@@ -204,18 +204,18 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 static int set_steps(struct plan *plan, const struct dataflow *flow, struct neutron_error *error)
 {
 	int ret = plan_create_steps(plan, error);
-	const char *obstacle = NULL;
+	const char *reason = NULL;
 
 	if (ret)
 		return ret;
-	if (flow->obstacle) {
-		obstacle = ir_printf(&plan->flow, "the method %s", flow->obstacle);
-		if (!obstacle)
+	if (flow->reason) {
+		reason = ir_printf(&plan->ir, "the method %s", flow->reason);
+		if (!reason)
 			return out_of_memory(error);
 	}
-	for (uint32_t i = 0; i < plan->flow.node_count; i++) {
-		plan->steps[i] = ((const struct host_step *)plan->flow.nodes[i].origin)->step;
-		plan->steps[i].obstacle = obstacle ?: plan->steps[i].obstacle;
+	for (uint32_t i = 0; i < plan->ir.node_count; i++) {
+		plan->steps[i] = ((const struct host_step *)plan->ir.nodes[i].origin)->step;
+		plan->steps[i].reason = reason ?: plan->steps[i].reason;
 	}
 	return plan_find_fusions(plan, error);
 }
@@ -226,10 +226,10 @@ static int build_plan(struct plan *plan, struct host *host, struct neutron_error
 	int ret = 0;
 
 	for (uint32_t i = 0; ret >= 0 && i < graph->tensor_count; i++)
-		ret = ir_add_tensor(&plan->flow, &graph->tensors[i], error);
+		ret = ir_add_tensor(&plan->ir, &graph->tensors[i], error);
 	if (ret < 0)
 		return ret;
-	ret = ir_set_interface(&plan->flow, graph->inputs, graph->input_count, graph->outputs,
+	ret = ir_set_interface(&plan->ir, graph->inputs, graph->input_count, graph->outputs,
 			       graph->output_count, error);
 	for (uint32_t i = 0; !ret && i < graph->node_count; i++) {
 		if (graph->nodes[i].op == IR_NEUTRON_GRAPH)

@@ -10,28 +10,28 @@
 
 static int run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
 {
-	return lower_and_execute(&plan->flow, &plan->flow.nodes[step], plan->data, error);
+	return lower_and_execute(&plan->ir, &plan->ir.nodes[step], plan->data, error);
 }
 
 static const struct plan_executor executor = { .run_step = run_step };
 
-static void mark_conversion(const struct ir_graph *flow, const struct ir_node *node,
+static void mark_conversion(const struct ir_graph *ir, const struct ir_node *node,
 			    struct plan_step *step)
 {
 	bool quantizes = node->op == IR_QUANTIZE;
-	const struct ir_tensor *input = ir_input(flow, node, 0), *output = ir_output(flow, node, 0);
+	const struct ir_tensor *input = ir_input(ir, node, 0), *output = ir_output(ir, node, 0);
 	const struct ir_tensor *real = quantizes ? input : output,
 			       *quantized = quantizes ? output : input;
 
-	if (real->type != IR_FLOAT32 || quantized->quantization.count != 1 ||
-	    (quantized->type != IR_INT8 && quantized->type != IR_UINT8))
+	if (real->type != NEUTRON_TYPE_FLOAT32 || quantized->quantization.count != 1 ||
+	    (quantized->type != NEUTRON_TYPE_INT8 && quantized->type != NEUTRON_TYPE_UINT8))
 		return;
 	step->kind = quantizes ? PLAN_QUANTIZE : PLAN_DEQUANTIZE;
 	step->quantization = (struct neutron_quantization){
 		.scale = quantized->quantization.scales[0],
 		.zero_point = quantized->quantization.zero_points[0],
-		.min = quantized->type == IR_INT8 ? INT8_MIN : 0,
-		.max = quantized->type == IR_INT8 ? INT8_MAX : UINT8_MAX,
+		.min = quantized->type == NEUTRON_TYPE_INT8 ? INT8_MIN : 0,
+		.max = quantized->type == NEUTRON_TYPE_INT8 ? INT8_MAX : UINT8_MAX,
 		.rounding = NEUTRON_ROUNDING_TFLITE,
 	};
 }
@@ -40,20 +40,20 @@ static void mark_conversion(const struct ir_graph *flow, const struct ir_node *n
 static int describe_host_step(struct plan *plan, uint32_t index, uint64_t *work,
 			      struct neutron_error *error)
 {
-	const struct ir_node *node = &plan->flow.nodes[index];
+	const struct ir_node *node = &plan->ir.nodes[index];
 	struct plan_step *step = &plan->steps[index];
 	struct lowered_node lowered;
 	struct neutron_error reason;
 
-	if (lower_node(&plan->flow, node, &lowered, &reason)) {
-		step->obstacle = ir_printf(&plan->flow, "%s", reason.message);
-		return step->obstacle ? 0 : out_of_memory(error);
+	if (lower_node(&plan->ir, node, &lowered, &reason)) {
+		step->reason = ir_printf(&plan->ir, "%s", reason.message);
+		return step->reason ? 0 : out_of_memory(error);
 	}
 	*work += MIN(isa_work(&lowered.instruction), ISA_MAX_WORK + 1);
 	if (*work > ISA_MAX_WORK)
-		step->obstacle = "the host operators are over their limit of 2^38 steps";
+		step->reason = "the host operators are over their limit of 2^38 steps";
 	if (node->op == IR_QUANTIZE || node->op == IR_DEQUANTIZE)
-		mark_conversion(&plan->flow, node, step);
+		mark_conversion(&plan->ir, node, step);
 	return 0;
 }
 
@@ -63,7 +63,7 @@ static int describe_graph_steps(struct plan *plan, const struct neutron_model_in
 {
 	for (uint32_t i = 0; i < info->graph_count; i++) {
 		const struct neutron_graph *graph = info->graphs[i];
-		struct ir_node *node = &plan->flow.nodes[graph->position];
+		struct ir_node *node = &plan->ir.nodes[graph->position];
 
 		if (node->op != IR_NEUTRON_GRAPH)
 			return failure(error, -EBADMSG,
@@ -87,12 +87,12 @@ int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct ne
 	if (!ret)
 		ret = tflite_read(file, &model, error);
 	if (!ret)
-		ret = tflite_import(model, &plan->flow, error);
+		ret = tflite_import(model, &plan->ir, error);
 	if (!ret)
 		ret = plan_create_steps(plan, error);
 	if (!ret)
 		ret = describe_graph_steps(plan, &checked.info, error);
-	for (uint32_t n = 0; !ret && n < plan->flow.node_count; n++)
+	for (uint32_t n = 0; !ret && n < plan->ir.node_count; n++)
 		if (plan->steps[n].kind == PLAN_HOST)
 			ret = describe_host_step(plan, n, &host_work, error);
 	if (!ret)

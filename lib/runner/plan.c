@@ -11,11 +11,11 @@
 
 int plan_create_steps(struct plan *plan, struct neutron_error *error)
 {
-	plan->steps = ir_alloc(&plan->flow, plan->flow.node_count, sizeof(*plan->steps));
+	plan->steps = ir_alloc(&plan->ir, plan->ir.node_count, sizeof(*plan->steps));
 	if (!plan->steps)
 		return out_of_memory(error);
-	for (uint32_t n = 0; n < plan->flow.node_count; n++)
-		if (plan->flow.nodes[n].op == IR_NEUTRON_GRAPH)
+	for (uint32_t n = 0; n < plan->ir.node_count; n++)
+		if (plan->ir.nodes[n].op == IR_NEUTRON_GRAPH)
 			plan->steps[n].kind = PLAN_GRAPH;
 	return 0;
 }
@@ -28,8 +28,8 @@ struct graph_port {
 
 static void find_ports(const struct plan *plan, struct graph_port *ports)
 {
-	for (uint32_t n = 0; n < plan->flow.node_count; n++) {
-		const struct ir_node *node = &plan->flow.nodes[n];
+	for (uint32_t n = 0; n < plan->ir.node_count; n++) {
+		const struct ir_node *node = &plan->ir.nodes[n];
 
 		if (plan->steps[n].kind != PLAN_GRAPH)
 			continue;
@@ -53,7 +53,7 @@ static void fuse(struct plan_step *step, const struct ir_node *node, const struc
 	int32_t tensor = quantizes ? node->outputs[0] : node->inputs[0];
 	const struct graph_port *port = &ports[tensor];
 
-	if (step->obstacle || readers[tensor] != 1 ||
+	if (step->reason || readers[tensor] != 1 ||
 	    !(quantizes ? port->is_input : port->is_output)) {
 		step->kind = PLAN_HOST;
 		return;
@@ -64,15 +64,15 @@ static void fuse(struct plan_step *step, const struct ir_node *node, const struc
 
 int plan_find_fusions(struct plan *plan, struct neutron_error *error)
 {
-	struct graph_port *ports = calloc(plan->flow.tensor_count + 1, sizeof(*ports));
-	uint32_t *readers = ir_count_readers(&plan->flow);
+	struct graph_port *ports = calloc(plan->ir.tensor_count + 1, sizeof(*ports));
+	uint32_t *readers = ir_count_readers(&plan->ir);
 	int ret = ports && readers ? 0 : out_of_memory(error);
 
 	if (!ret)
 		find_ports(plan, ports);
-	for (uint32_t n = 0; !ret && n < plan->flow.node_count; n++)
+	for (uint32_t n = 0; !ret && n < plan->ir.node_count; n++)
 		if (plan->steps[n].kind == PLAN_QUANTIZE || plan->steps[n].kind == PLAN_DEQUANTIZE)
-			fuse(&plan->steps[n], &plan->flow.nodes[n], ports, readers);
+			fuse(&plan->steps[n], &plan->ir.nodes[n], ports, readers);
 	free(ports);
 	free(readers);
 	return ret;
@@ -82,22 +82,22 @@ static int check_steps(const struct plan *plan, struct neutron_error *error)
 {
 	bool has_graph = false;
 
-	for (uint32_t n = 0; n < plan->flow.node_count; n++)
+	for (uint32_t n = 0; n < plan->ir.node_count; n++)
 		has_graph |= plan->steps[n].kind == PLAN_GRAPH;
 	if (!has_graph)
 		return failure(
 			error, -ENOEXEC,
 			"the model has no Neutron graph; convert it with \"neutronctl compile\" or NXP's converter");
-	for (uint32_t n = 0; n < plan->flow.node_count; n++)
-		if (plan->steps[n].obstacle)
+	for (uint32_t n = 0; n < plan->ir.node_count; n++)
+		if (plan->steps[n].reason)
 			return failure(error, -ENOTSUP,
 				       "operator %u, %.100s, cannot run on the host: %s", n,
-				       plan->flow.nodes[n].name, plan->steps[n].obstacle);
+				       plan->ir.nodes[n].name, plan->steps[n].reason);
 	return 0;
 }
 
 struct lifetimes {
-	const struct ir_graph *flow;
+	const struct ir_graph *ir;
 	struct memory_block *blocks;
 	bool *has_value;
 };
@@ -106,11 +106,11 @@ static void keep_alive(struct lifetimes *lives, int32_t tensor, uint32_t step)
 {
 	struct memory_block *block = &lives->blocks[tensor];
 
-	if (lives->flow->tensors[tensor].data)
+	if (lives->ir->tensors[tensor].data)
 		return;
 	block->first = block->size ? MIN(block->first, step) : step;
 	block->last = MAX(block->last, step);
-	block->size = MAX(ir_tensor_bytes(&lives->flow->tensors[tensor]), 1);
+	block->size = MAX(ir_tensor_bytes(&lives->ir->tensors[tensor]), 1);
 }
 
 static void note_write(struct lifetimes *lives, int32_t tensor, uint32_t step)
@@ -124,9 +124,9 @@ static int note_read(struct lifetimes *lives, int32_t tensor, uint32_t step,
 {
 	if (tensor == IR_NONE)
 		return 0;
-	if (!lives->has_value[tensor] && !lives->flow->tensors[tensor].data)
+	if (!lives->has_value[tensor] && !lives->ir->tensors[tensor].data)
 		return failure(error, -EINVAL, "tensor %d, \"%.100s\", is read but never written",
-			       tensor, lives->flow->tensors[tensor].name);
+			       tensor, lives->ir->tensors[tensor].name);
 	keep_alive(lives, tensor, step);
 	return 0;
 }
@@ -134,15 +134,15 @@ static int note_read(struct lifetimes *lives, int32_t tensor, uint32_t step,
 static int find_lifetimes(const struct plan *plan, struct lifetimes *lives,
 			  struct neutron_error *error)
 {
-	const struct ir_graph *flow = &plan->flow;
+	const struct ir_graph *ir = &plan->ir;
 	int ret = 0;
 
-	for (uint32_t i = 0; i < flow->input_count; i++) {
-		note_write(lives, flow->inputs[i], 0);
-		keep_alive(lives, flow->inputs[i], flow->node_count);
+	for (uint32_t i = 0; i < ir->input_count; i++) {
+		note_write(lives, ir->inputs[i], 0);
+		keep_alive(lives, ir->inputs[i], ir->node_count);
 	}
-	for (uint32_t n = 0; !ret && n < flow->node_count; n++) {
-		const struct ir_node *node = &flow->nodes[n];
+	for (uint32_t n = 0; !ret && n < ir->node_count; n++) {
+		const struct ir_node *node = &ir->nodes[n];
 
 		for (uint32_t i = 0; !ret && i < node->input_count; i++)
 			ret = note_read(lives, node->inputs[i], n, error);
@@ -153,9 +153,9 @@ static int find_lifetimes(const struct plan *plan, struct lifetimes *lives,
 		if (plan->steps[n].kind == PLAN_DEQUANTIZE)
 			keep_alive(lives, node->outputs[0], plan->steps[n].graph_step);
 	}
-	for (uint32_t i = 0; !ret && i < flow->output_count; i++) {
-		ret = note_read(lives, flow->outputs[i], flow->node_count, error);
-		keep_alive(lives, flow->outputs[i], 0);
+	for (uint32_t i = 0; !ret && i < ir->output_count; i++) {
+		ret = note_read(lives, ir->outputs[i], ir->node_count, error);
+		keep_alive(lives, ir->outputs[i], 0);
 	}
 	return ret;
 }
@@ -164,7 +164,7 @@ static int allocate_tensors(struct plan *plan, struct memory_block *blocks,
 			    struct neutron_error *error)
 {
 	uint64_t total;
-	int ret = memory_plan(blocks, plan->flow.tensor_count, TENSOR_ALIGNMENT, &total, error);
+	int ret = memory_plan(blocks, plan->ir.tensor_count, TENSOR_ALIGNMENT, &total, error);
 
 	if (ret)
 		return ret;
@@ -174,21 +174,21 @@ static int allocate_tensors(struct plan *plan, struct memory_block *blocks,
 			       (unsigned long long)total >> 20,
 			       (unsigned long long)PLAN_MAX_MEMORY_BYTES >> 20);
 	plan->arena = calloc(1, MAX(total, 1));
-	plan->data = ir_alloc(&plan->flow, plan->flow.tensor_count, sizeof(*plan->data));
+	plan->data = ir_alloc(&plan->ir, plan->ir.tensor_count, sizeof(*plan->data));
 	if (!plan->arena || !plan->data)
 		return out_of_memory(error);
-	for (uint32_t i = 0; i < plan->flow.tensor_count; i++)
+	for (uint32_t i = 0; i < plan->ir.tensor_count; i++)
 		plan->data[i] = blocks[i].size ? (uint8_t *)plan->arena + blocks[i].offset :
-						 (void *)plan->flow.tensors[i].data;
+						 (void *)plan->ir.tensors[i].data;
 	return 0;
 }
 
 int plan_prepare(struct plan *plan, struct neutron_error *error)
 {
 	struct lifetimes lives = {
-		.flow = &plan->flow,
-		.blocks = calloc(plan->flow.tensor_count + 1, sizeof(*lives.blocks)),
-		.has_value = calloc(plan->flow.tensor_count + 1, sizeof(*lives.has_value)),
+		.ir = &plan->ir,
+		.blocks = calloc(plan->ir.tensor_count + 1, sizeof(*lives.blocks)),
+		.has_value = calloc(plan->ir.tensor_count + 1, sizeof(*lives.has_value)),
 	};
 	int ret = lives.blocks && lives.has_value ? check_steps(plan, error) : out_of_memory(error);
 
@@ -207,7 +207,7 @@ int plan_run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
 
 	if (ret)
 		return failure_in(error, ret, "operator %u, %.100s", step,
-				  plan->flow.nodes[step].name);
+				  plan->ir.nodes[step].name);
 	return 0;
 }
 
@@ -216,6 +216,6 @@ void plan_free(struct plan *plan)
 	if (plan->executor && plan->executor->release)
 		plan->executor->release(plan);
 	free(plan->arena);
-	ir_graph_free(&plan->flow);
+	ir_graph_free(&plan->ir);
 	*plan = (struct plan){ 0 };
 }

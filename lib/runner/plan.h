@@ -21,7 +21,7 @@ enum plan_step_kind {
 	PLAN_DEQUANTIZE, /* to float32; it alone reads its input, which a graph makes */
 };
 
-/* The tensors of steps[i] are those of flow.nodes[i]. */
+/* The tensors of steps[i] are those of ir.nodes[i]. */
 struct plan_step {
 	enum plan_step_kind kind;
 	/*
@@ -34,7 +34,7 @@ struct plan_step {
 	uint32_t graph_step, graph_operand;
 	struct neutron_quantization quantization;
 	/* Set by the front end for a host step: why it cannot run here, or NULL. */
-	const char *obstacle;
+	const char *reason;
 };
 
 struct plan;
@@ -46,7 +46,7 @@ struct plan_executor {
 };
 
 struct plan {
-	struct ir_graph flow; /* every node, with the model's inputs and outputs */
+	struct ir_graph ir; /* every node, with the model's inputs and outputs */
 	struct plan_step *steps;
 	/*
 	 * After plan_prepare(): each tensor's bytes. A constant's are the model's and must not be
@@ -72,8 +72,8 @@ int plan_run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
 void plan_free(struct plan *plan);
 
 /*
- * For front ends, which fill in flow, executor and context, call plan_create_steps(), and then set
- * each step's graph or obstacle. They give every quantise or dequantise of a whole tensor its kind
+ * For front ends, which fill in ir, executor and context, call plan_create_steps(), and then set
+ * each step's graph or reason. They give every quantise or dequantise of a whole tensor its kind
  * and quantization; plan_find_fusions() then turns those that cannot be fused into PLAN_HOST.
  */
 int plan_create_steps(struct plan *plan, struct neutron_error *error);

@@ -17,8 +17,8 @@ static bool is_small(const struct model *model)
 	struct plan plan = { 0 };
 	bool small = model->info->graph_count && !model_plan(model, &plan, NULL);
 
-	for (uint32_t i = 0; small && i < plan.flow.tensor_count; i++)
-		small = ir_tensor_bytes(&plan.flow.tensors[i]) <= MAX_TENSOR_BYTES;
+	for (uint32_t i = 0; small && i < plan.ir.tensor_count; i++)
+		small = ir_tensor_bytes(&plan.ir.tensors[i]) <= MAX_TENSOR_BYTES;
 	for (uint32_t i = 0; small && i < model->info->graph_count; i++) {
 		uint64_t bytes;
 
@@ -42,7 +42,7 @@ static void draw_and_run(struct engine *engine)
 	if (!engine_load(engine, &error) &&
 	    !engine_load_feeds(engine, NULL, &settings, &feeds, &error) &&
 	    !engine_connect(engine, &error) && !lane_run(engine->lanes, feeds, &error))
-		for (uint32_t i = 0; i < engine->flow->output_count; i++)
+		for (uint32_t i = 0; i < engine->ir->output_count; i++)
 			free(result_top(engine_output(engine, i), lane_output(engine->lanes, i),
 					1));
 	engine_free_feeds(engine, feeds);

@@ -70,17 +70,17 @@ void model_runner_close(struct model_runner *runner)
 
 static size_t tensor_bytes(const struct plan *plan, int32_t tensor)
 {
-	return ir_tensor_bytes(&plan->flow.tensors[tensor]);
+	return ir_tensor_bytes(&plan->ir.tensors[tensor]);
 }
 
 void *model_runner_tensor(const struct model_runner *runner, enum neutron_direction direction,
 			  uint32_t index, size_t *size)
 {
-	const struct ir_graph *flow = &runner->plan.flow;
-	const int32_t *tensors = direction == NEUTRON_INPUT ? flow->inputs : flow->outputs;
+	const struct ir_graph *ir = &runner->plan.ir;
+	const int32_t *tensors = direction == NEUTRON_INPUT ? ir->inputs : ir->outputs;
 
 	*size = 0;
-	if (index >= (direction == NEUTRON_INPUT ? flow->input_count : flow->output_count))
+	if (index >= (direction == NEUTRON_INPUT ? ir->input_count : ir->output_count))
 		return NULL;
 	*size = tensor_bytes(&runner->plan, tensors[index]);
 	return runner->plan.data[tensors[index]];
@@ -107,9 +107,9 @@ int model_runner_run(struct model_runner *runner, struct neutron_error *error)
 	struct plan *plan = &runner->plan;
 	int ret = 0;
 
-	for (uint32_t i = 0; !ret && i < plan->flow.node_count; i++) {
+	for (uint32_t i = 0; !ret && i < plan->ir.node_count; i++) {
 		if (plan->steps[i].kind == PLAN_GRAPH)
-			ret = run_graph(plan, &plan->flow.nodes[i],
+			ret = run_graph(plan, &plan->ir.nodes[i],
 					runner->jobs[plan->steps[i].graph], error);
 		else
 			ret = plan_run_step(plan, i, error);

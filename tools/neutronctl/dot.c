@@ -48,12 +48,12 @@ static bool is_in_method(const struct report_node *node, const struct model *mod
 static void find_partitions(struct drawing *drawing)
 {
 	const struct neutron_model_info *info = drawing->model->info;
-	const struct ir_graph *flow = &drawing->plan.flow;
+	const struct ir_graph *ir = &drawing->plan.ir;
 	const struct compile_options options = { 0 };
 	struct compile_result result = { 0 };
 
-	drawing->partitions = zero_alloc(flow->node_count, sizeof(*drawing->partitions));
-	for (uint32_t n = 0; n < flow->node_count; n++)
+	drawing->partitions = zero_alloc(ir->node_count, sizeof(*drawing->partitions));
+	for (uint32_t n = 0; n < ir->node_count; n++)
 		drawing->partitions[n] = IR_NONE;
 
 	if (!info->graph_count &&
@@ -61,7 +61,7 @@ static void find_partitions(struct drawing *drawing)
 		for (uint32_t i = 0; i < result.report.node_count; i++) {
 			const struct report_node *node = &result.report.nodes[i];
 
-			if (is_in_method(node, drawing->model) && node->index < flow->node_count)
+			if (is_in_method(node, drawing->model) && node->index < ir->node_count)
 				drawing->partitions[node->index] = node->graph;
 		}
 	}
@@ -86,7 +86,7 @@ static void print_node(const struct drawing *drawing, uint32_t n)
 
 	fprintf(stream, "\tn%u [fillcolor=%s, label=\"", n,
 		partition == IR_NONE ? HOST_COLOR : NPU_COLOR);
-	print_name(stream, drawing->plan.flow.nodes[n].name);
+	print_name(stream, drawing->plan.ir.nodes[n].name);
 	fputs("\"];\n", stream);
 	if (partition != IR_NONE)
 		fprintf(stream,
@@ -99,9 +99,9 @@ static void print_terminal(const struct drawing *drawing, const char *side, uint
 {
 	fprintf(drawing->stream, "\t%s%u [shape=ellipse, fillcolor=white, label=\"%s %u", side,
 		number, side, number);
-	if (drawing->plan.flow.tensors[tensor].name && *drawing->plan.flow.tensors[tensor].name)
+	if (drawing->plan.ir.tensors[tensor].name && *drawing->plan.ir.tensors[tensor].name)
 		fputs("\\n", drawing->stream);
-	print_name(drawing->stream, drawing->plan.flow.tensors[tensor].name);
+	print_name(drawing->stream, drawing->plan.ir.tensors[tensor].name);
 	fputs("\"];\n", drawing->stream);
 }
 
@@ -120,14 +120,14 @@ static void print_edge(const struct drawing *drawing, int32_t index, const char 
 	else
 		return;
 
-	tensor = &drawing->plan.flow.tensors[index];
+	tensor = &drawing->plan.ir.tensors[index];
 	fprintf(drawing->stream, " -> %s%u [label=\" %s %s\"];\n", kind, number,
-		ir_type_name(tensor->type), shape_text(tensor).text);
+		neutron_type_name(tensor->type), shape_text(tensor).text);
 }
 
 static void print_drawing(const struct drawing *drawing)
 {
-	const struct ir_graph *flow = &drawing->plan.flow;
+	const struct ir_graph *ir = &drawing->plan.ir;
 	FILE *stream = drawing->stream;
 
 	fputs("digraph model {\n\tgraph [fontname=Helvetica, labelloc=t, ranksep=0.25, label=\"",
@@ -139,18 +139,18 @@ static void print_drawing(const struct drawing *drawing)
 	      "\tedge [fontname=Helvetica, fontsize=9];\n",
 	      stream);
 
-	for (uint32_t i = 0; i < flow->input_count; i++) {
-		drawing->input_numbers[flow->inputs[i]] = (int32_t)i + 1;
-		print_terminal(drawing, "input", i, flow->inputs[i]);
+	for (uint32_t i = 0; i < ir->input_count; i++) {
+		drawing->input_numbers[ir->inputs[i]] = (int32_t)i + 1;
+		print_terminal(drawing, "input", i, ir->inputs[i]);
 	}
-	for (uint32_t n = 0; n < flow->node_count; n++) {
+	for (uint32_t n = 0; n < ir->node_count; n++) {
 		print_node(drawing, n);
-		for (uint32_t i = 0; i < flow->nodes[n].input_count; i++)
-			print_edge(drawing, flow->nodes[n].inputs[i], "n", n);
+		for (uint32_t i = 0; i < ir->nodes[n].input_count; i++)
+			print_edge(drawing, ir->nodes[n].inputs[i], "n", n);
 	}
-	for (uint32_t i = 0; i < flow->output_count; i++) {
-		print_terminal(drawing, "output", i, flow->outputs[i]);
-		print_edge(drawing, flow->outputs[i], "output", i);
+	for (uint32_t i = 0; i < ir->output_count; i++) {
+		print_terminal(drawing, "output", i, ir->outputs[i]);
+		print_edge(drawing, ir->outputs[i], "output", i);
 	}
 	fputs("}\n", stream);
 }
@@ -161,9 +161,9 @@ int dot_print(FILE *stream, const struct model *model, struct neutron_error *err
 	int ret = model_plan(model, &drawing.plan, error);
 
 	if (!ret)
-		ret = ir_find_producers(&drawing.plan.flow, &drawing.producers, error);
+		ret = ir_find_producers(&drawing.plan.ir, &drawing.producers, error);
 	if (!ret) {
-		drawing.input_numbers = zero_alloc(drawing.plan.flow.tensor_count, sizeof(int32_t));
+		drawing.input_numbers = zero_alloc(drawing.plan.ir.tensor_count, sizeof(int32_t));
 		find_partitions(&drawing);
 		print_drawing(&drawing);
 	}

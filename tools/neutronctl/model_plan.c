@@ -16,41 +16,34 @@ int model_plan(const struct model *model, struct plan *plan, struct neutron_erro
 			 plan, error);
 }
 
-static int add_tensor(struct ir_graph *flow, const struct neutron_tensor *source,
+static int add_tensor(struct ir_graph *ir, const struct neutron_tensor *source,
 		      struct neutron_error *error)
 {
-	static const enum ir_type types[] = {
-		[NEUTRON_TYPE_INT8] = IR_INT8,	     [NEUTRON_TYPE_UINT8] = IR_UINT8,
-		[NEUTRON_TYPE_INT16] = IR_INT16,     [NEUTRON_TYPE_UINT16] = IR_UINT16,
-		[NEUTRON_TYPE_INT32] = IR_INT32,     [NEUTRON_TYPE_INT64] = IR_INT64,
-		[NEUTRON_TYPE_FLOAT16] = IR_FLOAT16, [NEUTRON_TYPE_FLOAT32] = IR_FLOAT32,
-		[NEUTRON_TYPE_FLOAT64] = IR_FLOAT64, [NEUTRON_TYPE_BOOL] = IR_BOOL,
-	};
 	/* A bare payload states only sizes. */
 	struct ir_tensor tensor = {
 		.name = source->name,
-		.type = IR_INT8,
+		.type = NEUTRON_TYPE_INT8,
 		.rank = 1,
 		.shape = { (int32_t)source->bytes },
 	};
 	int index, ret;
 
 	if (source->type != NEUTRON_TYPE_UNKNOWN) {
-		tensor.type = types[source->type];
+		tensor.type = source->type;
 		tensor.rank = source->rank;
 		memcpy(tensor.shape, source->shape, sizeof(tensor.shape));
 		tensor.channels_last = source->rank >= 3 &&
 				       source->dim_order[source->rank - 1] == source->rank - 3;
 	}
-	index = ir_add_tensor(flow, &tensor, error);
+	index = ir_add_tensor(ir, &tensor, error);
 	if (index < 0 || !source->scale)
 		return index;
-	ret = ir_set_quantization(flow, index, source->scale, source->zero_point, error);
+	ret = ir_set_quantization(ir, index, source->scale, source->zero_point, error);
 	return ret ? ret : index;
 }
 
 /* Fill @operands in the order of the call's arguments, and list in @used those that the NPU has. */
-static int add_operands(struct ir_graph *flow, const struct neutron_tensor *const *tensors,
+static int add_operands(struct ir_graph *ir, const struct neutron_tensor *const *tensors,
 			uint32_t tensor_count, int32_t *operands, uint32_t operand_count,
 			int32_t *used, struct neutron_error *error)
 {
@@ -61,7 +54,7 @@ static int add_operands(struct ir_graph *flow, const struct neutron_tensor *cons
 		for (uint32_t i = 0; i < tensor_count && operands[argument] == IR_NONE; i++) {
 			if (tensors[i]->argument != argument)
 				continue;
-			operands[argument] = add_tensor(flow, tensors[i], error);
+			operands[argument] = add_tensor(ir, tensors[i], error);
 			if (operands[argument] < 0)
 				return operands[argument];
 			used[used_count++] = operands[argument];
@@ -70,33 +63,33 @@ static int add_operands(struct ir_graph *flow, const struct neutron_tensor *cons
 	return used_count;
 }
 
-static int add_graph_node(struct ir_graph *flow, const struct neutron_graph *graph,
+static int add_graph_node(struct ir_graph *ir, const struct neutron_graph *graph,
 			  struct neutron_error *error)
 {
 	struct ir_node node = {
 		.op = IR_NEUTRON_GRAPH,
 		.input_count = graph->input_argument_count,
 		.output_count = graph->output_count,
-		.inputs = ir_alloc(flow, graph->input_argument_count, sizeof(int32_t)),
-		.outputs = ir_alloc(flow, graph->output_count, sizeof(int32_t)),
+		.inputs = ir_alloc(ir, graph->input_argument_count, sizeof(int32_t)),
+		.outputs = ir_alloc(ir, graph->output_count, sizeof(int32_t)),
 	};
-	int32_t *inputs = ir_alloc(flow, graph->input_count, sizeof(int32_t));
+	int32_t *inputs = ir_alloc(ir, graph->input_count, sizeof(int32_t));
 	int input_count, ret;
 
 	if (!node.inputs || !node.outputs || !inputs)
 		return out_of_memory(error);
 
-	input_count = add_operands(flow, graph->inputs, graph->input_count, node.inputs,
+	input_count = add_operands(ir, graph->inputs, graph->input_count, node.inputs,
 				   node.input_count, inputs, error);
 	if (input_count < 0)
 		return input_count;
-	ret = add_operands(flow, graph->outputs, graph->output_count, node.outputs,
-			   node.output_count, node.outputs, error);
+	ret = add_operands(ir, graph->outputs, graph->output_count, node.outputs, node.output_count,
+			   node.outputs, error);
 	if (ret >= 0)
-		ret = ir_add_node(flow, &node, error);
+		ret = ir_add_node(ir, &node, error);
 	if (ret < 0)
 		return ret;
-	return ir_set_interface(flow, inputs, input_count, node.outputs, node.output_count, error);
+	return ir_set_interface(ir, inputs, input_count, node.outputs, node.output_count, error);
 }
 
 int model_plan_graph(const struct model *model, uint32_t graph, struct plan *plan,
@@ -107,7 +100,7 @@ int model_plan_graph(const struct model *model, uint32_t graph, struct plan *pla
 
 	*plan = (struct plan){ .executor = &no_host_steps };
 	if (!ret)
-		ret = add_graph_node(&plan->flow, model->info->graphs[graph], error);
+		ret = add_graph_node(&plan->ir, model->info->graphs[graph], error);
 	if (!ret)
 		ret = plan_create_steps(plan, error);
 	if (!ret)

@@ -62,8 +62,9 @@ struct affine call_signed_affine(struct call call)
 {
 	struct affine affine;
 
-	if (call_affine(call, &affine) && (flow_input(call.flow, call.node, 0)->type == IR_UINT8 ||
-					   flow_output(call.flow, call.node)->type == IR_UINT8)) {
+	if (call_affine(call, &affine) &&
+	    (flow_input(call.flow, call.node, 0)->type == NEUTRON_TYPE_UINT8 ||
+	     flow_output(call.flow, call.node)->type == NEUTRON_TYPE_UINT8)) {
 		affine.zero_point += INT8_MIN;
 		affine.min += INT8_MIN;
 		affine.max += INT8_MIN;
@@ -232,12 +233,12 @@ static const char *choose_quantization(const struct search *search)
 static const char *walk(struct search *search, uint32_t compute)
 {
 	struct cluster *cluster = &search->cluster;
-	const char *obstacle = cluster->operand_count > MAX_OPERANDS ? TOO_LARGE : NULL;
+	const char *reason = cluster->operand_count > MAX_OPERANDS ? TOO_LARGE : NULL;
 
-	for (uint32_t i = 0; !obstacle && i < cluster->operand_count; i++)
-		obstacle = walk_up(search, i);
-	if (obstacle)
-		return obstacle;
+	for (uint32_t i = 0; !reason && i < cluster->operand_count; i++)
+		reason = walk_up(search, i);
+	if (reason)
+		return reason;
 	cluster->borrowed_count = cluster->member_count;
 	add_member(search, compute);
 	return walk_down(search);
@@ -290,7 +291,7 @@ static int keep_cluster(struct search *search, struct neutron_error *error)
 	struct cluster *cluster = &analysis->clusters[index];
 
 	*cluster = search->cluster;
-	cluster->obstacle = choose_quantization(search);
+	cluster->reason = choose_quantization(search);
 	cluster->members =
 		ir_copy(flow->graph, search->members, cluster->member_count * sizeof(uint32_t));
 	cluster->operands =

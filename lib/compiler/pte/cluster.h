@@ -22,7 +22,7 @@ struct cluster {
 	const int32_t *operands;
 	uint32_t operand_count;
 
-	const char *obstacle; /* why it stays on the host, or NULL */
+	const char *reason; /* why it stays on the host, or NULL */
 };
 
 /* Everything here is freed with the flow's graph. */

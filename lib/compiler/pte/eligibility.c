@@ -40,7 +40,7 @@ static bool can_be_barred(struct site site)
 	       !(aten_has(site.id, ATEN_MOVES) && is_static(site.call.flow, site.operands[0]));
 }
 
-static const char *member_obstacle(struct site site, const char *not_to_delegate)
+static const char *member_reason(struct site site, const char *not_to_delegate)
 {
 	const struct flow_tensor *result = &site.call.flow->tensors[site_result(site)];
 
@@ -49,7 +49,7 @@ static const char *member_obstacle(struct site site, const char *not_to_delegate
 		return "It is among the operators not to delegate.";
 	if (!result->user_count && !result->is_output)
 		return "Nothing reads its result.";
-	return aten_obstacle(site);
+	return aten_reason(site);
 }
 
 static int check_members(const struct analysis *analysis, struct cluster *cluster,
@@ -57,9 +57,9 @@ static int check_members(const struct analysis *analysis, struct cluster *cluste
 {
 	bool has_source = false;
 
-	for (uint32_t i = 0; i < cluster->member_count && !cluster->obstacle; i++) {
+	for (uint32_t i = 0; i < cluster->member_count && !cluster->reason; i++) {
 		struct site site = cluster_site(analysis, cluster, i);
-		const char *sentence = member_obstacle(site, not_to_delegate);
+		const char *sentence = member_reason(site, not_to_delegate);
 
 		has_source |= site_source(site) != IR_NONE;
 		if (sentence && i != cluster->borrowed_count && aten_operator(site.id)->name) {
@@ -68,10 +68,10 @@ static int check_members(const struct analysis *analysis, struct cluster *cluste
 			if (!sentence)
 				return out_of_memory(error);
 		}
-		cluster->obstacle = sentence;
+		cluster->reason = sentence;
 	}
-	if (!cluster->obstacle && !has_source)
-		cluster->obstacle = "At least one input must not be a constant.";
+	if (!cluster->reason && !has_source)
+		cluster->reason = "At least one input must not be a constant.";
 	return 0;
 }
 
@@ -91,7 +91,7 @@ int check_eligibility(const struct analysis *analysis, struct lowering *lowering
 		struct cluster *cluster = &analysis->clusters[i];
 
 		ret = check_members(analysis, cluster, not_to_delegate, error);
-		if (!ret && !cluster->obstacle)
+		if (!ret && !cluster->reason)
 			ret = lower_try(lowering, cluster, error);
 	}
 	return ret;

@@ -43,7 +43,7 @@ void *emit_alloc(struct emitter *emitter, size_t count, size_t size)
 struct ir_tensor emit_describe(struct emitter *emitter, const struct ir_tensor *like,
 			       struct affine affine)
 {
-	struct ir_tensor tensor = { .type = IR_INT8, .rank = like->rank };
+	struct ir_tensor tensor = { .type = NEUTRON_TYPE_INT8, .rank = like->rank };
 	struct affine *kept = emit_alloc(emitter, 1, sizeof(*kept));
 
 	memcpy(tensor.shape, like->shape, sizeof(tensor.shape));
@@ -96,7 +96,9 @@ struct operand emit_constant(struct ir_tensor tensor, const void *data)
 
 struct operand emit_int32s(struct emitter *emitter, const int32_t *values, uint32_t count)
 {
-	struct ir_tensor tensor = { .type = IR_INT32, .rank = 1, .shape = { (int32_t)count } };
+	struct ir_tensor tensor = { .type = NEUTRON_TYPE_INT32,
+				    .rank = 1,
+				    .shape = { (int32_t)count } };
 	int32_t *data = emit_alloc(emitter, count, sizeof(*data));
 
 	if (data)
@@ -127,7 +129,7 @@ struct operand emit_node(struct emitter *emitter, enum ir_op op, const struct ir
 		.output_count = 1,
 	};
 	struct operand output;
-	const char *obstacle;
+	const char *reason;
 
 	for (uint32_t i = 0; indices && i < input_count; i++)
 		indices[i] = inputs[i].index != IR_NONE ?
@@ -139,9 +141,9 @@ struct operand emit_node(struct emitter *emitter, enum ir_op op, const struct ir
 		return output;
 
 	node.outputs = &output.index;
-	obstacle = operator_obstacle(emitter->graph, &node);
-	if (obstacle)
-		emit_refuse(emitter, obstacle);
+	reason = operator_refusal(emitter->graph, &node);
+	if (reason)
+		emit_refuse(emitter, reason);
 	else
 		check(emitter, ir_add_node(emitter->graph, &node, NULL));
 	return output;
@@ -217,7 +219,7 @@ struct ir_tensor tensor_permuted(const struct ir_tensor *tensor, const int32_t *
 static const void *gather(struct emitter *emitter, const struct ir_tensor *tensor,
 			  const struct strided *source)
 {
-	size_t size = ir_type_size(tensor->type);
+	size_t size = neutron_type_size(tensor->type);
 	void *data = emit_alloc(emitter, ir_tensor_elements(tensor), size);
 	struct strided target = *source;
 
@@ -260,8 +262,9 @@ static struct operand requantize_constant(struct emitter *emitter, struct operan
 
 struct operand emit_requantize(struct emitter *emitter, struct operand x, struct affine affine)
 {
-	if (affine.scale == 0 || (x.tensor.type == IR_INT8 && x.tensor.quantization.count == 1 &&
-				  affine_equal(operand_affine(x), affine)))
+	if (affine.scale == 0 ||
+	    (x.tensor.type == NEUTRON_TYPE_INT8 && x.tensor.quantization.count == 1 &&
+	     affine_equal(operand_affine(x), affine)))
 		return x;
 	if (x.tensor.data)
 		return requantize_constant(emitter, x, affine);

@@ -153,7 +153,7 @@ void lower_quantize(struct lowering *lowering, struct site site)
 static struct ir_quantization read_quantization(struct emitter *emitter, struct site site)
 {
 	int32_t axis = site.id == ATEN_DEQUANTIZE ? 0 : call_axis(site.call, 3);
-	int32_t shift = site_input(site, 0)->type == IR_UINT8 ? INT8_MIN : 0;
+	int32_t shift = site_input(site, 0)->type == NEUTRON_TYPE_UINT8 ? INT8_MIN : 0;
 	uint32_t count = 1;
 	int32_t *zero_points;
 	float *scales;
@@ -187,7 +187,7 @@ static struct operand make_signed(struct emitter *emitter, struct operand x)
 
 	for (size_t i = 0; data && i < count; i++)
 		data[i] = (int8_t)(((const uint8_t *)x.tensor.data)[i] + INT8_MIN);
-	x.tensor.type = IR_INT8;
+	x.tensor.type = NEUTRON_TYPE_INT8;
 	return emit_constant(x.tensor, data);
 }
 
@@ -197,9 +197,9 @@ static void dequantize_constant(struct lowering *lowering, struct site site)
 
 	if (!x.tensor.data)
 		emit_refuse(&lowering->emitter, MALFORMED);
-	else if (x.tensor.type == IR_UINT8)
+	else if (x.tensor.type == NEUTRON_TYPE_UINT8)
 		x = make_signed(&lowering->emitter, x);
-	else if (x.tensor.type != IR_INT8 && x.tensor.type != IR_INT32)
+	else if (x.tensor.type != NEUTRON_TYPE_INT8 && x.tensor.type != NEUTRON_TYPE_INT32)
 		emit_refuse(&lowering->emitter, "Constants must be int8, uint8 or int32.");
 	x.tensor.quantization = read_quantization(&lowering->emitter, site);
 	lowering_define(lowering, site, x, false);
@@ -224,7 +224,7 @@ static struct ir_tensor describe_edge(struct lowering *lowering, int32_t tensor,
 {
 	struct ir_tensor shaped = in_format(described(lowering, tensor), channels_last), edge;
 
-	if (shaped.type == IR_UINT8)
+	if (shaped.type == NEUTRON_TYPE_UINT8)
 		affine.zero_point -= INT8_MIN;
 	edge = emit_describe(&lowering->emitter, &shaped, affine);
 	edge.type = shaped.type;
@@ -278,7 +278,7 @@ int lower_try(struct lowering *lowering, struct cluster *cluster, struct neutron
 	begin_graph(lowering, &graph);
 	lower_cluster(lowering, cluster);
 	ir_graph_free(&graph);
-	cluster->obstacle = lowering->emitter.refusal;
+	cluster->reason = lowering->emitter.refusal;
 	lowering->tried_bytes += MIN(lowering->emitter.allocated, EMIT_MAX_BYTES);
 	if (lowering->tried_bytes > MAX_TRIED_BYTES)
 		return failure(error, -E2BIG,
@@ -303,7 +303,7 @@ static int32_t add_output(struct lowering *lowering, int32_t tensor, const int32
 	struct operand x = lowering_fetch(lowering, tensor, channels_last);
 	struct emitter *emitter = &lowering->emitter;
 
-	if (described(lowering, tensor)->type == IR_UINT8)
+	if (described(lowering, tensor)->type == NEUTRON_TYPE_UINT8)
 		x = emit_node(emitter, IR_QUANTIZE, NULL, &x, 1,
 			      describe_edge(lowering, tensor, operand_affine(x), channels_last));
 	else if (x.tensor.data || is_listed(taken, taken_count, x.index))

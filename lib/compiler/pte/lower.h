@@ -12,7 +12,7 @@ struct lowering;
 /* NULL when out of memory. */
 struct lowering *lowering_create(const struct analysis *analysis, bool npu_converts_formats);
 
-/* Lower a cluster by itself, and set its obstacle if the result is beyond the NPU. */
+/* Lower a cluster by itself, and set its reason if the result is beyond the NPU. */
 int lower_try(struct lowering *lowering, struct cluster *cluster, struct neutron_error *error);
 
 /*

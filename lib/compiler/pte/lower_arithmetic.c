@@ -45,7 +45,7 @@ void lower_binary(struct lowering *lowering, struct site site)
 
 	for (uint32_t i = 0; i < 2; i++) {
 		inputs[i] = fetch_broadcast(lowering, site, i);
-		if (inputs[i].tensor.data && inputs[i].tensor.type == IR_FLOAT32)
+		if (inputs[i].tensor.data && inputs[i].tensor.type == NEUTRON_TYPE_FLOAT32)
 			inputs[i] = quantize_floats(&lowering->emitter, inputs[i]);
 	}
 	lowering_define(lowering, site,

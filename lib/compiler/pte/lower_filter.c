@@ -82,7 +82,9 @@ static struct operand make_bias(struct emitter *emitter, const struct ir_tensor 
 				struct operand x, const struct ir_tensor *filter, int32_t axis)
 {
 	uint32_t channels = filter->shape[axis], count = filter->quantization.count;
-	struct ir_tensor bias = { .type = IR_INT32, .rank = 1, .shape = { (int32_t)channels } };
+	struct ir_tensor bias = { .type = NEUTRON_TYPE_INT32,
+				  .rank = 1,
+				  .shape = { (int32_t)channels } };
 	size_t given_count = given ? ir_tensor_elements(given) : 1;
 	int32_t *data, *zero_points;
 	float *scales;

@@ -37,7 +37,7 @@ CONSTRAINT(stateless, "It must not touch a mutable buffer or a number that chang
 
 CONSTRAINT(float32, "The operator between the dequantize and the quantize must work in float32.")
 {
-	return site.id == ATEN_QUANTIZE || site_output(site)->type == IR_FLOAT32;
+	return site.id == ATEN_QUANTIZE || site_output(site)->type == NEUTRON_TYPE_FLOAT32;
 }
 
 /* The activation that a quantize makes or a dequantize reads. */
@@ -58,7 +58,8 @@ NXP_CONSTRAINT(signed_activations, "Activations must be int8.")
 {
 	int32_t tensor = quantized_activation(site);
 
-	return tensor == IR_NONE || site.call.flow->graph->tensors[tensor].type == IR_INT8;
+	return tensor == IR_NONE ||
+	       site.call.flow->graph->tensors[tensor].type == NEUTRON_TYPE_INT8;
 }
 
 CONSTRAINT(activation_order, "Activations must be contiguous or channels-last.")
@@ -453,7 +454,7 @@ static const char *first_broken(const struct aten_constraint *const *constraints
 	return NULL;
 }
 
-const char *aten_obstacle(struct site site)
+const char *aten_reason(struct site site)
 {
 	const char *sentence = first_broken(common_constraints, site);
 

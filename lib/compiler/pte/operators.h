@@ -37,7 +37,7 @@ struct aten_operator {
 const struct aten_operator *aten_operator(enum aten_id id);
 
 /* NULL, or the sentence of the first constraint that the node breaks. */
-const char *aten_obstacle(struct site site);
+const char *aten_reason(struct site site);
 
 bool aten_changes_nothing(struct site site);
 

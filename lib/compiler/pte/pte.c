@@ -98,10 +98,10 @@ static bool is_quantized(const struct dataflow *flow)
 	return false;
 }
 
-static int refuse_obstacle(const struct dataflow *flow, struct neutron_error *error)
+static int refuse_method(const struct dataflow *flow, struct neutron_error *error)
 {
 	return failure(error, -ENOTSUP, "the method \"%.100s\" %s", flow->method->name,
-		       flow->obstacle);
+		       flow->reason);
 }
 
 static int check_unconverted(const struct dataflow *flow, struct neutron_error *error)
@@ -181,8 +181,8 @@ static int schedule_methods(const struct compilation *c, struct neutron_error *e
 		ret = check_unconverted(flow, error);
 		if (ret || !is_quantized(flow))
 			continue;
-		if (flow->obstacle)
-			return refuse_obstacle(flow, error);
+		if (flow->reason)
+			return refuse_method(flow, error);
 		ret = schedule_method(flow, c->target, &c->pte, &method->schedule, error);
 	}
 	return ret;
@@ -196,8 +196,8 @@ static int refuse_unquantized(const struct compilation *c, struct neutron_error 
 		const struct dataflow *flow = &c->methods[i].flow;
 
 		any_chosen |= is_chosen(c, flow);
-		if (is_chosen(c, flow) && flow->obstacle)
-			return refuse_obstacle(flow, error);
+		if (is_chosen(c, flow) && flow->reason)
+			return refuse_method(flow, error);
 	}
 	if (c->pte.method && !any_chosen)
 		return failure(error, -ENOENT, "the program has no method \"%s\"", c->pte.method);

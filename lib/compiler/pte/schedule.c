@@ -69,7 +69,7 @@ static void find_host_nodes(const struct scheduler *s)
 		else if (n < cluster_compute(cluster))
 			s->on_host[n] = s->needed[node->outputs[0]] || node->has_side_effects;
 		else
-			s->on_host[n] = cluster->obstacle;
+			s->on_host[n] = cluster->reason;
 		if (s->on_host[n])
 			mark_needed(s, node);
 	}
@@ -103,7 +103,7 @@ static struct cluster *cluster_at(const struct scheduler *s, const struct partit
 }
 
 /* NULL if the partition has work to do, or may stand without any. */
-static const char *idle_obstacle(const struct scheduler *s, const struct partition *partition)
+static const char *idle_reason(const struct scheduler *s, const struct partition *partition)
 {
 	uint32_t operators = 0;
 	bool needs_work = false;
@@ -133,11 +133,11 @@ static bool bar_idle_partitions(const struct scheduler *s)
 
 	for (uint32_t i = 0; i < s->partitioning.count; i++) {
 		const struct partition *partition = &s->partitioning.partitions[i];
-		const char *obstacle = idle_obstacle(s, partition);
+		const char *reason = idle_reason(s, partition);
 
-		for (uint32_t n = 0; obstacle && n < partition->node_count; n++)
-			cluster_at(s, partition, n)->obstacle = obstacle;
-		barred |= obstacle != NULL;
+		for (uint32_t n = 0; reason && n < partition->node_count; n++)
+			cluster_at(s, partition, n)->reason = reason;
+		barred |= reason != NULL;
 	}
 	return barred;
 }
@@ -294,7 +294,7 @@ const char *schedule_reason(const struct schedule *schedule, uint32_t node)
 	if (aten_is_dequantize(described->id))
 		return "The host needs its result as float.";
 	if (cluster)
-		return cluster->obstacle ? cluster->obstacle : "The host needs its result too.";
+		return cluster->reason ? cluster->reason : "The host needs its result too.";
 	if (analysis->unclustered[node])
 		return analysis->unclustered[node];
 	return "The target does not have this operator.";

@@ -39,7 +39,7 @@ int schedule_method(const struct dataflow *flow, const struct target *target,
 		    const struct pte_compile_options *options, struct schedule *schedule,
 		    struct neutron_error *error);
 
-/* Give every cluster that the options or the target rule out its obstacle. */
+/* Give every cluster that the options or the target rule out its reason. */
 int check_eligibility(const struct analysis *analysis, struct lowering *lowering,
 		      const char *not_to_delegate, struct neutron_error *error);
 

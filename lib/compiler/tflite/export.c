@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/tflite/tflite.h"
 
-#include "ir/tflite/opcodes.h"
+#include "compiler/tflite/opcodes.h"
 #include "compiler/tflite/writer.h"
 
 static void write_operators(struct tflite_writer *writer, const struct ir_graph *graph)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "compiler/compile.h"
-#include "ir/tflite/opcodes.h"
+#include "compiler/tflite/opcodes.h"
 #include "format/microcode.h"
 #include "sim/isa.h"
 
@@ -72,7 +72,7 @@ static builder_ref write_operands(struct tflite_writer *writer, const int32_t *d
 	for (uint32_t i = 0; i < EXTRA_OPERANDS; i++) {
 		struct ir_tensor tensor = {
 			.name = extras[i].name,
-			.type = IR_UINT8,
+			.type = NEUTRON_TYPE_UINT8,
 			.rank = 1,
 			.shape = { (int32_t)extras[i].size },
 			.data = extras[i].data,

@@ -67,7 +67,7 @@ int refuse_unusual_model(const struct tflite_model *model, struct neutron_error 
 	return ret;
 }
 
-static bool computes_in(const struct ir_graph *graph, enum ir_type type)
+static bool computes_in(const struct ir_graph *graph, enum neutron_type type)
 {
 	for (uint32_t i = 0; i < graph->tensor_count; i++)
 		if (!graph->tensors[i].data && graph->tensors[i].type == type)
@@ -77,13 +77,13 @@ static bool computes_in(const struct ir_graph *graph, enum ir_type type)
 
 int refuse_unusual_types(const struct ir_graph *graph, struct neutron_error *error)
 {
-	if (computes_in(graph, IR_INT8))
+	if (computes_in(graph, NEUTRON_TYPE_INT8))
 		return 0;
-	if (computes_in(graph, IR_INT16))
+	if (computes_in(graph, NEUTRON_TYPE_INT16))
 		return failure(
 			error, -ENOEXEC,
 			"this model has int16 activations, and the NPU computes in int8; quantise it to int8");
-	if (computes_in(graph, IR_FLOAT32) || computes_in(graph, IR_FLOAT16))
+	if (computes_in(graph, NEUTRON_TYPE_FLOAT32) || computes_in(graph, NEUTRON_TYPE_FLOAT16))
 		return failure(
 			error, -ENOEXEC,
 			"this is a float model, and the NPU computes in int8; quantise its weights and activations to int8 first");

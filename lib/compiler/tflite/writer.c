@@ -62,7 +62,7 @@ int32_t writer_add_tensor(struct tflite_writer *writer, const struct ir_tensor *
 	if (tensor->data)
 		fields_set(&fields, TFLITE_TENSOR_BUFFER, 4,
 			   writer_add_buffer(writer, tensor->data, ir_tensor_bytes(tensor)));
-	fields_set(&fields, TFLITE_TENSOR_TYPE, 1, tensor->type);
+	fields_set(&fields, TFLITE_TENSOR_TYPE, 1, (uint8_t)tflite_type_code(tensor->type));
 	fields_set_ref(&fields, TFLITE_TENSOR_SHAPE,
 		       writer_indices(writer, tensor->shape, tensor->rank));
 	fields_set_ref(&fields, TFLITE_TENSOR_NAME, builder_text(builder, tensor->name));

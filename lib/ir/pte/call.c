@@ -198,8 +198,8 @@ bool call_affine(struct call call, struct affine *affine)
 	bool quantizes = call.flow->nodes[call.node].id == ATEN_QUANTIZE;
 	const struct ir_tensor *input = flow_input(call.flow, call.node, 0);
 	const struct ir_tensor *output = flow_output(call.flow, call.node);
-	enum ir_type type = quantizes ? output->type : input->type;
-	int32_t lowest = type == IR_UINT8 ? 0 : INT8_MIN, highest = lowest + UINT8_MAX;
+	enum neutron_type type = quantizes ? output->type : input->type;
+	int32_t lowest = type == NEUTRON_TYPE_UINT8 ? 0 : INT8_MIN, highest = lowest + UINT8_MAX;
 
 	*affine = (struct affine){
 		.scale = (float)call_number(call, 1, 0),
@@ -207,17 +207,17 @@ bool call_affine(struct call call, struct affine *affine)
 		.min = call_int(call, 3, 0),
 		.max = call_int(call, 4, 0),
 	};
-	return (type == IR_INT8 || type == IR_UINT8) &&
-	       (quantizes ? input : output)->type == IR_FLOAT32 && same_shape(input, output) &&
-	       isnormal(affine->scale) && affine->scale > 0 && affine->zero_point >= lowest &&
-	       affine->zero_point <= highest && affine->min >= lowest && affine->max <= highest &&
-	       affine->min < affine->max;
+	return (type == NEUTRON_TYPE_INT8 || type == NEUTRON_TYPE_UINT8) &&
+	       (quantizes ? input : output)->type == NEUTRON_TYPE_FLOAT32 &&
+	       same_shape(input, output) && isnormal(affine->scale) && affine->scale > 0 &&
+	       affine->zero_point >= lowest && affine->zero_point <= highest &&
+	       affine->min >= lowest && affine->max <= highest && affine->min < affine->max;
 }
 
 bool call_conversion(struct call call, struct affine *affine)
 {
-	bool is_unsigned = flow_input(call.flow, call.node, 0)->type == IR_UINT8 ||
-			   flow_output(call.flow, call.node)->type == IR_UINT8;
+	bool is_unsigned = flow_input(call.flow, call.node, 0)->type == NEUTRON_TYPE_UINT8 ||
+			   flow_output(call.flow, call.node)->type == NEUTRON_TYPE_UINT8;
 
 	if (!call_affine(call, affine))
 		return false;

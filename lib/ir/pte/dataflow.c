@@ -37,10 +37,10 @@ struct reader {
 	bool has_side_effects, is_custom;
 };
 
-static void obstruct(struct reader *reader, const char *obstacle)
+static void obstruct(struct reader *reader, const char *reason)
 {
-	if (!reader->flow->obstacle)
-		reader->flow->obstacle = obstacle;
+	if (!reader->flow->reason)
+		reader->flow->reason = reason;
 }
 
 static int append(struct reader *reader, struct operand_list *list, int32_t tensor)
@@ -398,7 +398,7 @@ static int read_instruction(struct reader *reader, const struct pte_instruction 
 	if (instruction->type == PTE_FREE_CALL)
 		obstruct(reader, "has dynamic shapes; export it with static ones");
 	else
-		reader->flow->obstacle =
+		reader->flow->reason =
 			"has control flow (cond, map or a loop); export the branches as methods";
 	reader->has_side_effects = true;
 	return add_call(reader, instruction, &name, IR_OPAQUE);

@@ -58,7 +58,7 @@ struct dataflow {
 	uint32_t storage_count;
 	int32_t *tensor_of_value;
 	/* Why the method can be neither rewritten nor run, or NULL. It follows "the method". */
-	const char *obstacle;
+	const char *reason;
 };
 
 /* @operands counts those read so far from the file, whose methods may share their lists. */

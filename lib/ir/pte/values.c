@@ -10,16 +10,20 @@
 /* By the schema's ScalarType. A type that the IR lacks still has a size to plan memory by. */
 static const struct {
 	uint8_t size;
-	enum ir_type type;
+	enum neutron_type type;
 } scalar_types[] = {
-	[0] = { 1, IR_UINT8 },	       [1] = { 1, IR_INT8 },	      [2] = { 2, IR_INT16 },
-	[3] = { 4, IR_INT32 },	       [4] = { 8, IR_INT64 },	      [5] = { 2, IR_FLOAT16 },
-	[6] = { 4, IR_FLOAT32 },       [7] = { 8, IR_FLOAT64 },	      [11] = { 1, IR_BOOL },
-	[12] = { 1, IR_UNKNOWN_TYPE }, [13] = { 1, IR_UNKNOWN_TYPE }, [14] = { 4, IR_UNKNOWN_TYPE },
-	[15] = { 2, IR_UNKNOWN_TYPE }, [16] = { 1, IR_UNKNOWN_TYPE }, [17] = { 1, IR_UNKNOWN_TYPE },
-	[22] = { 2, IR_UNKNOWN_TYPE }, [23] = { 1, IR_UNKNOWN_TYPE }, [24] = { 1, IR_UNKNOWN_TYPE },
-	[25] = { 1, IR_UNKNOWN_TYPE }, [26] = { 1, IR_UNKNOWN_TYPE }, [27] = { 2, IR_UINT16 },
-	[28] = { 4, IR_UNKNOWN_TYPE }, [29] = { 8, IR_UNKNOWN_TYPE },
+	[0] = { 1, NEUTRON_TYPE_UINT8 },    [1] = { 1, NEUTRON_TYPE_INT8 },
+	[2] = { 2, NEUTRON_TYPE_INT16 },    [3] = { 4, NEUTRON_TYPE_INT32 },
+	[4] = { 8, NEUTRON_TYPE_INT64 },    [5] = { 2, NEUTRON_TYPE_FLOAT16 },
+	[6] = { 4, NEUTRON_TYPE_FLOAT32 },  [7] = { 8, NEUTRON_TYPE_FLOAT64 },
+	[11] = { 1, NEUTRON_TYPE_BOOL },    [12] = { 1, NEUTRON_TYPE_UNKNOWN },
+	[13] = { 1, NEUTRON_TYPE_UNKNOWN }, [14] = { 4, NEUTRON_TYPE_UNKNOWN },
+	[15] = { 2, NEUTRON_TYPE_UNKNOWN }, [16] = { 1, NEUTRON_TYPE_UNKNOWN },
+	[17] = { 1, NEUTRON_TYPE_UNKNOWN }, [22] = { 2, NEUTRON_TYPE_UNKNOWN },
+	[23] = { 1, NEUTRON_TYPE_UNKNOWN }, [24] = { 1, NEUTRON_TYPE_UNKNOWN },
+	[25] = { 1, NEUTRON_TYPE_UNKNOWN }, [26] = { 1, NEUTRON_TYPE_UNKNOWN },
+	[27] = { 2, NEUTRON_TYPE_UINT16 },  [28] = { 4, NEUTRON_TYPE_UNKNOWN },
+	[29] = { 8, NEUTRON_TYPE_UNKNOWN },
 };
 
 static uint8_t scalar_code(const struct pte_tensor *tensor)
@@ -135,7 +139,7 @@ struct strided flow_layout(const struct dataflow *flow, int32_t tensor)
 	return layout;
 }
 
-static const char *tensor_obstacle(const struct pte_tensor *tensor)
+static const char *tensor_reason(const struct pte_tensor *tensor)
 {
 	if (is_external(tensor))
 		return "keeps its weights in a separate file (.ptd); export it without external constants";
@@ -165,7 +169,7 @@ static int read_tensor(struct dataflow *flow, uint32_t value, struct neutron_err
 {
 	struct flow_tensor *tensor = &flow->tensors[flow->graph->tensor_count];
 	struct pte_tensor *stored = &tensor->stored;
-	struct ir_tensor described = { .type = IR_UNKNOWN_TYPE };
+	struct ir_tensor described = { .type = NEUTRON_TYPE_UNKNOWN };
 	const uint8_t *data = NULL;
 	int ret = pte_tensor(flow->method, value, stored, error);
 
@@ -175,8 +179,8 @@ static int read_tensor(struct dataflow *flow, uint32_t value, struct neutron_err
 	tensor->bytes = values_tensor_bytes(stored);
 	tensor->order = classify_order(stored);
 	tensor->storage = tensor->producer = tensor->first_dequantize = IR_NONE;
-	if (!flow->obstacle)
-		flow->obstacle = tensor_obstacle(stored);
+	if (!flow->reason)
+		flow->reason = tensor_reason(stored);
 	if (values_is_constant(stored))
 		ret = values_constant_data(flow->program, stored->data_buffer_index, tensor->bytes,
 					   &data, error);

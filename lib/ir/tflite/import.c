@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "ir/tflite/opcodes.h"
-#include "compiler/tflite/schema.h"
 
 _Static_assert(IR_MAX_RANK == NEUTRON_MAX_RANK, "a shape is copied whole");
 
@@ -34,7 +33,7 @@ int tflite_dynamic_axis(const struct tflite_tensor *tensor, uint32_t first)
 	return -1;
 }
 
-static const char *obstacle_of(const struct importer *importer, const struct tflite_tensor *tensor)
+static const char *reason_of(const struct importer *importer, const struct tflite_tensor *tensor)
 {
 	struct fb_table quantization = fb_table(tensor->table, TFLITE_TENSOR_QUANTIZATION);
 
@@ -69,7 +68,7 @@ static int import_quantization(struct importer *importer, const struct tflite_te
 	if (!scales || !zero_points)
 		return out_of_memory(error);
 	if (zero_count > 1 && zero_count != count)
-		tensor->obstacle = "has unequal numbers of scales and zero points";
+		tensor->reason = "has unequal numbers of scales and zero points";
 	for (uint32_t i = 0; zero_count && i < count; i++) {
 		int64_t zero_point = fb_i64_at(source->zero_points, MIN(i, zero_count - 1));
 
@@ -90,18 +89,18 @@ static int import_tensor(struct importer *importer, const struct tflite_tensor *
 	bool is_sparse = fb_table(source->table, TFLITE_TENSOR_SPARSITY).position;
 	struct ir_tensor tensor = {
 		.name = source->name,
-		.type = (enum ir_type)fb_u8(source->table, TFLITE_TENSOR_TYPE, 0),
+		.type = source->type,
 		.rank = source->shape.rank,
 		.data = source->data.size ? source->data.data : NULL,
-		.obstacle = obstacle_of(importer, source),
+		.reason = reason_of(importer, source),
 	};
 	int ret = import_quantization(importer, source, &tensor, error);
 
 	if (ret)
 		return ret;
-	/* Its bytes are not the elements, and the obstacle keeps everyone from reading them. */
+	/* Its bytes are not the elements, and the reason keeps everyone from reading them. */
 	if (is_sparse)
-		tensor.type = IR_UNKNOWN_TYPE;
+		tensor.type = NEUTRON_TYPE_UNKNOWN;
 	else if (tensor.data && source->data.size < source->bytes)
 		return failure(
 			error, -EBADMSG,
@@ -146,7 +145,7 @@ static bool counts_its_results(const struct ir_node *node)
 static bool reads_dynamic_shape(const struct ir_graph *graph, const struct ir_node *node)
 {
 	for (uint32_t i = 0; i < node->input_count; i++)
-		if (ir_input(graph, node, i) && ir_input(graph, node, i)->obstacle == dynamic_shape)
+		if (ir_input(graph, node, i) && ir_input(graph, node, i)->reason == dynamic_shape)
 			return true;
 	return false;
 }
@@ -167,7 +166,7 @@ static void mark_dynamic_outputs(struct importer *importer, const struct tflite_
 			!source->shape.rank && !fb_u8(source->table, TFLITE_TENSOR_HAS_RANK, 0);
 
 		if (lacks_rank ? varies || is_custom : varies && !tflite_dynamic_axis(source, 0))
-			importer->graph->tensors[node->outputs[i]].obstacle = dynamic_shape;
+			importer->graph->tensors[node->outputs[i]].reason = dynamic_shape;
 	}
 }
 
@@ -222,7 +221,7 @@ static void mark_empty_constants(struct ir_graph *graph, const int32_t *producer
 		graph->tensors[graph->inputs[i]].data = NULL;
 }
 
-static int check_flow(struct ir_graph *graph, struct neutron_error *error)
+static int check_order(struct ir_graph *graph, struct neutron_error *error)
 {
 	int32_t *producers;
 	int ret = ir_find_producers(graph, &producers, error);
@@ -255,5 +254,5 @@ int tflite_import(const struct tflite_model *model, struct ir_graph *graph,
 		ret = import_interface(&importer, error);
 	if (!ret)
 		ret = fb_check(&model->reader, error);
-	return ret ? ret : check_flow(graph, error);
+	return ret ? ret : check_order(graph, error);
 }

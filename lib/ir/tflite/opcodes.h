@@ -3,20 +3,25 @@
 #ifndef IR_TFLITE_OPCODES_H
 #define IR_TFLITE_OPCODES_H
 
-#include "compiler/builder.h"
 #include "ir/ir.h"
 #include "format/tflite.h"
 
 /* Set a node's op, options and has_side_effects. */
 void opcode_import(const struct tflite_operator *op, struct ir_node *node);
 
-/* Write an OperatorCode's fields. @custom_code is NULL for a builtin. */
-struct builder_fields opcode_fields(struct builder *builder, int32_t builtin_code, int32_t version,
-				    const char *custom_code);
+/* A field of an options table; its place in the list is its id. */
+struct spelled_option {
+	uint8_t width; /* in the file; 0 for a field that the IR lacks */
+	uint8_t member; /* offset of a 32-bit member of struct ir_options */
+};
 
-/* For any operator but IR_OPAQUE and IR_NEUTRON_GRAPH. */
-struct builder_fields opcode_export(struct builder *builder, enum ir_op op);
-void opcode_export_options(struct builder *builder, const struct ir_graph *graph,
-			   const struct ir_node *node, struct builder_fields *operator_fields);
+struct spelling {
+	int32_t builtin_code;
+	uint8_t version; /* one that has int8; 0 if the operator is no builtin */
+	uint8_t options_type;
+	struct spelled_option options[7];
+};
+
+const struct spelling *opcode_spelling(enum ir_op op);
 
 #endif

@@ -91,8 +91,8 @@ static void run_elementwise(struct call call, void *const *data)
 
 static bool accepts_greater(struct call call)
 {
-	return flow_input(call.flow, call.node, 0)->type == IR_FLOAT32 &&
-	       flow_output(call.flow, call.node)->type == IR_BOOL && broadcasts(call, 0);
+	return flow_input(call.flow, call.node, 0)->type == NEUTRON_TYPE_FLOAT32 &&
+	       flow_output(call.flow, call.node)->type == NEUTRON_TYPE_BOOL && broadcasts(call, 0);
 }
 
 static void run_greater(struct call call, void *const *data)
@@ -108,10 +108,11 @@ static void run_greater(struct call call, void *const *data)
 static bool accepts_where(struct call call)
 {
 	for (uint32_t i = 0; i < 3; i++)
-		if (flow_input(call.flow, call.node, i)->type != (i ? IR_FLOAT32 : IR_BOOL) ||
+		if (flow_input(call.flow, call.node, i)->type !=
+			    (i ? NEUTRON_TYPE_FLOAT32 : NEUTRON_TYPE_BOOL) ||
 		    !broadcasts(call, i))
 			return false;
-	return flow_output(call.flow, call.node)->type == IR_FLOAT32;
+	return flow_output(call.flow, call.node)->type == NEUTRON_TYPE_FLOAT32;
 }
 
 static void run_where(struct call call, void *const *data)
@@ -239,12 +240,13 @@ static bool accepts_dequantize(struct call call)
 	const struct ir_tensor *input = flow_input(call.flow, call.node, 0);
 	const struct ir_tensor *output = flow_output(call.flow, call.node);
 
-	if (!same_shape(input, output) || output->type != IR_FLOAT32)
+	if (!same_shape(input, output) || output->type != NEUTRON_TYPE_FLOAT32)
 		return false;
 	if (call_id(call) == ATEN_DEQUANTIZE)
-		return input->type == IR_INT32;
+		return input->type == NEUTRON_TYPE_INT32;
 	return call_has_constant_channels(call) &&
-	       (input->type == IR_INT8 || input->type == IR_UINT8 || input->type == IR_INT32);
+	       (input->type == NEUTRON_TYPE_INT8 || input->type == NEUTRON_TYPE_UINT8 ||
+		input->type == NEUTRON_TYPE_INT32);
 }
 
 static void run_dequantize(struct call call, void *const *data)

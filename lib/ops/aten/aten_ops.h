@@ -41,9 +41,9 @@ static inline int32_t call_output(struct call call)
 static inline bool call_is_float(struct call call)
 {
 	for (uint32_t i = 0; i < call.flow->graph->nodes[call.node].input_count; i++)
-		if (flow_input(call.flow, call.node, i)->type != IR_FLOAT32)
+		if (flow_input(call.flow, call.node, i)->type != NEUTRON_TYPE_FLOAT32)
 			return false;
-	return flow_output(call.flow, call.node)->type == IR_FLOAT32;
+	return flow_output(call.flow, call.node)->type == NEUTRON_TYPE_FLOAT32;
 }
 
 static inline bool call_is_affordable(struct call call, double work_per_element)

@@ -17,7 +17,7 @@ static struct strided output_layout(struct call call)
 
 static size_t element_size(struct call call)
 {
-	return ir_type_size(flow_output(call.flow, call.node)->type);
+	return neutron_type_size(flow_output(call.flow, call.node)->type);
 }
 
 static bool keeps_type(struct call call, uint32_t input)
@@ -136,11 +136,12 @@ static void run_cat(struct call call, void *const *data)
 
 static bool accepts_pad(struct call call)
 {
-	enum ir_type type = flow_output(call.flow, call.node)->type;
+	enum neutron_type type = flow_output(call.flow, call.node)->type;
 	int32_t before[IR_MAX_RANK], after[IR_MAX_RANK];
 
 	return keeps_type(call, 0) && call_paddings(call, before, after) &&
-	       (type == IR_FLOAT32 || element_size(call) == 1 || call_number(call, 2, 0) == 0);
+	       (type == NEUTRON_TYPE_FLOAT32 || element_size(call) == 1 ||
+		call_number(call, 2, 0) == 0);
 }
 
 static void fill_output(struct call call, uint8_t *output)
@@ -148,7 +149,7 @@ static void fill_output(struct call call, uint8_t *output)
 	const struct ir_tensor *tensor = flow_output(call.flow, call.node);
 	float value = (float)call_number(call, 2, 0);
 
-	if (tensor->type != IR_FLOAT32)
+	if (tensor->type != NEUTRON_TYPE_FLOAT32)
 		memset(output, call_int(call, 2, 0), ir_tensor_bytes(tensor));
 	else
 		for (size_t i = 0, count = ir_tensor_elements(tensor); i < count; i++)

@@ -48,7 +48,7 @@ static void assert_graph_refused(struct ir_graph *graph, int code, const char *c
 	ir_graph_free(graph);
 }
 
-static struct ir_graph *chain(struct ir_graph *graph, enum ir_type type, int32_t elements,
+static struct ir_graph *chain(struct ir_graph *graph, enum neutron_type type, int32_t elements,
 			      int length)
 {
 	int32_t tensor = add_tensor(graph, type, &elements, 1);
@@ -63,9 +63,10 @@ static void test_models_with_nothing_for_the_npu(void **state)
 {
 	struct ir_graph graph = { 0 };
 
-	assert_graph_refused(chain(&graph, IR_INT16, 4, 1), -ENOEXEC, "int16 activations");
-	assert_graph_refused(chain(&graph, IR_INT8, 4, 0), -ENOEXEC, "no operators");
-	assert_graph_refused(chain(&graph, IR_INT8, 0, 1), -ENOEXEC,
+	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT16, 4, 1), -ENOEXEC,
+			     "int16 activations");
+	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 4, 0), -ENOEXEC, "no operators");
+	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 0, 1), -ENOEXEC,
 			     "the first is RELU: Tensors must not be empty");
 }
 
@@ -73,7 +74,8 @@ static void test_limits(void **state)
 {
 	struct ir_graph graph = { 0 };
 
-	assert_graph_refused(chain(&graph, IR_INT8, 1 << 30, 3), -E2BIG, "2048 MiB of scratch");
+	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 1 << 30, 3), -E2BIG,
+			     "2048 MiB of scratch");
 }
 
 static void test_the_report_gives_each_reason(void **state)
@@ -83,14 +85,14 @@ static void test_the_report_gives_each_reason(void **state)
 	struct compile_result result;
 	struct neutron_error error;
 	const struct report_node *nodes;
-	int32_t input = add_tensor(&graph, IR_INT8, LIST(4));
-	int32_t tensor = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	int32_t input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
+	int32_t tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
 
-	tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
-	tensor = apply(&graph, IR_MUL, IR_FLOAT32, LIST(tensor, tensor));
+	tensor = apply(&graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &tensor, 1);
+	tensor = apply(&graph, IR_MUL, NEUTRON_TYPE_FLOAT32, LIST(tensor, tensor));
 	graph.tensors[tensor].name = "square";
-	tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
-	apply(&graph, IR_RELU6, IR_INT8, &input, 1);
+	tensor = apply(&graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &tensor, 1);
+	apply(&graph, IR_RELU6, NEUTRON_TYPE_INT8, &input, 1);
 	set_interface(&graph, &input, 1, &tensor, 1);
 
 	assert_ok(compile_graph(&graph, &options, &result, &error), &error);
@@ -137,7 +139,8 @@ static void test_5000_operators_share_two_scratch_blocks(void **state)
 	struct neutron_error error;
 	struct neutron_model *model;
 
-	assert_ok(compile_graph(chain(&graph, IR_INT8, 1024, 5000), &options, &result, &error),
+	assert_ok(compile_graph(chain(&graph, NEUTRON_TYPE_INT8, 1024, 5000), &options, &result,
+				&error),
 		  &error);
 	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error),
 		  &error);
@@ -275,12 +278,12 @@ static void test_truncated_files(void **state)
 static void test_too_many_graphs(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t tensor = add_tensor(&graph, IR_FLOAT32, LIST(1));
+	int32_t tensor = add_tensor(&graph, NEUTRON_TYPE_FLOAT32, LIST(1));
 
 	for (int i = 0; i < 4097; i++) {
-		tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
-		tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
-		tensor = apply(&graph, IR_RELU, IR_FLOAT32, &tensor, 1);
+		tensor = apply(&graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &tensor, 1);
+		tensor = apply(&graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &tensor, 1);
+		tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_FLOAT32, &tensor, 1);
 	}
 	set_interface(&graph, LIST(0), &tensor, 1);
 	assert_graph_refused(&graph, -E2BIG, "would have 4097 graphs; the limit is 4096");
@@ -292,7 +295,7 @@ static void test_a_result_that_would_not_load_is_refused(void **state)
 	static const int32_t inputs[262143];
 	struct ir_graph graph = { 0 };
 
-	set_interface(chain(&graph, IR_INT8, 1, 1), inputs, ARRAY_SIZE(inputs), LIST(1));
+	set_interface(chain(&graph, NEUTRON_TYPE_INT8, 1, 1), inputs, ARRAY_SIZE(inputs), LIST(1));
 	assert_graph_refused(
 		&graph, -E2BIG,
 		"would not load: NeutronGraph operator 0: the model claims 262145 or more inputs");

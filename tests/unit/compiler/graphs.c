@@ -8,7 +8,8 @@
 #include "support/model_runner.h"
 #include "support/test.h"
 
-int32_t add_tensor(struct ir_graph *graph, enum ir_type type, const int32_t *shape, uint32_t rank)
+int32_t add_tensor(struct ir_graph *graph, enum neutron_type type, const int32_t *shape,
+		   uint32_t rank)
 {
 	struct ir_tensor tensor = { .type = type, .rank = rank };
 	int32_t index;
@@ -16,14 +17,14 @@ int32_t add_tensor(struct ir_graph *graph, enum ir_type type, const int32_t *sha
 	memcpy(tensor.shape, shape, rank * sizeof(*shape));
 	index = ir_add_tensor(graph, &tensor, NULL);
 	assert_true(index >= 0);
-	if (type == IR_INT8 || type == IR_UINT8)
+	if (type == NEUTRON_TYPE_INT8 || type == NEUTRON_TYPE_UINT8)
 		assert_int_equal(ir_set_quantization(graph, index, 1.0f / 16, 0, NULL), 0);
 	return index;
 }
 
 int32_t add_integers(struct ir_graph *graph, const int32_t *values, uint32_t count)
 {
-	int32_t index = add_tensor(graph, IR_INT32, LIST((int32_t)count));
+	int32_t index = add_tensor(graph, NEUTRON_TYPE_INT32, LIST((int32_t)count));
 
 	graph->tensors[index].data = ir_copy(graph, values, count * sizeof(*values));
 	return index;
@@ -44,7 +45,7 @@ struct ir_node *add_node(struct ir_graph *graph, enum ir_op op, int32_t *inputs,
 	return &graph->nodes[index];
 }
 
-int32_t apply(struct ir_graph *graph, enum ir_op op, enum ir_type type, int32_t *inputs,
+int32_t apply(struct ir_graph *graph, enum ir_op op, enum neutron_type type, int32_t *inputs,
 	      uint32_t input_count)
 {
 	const struct ir_tensor *first = &graph->tensors[inputs[0]];
@@ -97,7 +98,7 @@ void *run_on_sim(const void *data, size_t size, const void *inputs, size_t input
 	FILE *stream;
 
 	assert_ok(model_runner_open(&runner, data, size, &error), &error);
-	for (uint32_t i = 0; i < runner.plan.flow.input_count; i++) {
+	for (uint32_t i = 0; i < runner.plan.ir.input_count; i++) {
 		void *tensor = model_runner_tensor(&runner, NEUTRON_INPUT, i, &bytes);
 
 		assert_true(used + bytes <= input_bytes);
@@ -109,7 +110,7 @@ void *run_on_sim(const void *data, size_t size, const void *inputs, size_t input
 
 	stream = open_memstream(&outputs, output_bytes);
 	assert_non_null(stream);
-	for (uint32_t i = 0; i < runner.plan.flow.output_count; i++) {
+	for (uint32_t i = 0; i < runner.plan.ir.output_count; i++) {
 		const void *tensor = model_runner_tensor(&runner, NEUTRON_OUTPUT, i, &bytes);
 
 		assert_int_equal(fwrite(tensor, 1, bytes, stream), bytes);

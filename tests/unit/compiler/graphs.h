@@ -12,12 +12,13 @@
 	((int32_t[]){ __VA_ARGS__ }), (sizeof((int32_t[]){ __VA_ARGS__ }) / sizeof(int32_t))
 
 /* An 8-bit one gets the scale 1/16 and the zero point 0. */
-int32_t add_tensor(struct ir_graph *graph, enum ir_type type, const int32_t *shape, uint32_t rank);
+int32_t add_tensor(struct ir_graph *graph, enum neutron_type type, const int32_t *shape,
+		   uint32_t rank);
 int32_t add_integers(struct ir_graph *graph, const int32_t *values, uint32_t count);
 struct ir_node *add_node(struct ir_graph *graph, enum ir_op op, int32_t *inputs,
 			 uint32_t input_count, int32_t *outputs, uint32_t output_count);
 /* A node with one output of @type that has the first input's shape. Returns that output. */
-int32_t apply(struct ir_graph *graph, enum ir_op op, enum ir_type type, int32_t *inputs,
+int32_t apply(struct ir_graph *graph, enum ir_op op, enum neutron_type type, int32_t *inputs,
 	      uint32_t input_count);
 void set_interface(struct ir_graph *graph, const int32_t *inputs, uint32_t input_count,
 		   const int32_t *outputs, uint32_t output_count);

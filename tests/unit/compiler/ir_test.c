@@ -21,7 +21,7 @@ static void test_operands_must_exist_and_be_few_enough(void **state)
 {
 	struct ir_graph graph = { 0 };
 
-	add_tensor(&graph, IR_INT8, LIST(1));
+	add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
 	assert_refused(ir_set_interface(&graph, LIST(1), LIST(0), &error), -EINVAL, &error,
 		       "tensor 1 does not exist");
 	assert_refused(ir_set_interface(&graph, LIST(0), LIST(-1), &error), -EINVAL, &error,
@@ -35,7 +35,7 @@ static void test_operands_must_exist_and_be_few_enough(void **state)
 
 static void test_the_tensor_after_the_limit_is_refused(void **state)
 {
-	const struct ir_tensor scalar = { .type = IR_INT8 };
+	const struct ir_tensor scalar = { .type = NEUTRON_TYPE_INT8 };
 	struct ir_graph graph = { 0 };
 	int ret = 0;
 

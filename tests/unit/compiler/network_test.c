@@ -31,20 +31,20 @@ static int32_t pick(struct network *net)
 
 static int32_t through_the_host(struct ir_graph *graph, int32_t a, int32_t b)
 {
-	int32_t x = apply(graph, IR_DEQUANTIZE, IR_FLOAT32, &a, 1);
-	int32_t y = apply(graph, IR_DEQUANTIZE, IR_FLOAT32, &b, 1);
-	int32_t difference = apply(graph, IR_SUB, IR_FLOAT32, LIST(x, y));
+	int32_t x = apply(graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &a, 1);
+	int32_t y = apply(graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &b, 1);
+	int32_t difference = apply(graph, IR_SUB, NEUTRON_TYPE_FLOAT32, LIST(x, y));
 
-	return apply(graph, IR_QUANTIZE, IR_INT8, &difference, 1);
+	return apply(graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &difference, 1);
 }
 
 static int32_t swap_halves(struct ir_graph *graph, int32_t x)
 {
 	int32_t halves[2], axis = add_integers(graph, LIST(0));
-	int32_t result = add_tensor(graph, IR_INT8, LIST(SIDE, SIDE));
+	int32_t result = add_tensor(graph, NEUTRON_TYPE_INT8, LIST(SIDE, SIDE));
 
 	for (int i = 0; i < 2; i++)
-		halves[i] = add_tensor(graph, IR_INT8, LIST(SIDE / 2, SIDE));
+		halves[i] = add_tensor(graph, NEUTRON_TYPE_INT8, LIST(SIDE / 2, SIDE));
 	add_node(graph, IR_SPLIT, LIST(axis, x), halves, 2)->options.num_splits = 2;
 	add_node(graph, IR_CONCATENATION, LIST(halves[1], halves[0]), &result, 1);
 	return result;
@@ -52,12 +52,12 @@ static int32_t swap_halves(struct ir_graph *graph, int32_t x)
 
 static int32_t add_constant(struct network *net, int32_t x)
 {
-	int32_t constant = add_tensor(&net->graph, IR_INT8, LIST(SIDE));
+	int32_t constant = add_tensor(&net->graph, NEUTRON_TYPE_INT8, LIST(SIDE));
 	void *data = ir_alloc(&net->graph, SIDE, 1);
 
 	random_fill(&net->seed, data, SIDE);
 	net->graph.tensors[constant].data = data;
-	return apply(&net->graph, IR_ADD, IR_INT8, LIST(x, constant));
+	return apply(&net->graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(x, constant));
 }
 
 static int32_t add_block(struct network *net)
@@ -73,12 +73,12 @@ static int32_t add_block(struct network *net)
 	case 2:
 		return add_constant(net, a);
 	case 3:
-		return apply(graph, IR_RESHAPE, IR_INT8, &a, 1);
+		return apply(graph, IR_RESHAPE, NEUTRON_TYPE_INT8, &a, 1);
 	case 4:
 		permutation = add_integers(graph, LIST(1, 0));
-		return apply(graph, IR_TRANSPOSE, IR_INT8, LIST(a, permutation));
+		return apply(graph, IR_TRANSPOSE, NEUTRON_TYPE_INT8, LIST(a, permutation));
 	default:
-		return apply(graph, IR_ADD, IR_INT8, LIST(a, b));
+		return apply(graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(a, b));
 	}
 }
 
@@ -88,7 +88,8 @@ static void draw_network(struct network *net)
 	int32_t outputs[4];
 
 	for (net->count = 0; net->count < 2; net->count++)
-		net->values[net->count] = add_tensor(&net->graph, IR_INT8, LIST(SIDE, SIDE));
+		net->values[net->count] =
+			add_tensor(&net->graph, NEUTRON_TYPE_INT8, LIST(SIDE, SIDE));
 	for (; net->count < blocks + 2; net->count++)
 		net->values[net->count] = add_block(net);
 	outputs[0] = net->values[net->count - 1];
@@ -168,11 +169,11 @@ static void assert_computes(struct ir_graph *graph, uint32_t delegated, const in
 static void test_split_v_squeeze_and_expand_dims(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t x = add_tensor(&graph, IR_INT8, LIST(2, 3));
-	int32_t narrow = add_tensor(&graph, IR_INT8, LIST(2, 1));
-	int32_t wide = add_tensor(&graph, IR_INT8, LIST(2, 2));
-	int32_t squeezed = add_tensor(&graph, IR_INT8, LIST(2));
-	int32_t expanded = add_tensor(&graph, IR_INT8, LIST(2, 2, 1));
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 3));
+	int32_t narrow = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 1));
+	int32_t wide = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 2));
+	int32_t squeezed = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2));
+	int32_t expanded = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 2, 1));
 	int32_t sizes = add_integers(&graph, LIST(1, -1)),
 		last_axis = add_integers(&graph, LIST(-1));
 
@@ -187,13 +188,13 @@ static void test_split_v_squeeze_and_expand_dims(void **state)
 static void test_empty_lists_of_axes_and_sizes(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t x = add_tensor(&graph, IR_INT8, LIST(1, 1));
-	int32_t none = add_tensor(&graph, IR_INT32, LIST(0));
-	int32_t scalar = add_tensor(&graph, IR_INT8, &x, 0);
-	int32_t mean = apply(&graph, IR_MEAN, IR_INT8, LIST(x, none)), sum;
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1, 1));
+	int32_t none = add_tensor(&graph, NEUTRON_TYPE_INT32, LIST(0));
+	int32_t scalar = add_tensor(&graph, NEUTRON_TYPE_INT8, &x, 0);
+	int32_t mean = apply(&graph, IR_MEAN, NEUTRON_TYPE_INT8, LIST(x, none)), sum;
 
 	add_node(&graph, IR_RESHAPE, LIST(mean, none), &scalar, 1);
-	sum = apply(&graph, IR_ADD, IR_INT8, LIST(scalar, scalar));
+	sum = apply(&graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(scalar, scalar));
 	set_interface(&graph, &x, 1, &sum, 1);
 	assert_computes(&graph, 3, BYTES(-21), BYTES(-42));
 }
@@ -201,11 +202,11 @@ static void test_empty_lists_of_axes_and_sizes(void **state)
 static void test_constants_as_operands_and_as_outputs(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t x = add_tensor(&graph, IR_INT8, LIST(2));
-	int32_t constant = add_tensor(&graph, IR_INT8, LIST(2));
-	int32_t doubled = apply(&graph, IR_ADD, IR_INT8, LIST(constant, constant));
-	int32_t difference = apply(&graph, IR_SUB, IR_INT8, LIST(constant, x));
-	int32_t sum = apply(&graph, IR_ADD, IR_INT8, LIST(doubled, difference));
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2));
+	int32_t constant = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2));
+	int32_t doubled = apply(&graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(constant, constant));
+	int32_t difference = apply(&graph, IR_SUB, NEUTRON_TYPE_INT8, LIST(constant, x));
+	int32_t sum = apply(&graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(doubled, difference));
 
 	graph.tensors[constant].data = (const int8_t[]){ 10, -20 };
 	set_interface(&graph, &x, 1, LIST(sum, constant, doubled));
@@ -215,10 +216,10 @@ static void test_constants_as_operands_and_as_outputs(void **state)
 static void test_a_batch_through_a_convolution_without_bias(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t x = add_tensor(&graph, IR_INT8, LIST(2, 1, 1, 2));
-	int32_t filter = add_tensor(&graph, IR_INT8, LIST(2, 1, 1, 2));
-	int32_t y = apply(&graph, IR_CONV_2D, IR_INT8, LIST(x, filter, IR_NONE));
-	int32_t z = apply(&graph, IR_CONV_2D, IR_INT8, LIST(y, filter));
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 1, 1, 2));
+	int32_t filter = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 1, 1, 2));
+	int32_t y = apply(&graph, IR_CONV_2D, NEUTRON_TYPE_INT8, LIST(x, filter, IR_NONE));
+	int32_t z = apply(&graph, IR_CONV_2D, NEUTRON_TYPE_INT8, LIST(y, filter));
 
 	/* The sum and the difference of the two channels. */
 	graph.tensors[filter].data = (const int8_t[]){ 16, 16, 16, -16 };
@@ -243,11 +244,13 @@ static void draw_fan(struct ir_graph *graph, const struct fan *fan)
 	int32_t inputs[MAX_BRANCHES] = { 0 }, outputs[MAX_BRANCHES] = { 0 };
 
 	for (uint32_t i = 0; i < fan->branches; i++) {
-		inputs[i] = i && fan->share_input ? inputs[0] : add_tensor(graph, IR_INT8, LIST(1));
-		outputs[i] = apply(graph, IR_ADD, IR_INT8, LIST(inputs[i], inputs[i]));
+		inputs[i] = i && fan->share_input ? inputs[0] :
+						    add_tensor(graph, NEUTRON_TYPE_INT8, LIST(1));
+		outputs[i] = apply(graph, IR_ADD, NEUTRON_TYPE_INT8, LIST(inputs[i], inputs[i]));
 	}
 	for (uint32_t i = 1; fan->joined && i < fan->branches; i++)
-		outputs[0] = apply(graph, IR_MAXIMUM, IR_INT8, LIST(outputs[0], outputs[i]));
+		outputs[0] =
+			apply(graph, IR_MAXIMUM, NEUTRON_TYPE_INT8, LIST(outputs[0], outputs[i]));
 	set_interface(graph, inputs, fan->share_input ? 1 : fan->branches, outputs,
 		      fan->joined ? 1 : fan->branches);
 }

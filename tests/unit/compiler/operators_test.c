@@ -17,13 +17,13 @@ static struct ir_graph *convolution(struct ir_graph *graph)
 {
 	static const int32_t zeros[4];
 
-	add_tensor(graph, IR_INT8, LIST(1, 4, 4, 2));
-	add_tensor(graph, IR_INT8, LIST(2, 1, 1, 2));
+	add_tensor(graph, NEUTRON_TYPE_INT8, LIST(1, 4, 4, 2));
+	add_tensor(graph, NEUTRON_TYPE_INT8, LIST(2, 1, 1, 2));
 	add_integers(graph, zeros, 2);
-	add_tensor(graph, IR_INT8, LIST(1, 4, 4, 2));
+	add_tensor(graph, NEUTRON_TYPE_INT8, LIST(1, 4, 4, 2));
 	graph->tensors[FILTER].data = zeros;
 	add_node(graph, IR_CONV_2D, LIST(X, FILTER, BIAS), LIST(Y));
-	assert_null(operator_obstacle(graph, graph->nodes));
+	assert_null(operator_refusal(graph, graph->nodes));
 	return graph;
 }
 
@@ -32,7 +32,7 @@ static void assert_stays(struct ir_graph *graph, const char *cause)
 	struct neutron_error reason;
 
 	assert_refused(operator_check(graph, graph->nodes, &reason), -ENOTSUP, &reason, cause);
-	assert_non_null(strstr(reason.message, operator_obstacle(graph, graph->nodes)));
+	assert_non_null(strstr(reason.message, operator_refusal(graph, graph->nodes)));
 	ir_graph_free(graph);
 }
 
@@ -40,11 +40,11 @@ static void test_tensor_constraints(void **state)
 {
 	struct ir_graph graph = { 0 };
 
-	convolution(&graph)->tensors[X].type = IR_FLOAT32;
+	convolution(&graph)->tensors[X].type = NEUTRON_TYPE_FLOAT32;
 	assert_stays(&graph, "must be int8");
-	convolution(&graph)->tensors[Y].type = IR_INT16;
+	convolution(&graph)->tensors[Y].type = NEUTRON_TYPE_INT16;
 	assert_stays(&graph, "must be int8");
-	convolution(&graph)->tensors[FILTER].obstacle = "is sparse";
+	convolution(&graph)->tensors[FILTER].reason = "is sparse";
 	assert_stays(&graph, "must be dense");
 	convolution(&graph)->tensors[X].rank = 7;
 	assert_stays(&graph, "at most 6 dimensions");
@@ -56,7 +56,7 @@ static void test_tensor_constraints(void **state)
 	assert_stays(&graph, "must not be a constant");
 	convolution(&graph)->tensors[FILTER].data = NULL;
 	assert_stays(&graph, "weights must be a quantised int8 constant");
-	convolution(&graph)->tensors[BIAS].type = IR_FLOAT32;
+	convolution(&graph)->tensors[BIAS].type = NEUTRON_TYPE_FLOAT32;
 	assert_stays(&graph, "bias, if any");
 }
 
@@ -78,7 +78,7 @@ static void test_option_constraints(void **state)
 	convolution(&graph)->nodes->op = IR_DEQUANTIZE;
 	assert_stays(&graph, "the output float32");
 	convolution(&graph)->nodes->op = IR_QUANTIZE;
-	graph.tensors[Y].type = IR_INT16;
+	graph.tensors[Y].type = NEUTRON_TYPE_INT16;
 	assert_stays(&graph, "the output int8 or uint8");
 }
 
@@ -89,7 +89,7 @@ static void test_scales_for_each_channel(void **state)
 	struct ir_tensor filter;
 
 	convolution(&graph)->tensors[FILTER].quantization = scales;
-	assert_null(operator_obstacle(&graph, graph.nodes));
+	assert_null(operator_refusal(&graph, graph.nodes));
 	graph.tensors[FILTER].quantization.axis = 3;
 	assert_stays(&graph, "not one for each output channel");
 	convolution(&graph)->tensors[X].quantization = scales;
@@ -105,10 +105,11 @@ static void test_scales_for_each_channel(void **state)
 static struct ir_graph *with_integers(struct ir_graph *graph, enum ir_op op, uint32_t input_count,
 				      const int32_t *values, uint32_t count)
 {
-	int32_t x = add_tensor(graph, IR_INT8, LIST(2, 3)),
+	int32_t x = add_tensor(graph, NEUTRON_TYPE_INT8, LIST(2, 3)),
 		integers = add_integers(graph, values, count);
 
-	apply(graph, op, IR_INT8, (int32_t[]){ x, integers, integers, integers }, input_count);
+	apply(graph, op, NEUTRON_TYPE_INT8, (int32_t[]){ x, integers, integers, integers },
+	      input_count);
 	return graph;
 }
 
@@ -130,9 +131,10 @@ static void test_integer_operands(void **state)
 	assert_stays(&graph, "new-axis mask");
 	assert_stays(with_integers(&graph, IR_RELU, 2, LIST(0)), "too many inputs");
 
-	with_integers(&graph, IR_TRANSPOSE, 2, LIST(0, 0, 1, 0))->tensors[1].type = IR_INT64;
+	with_integers(&graph, IR_TRANSPOSE, 2, LIST(0, 0, 1, 0))->tensors[1].type =
+		NEUTRON_TYPE_INT64;
 	graph.tensors[1].shape[0] = 2;
-	assert_null(operator_obstacle(&graph, graph.nodes));
+	assert_null(operator_refusal(&graph, graph.nodes));
 	ir_graph_free(&graph);
 }
 
@@ -141,12 +143,12 @@ static void test_concatenation(void **state)
 	struct ir_graph graph = { 0 };
 	int32_t inputs[33] = { 0 };
 
-	add_tensor(&graph, IR_INT8, LIST(1));
-	add_tensor(&graph, IR_INT8, LIST(32));
+	add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
+	add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(32));
 	add_node(&graph, IR_CONCATENATION, inputs, 33, LIST(1));
-	assert_non_null(strstr(operator_obstacle(&graph, graph.nodes), "at most 32 inputs"));
+	assert_non_null(strstr(operator_refusal(&graph, graph.nodes), "at most 32 inputs"));
 	graph.nodes->input_count = 32;
-	assert_null(operator_obstacle(&graph, graph.nodes));
+	assert_null(operator_refusal(&graph, graph.nodes));
 	graph.nodes->options.activation = IR_ACTIVATION_RELU;
 	assert_stays(&graph, "no fused activation");
 }
@@ -182,7 +184,7 @@ static void test_what_the_host_cannot_lower(void **state)
 {
 	struct ir_graph graph = { 0 };
 
-	convolution(&graph)->tensors[FILTER].obstacle = "is sparse";
+	convolution(&graph)->tensors[FILTER].reason = "is sparse";
 	assert_not_lowered(&graph, -ENOTSUP, "is sparse");
 	convolution(&graph)->tensors[X].rank = 7;
 	assert_not_lowered(&graph, -ENOTSUP, "more than 6 dimensions");

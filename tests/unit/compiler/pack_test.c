@@ -16,10 +16,10 @@ static int header_for(const int32_t *inputs, uint32_t input_count, const int32_t
 	struct compile_result result;
 	struct neutron_model *model;
 	struct pack_header header;
-	int32_t x = add_tensor(&graph, IR_INT8, LIST(4));
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
 	int ret;
 
-	apply(&graph, IR_RELU, IR_INT8, &x, 1);
+	apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &x, 1);
 	set_interface(&graph, inputs, input_count, outputs, output_count);
 	assert_ok(compile_graph(&graph, NULL, &result, &error), &error);
 	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &model, &error),

@@ -24,12 +24,12 @@ static void draw_problem(struct problem *p, uint64_t *seed)
 	int count = random_between(seed, 1, MAX_NODES);
 
 	memset(p, 0, sizeof(*p));
-	add_tensor(&p->graph, IR_INT8, LIST(1));
+	add_tensor(&p->graph, NEUTRON_TYPE_INT8, LIST(1));
 	for (int n = 0; n < count; n++) {
 		int32_t inputs[] = { random_between(seed, MAX(n - 2, 0), n),
 				     random_between(seed, 0, n) };
 
-		apply(&p->graph, IR_OPAQUE, IR_INT8, inputs, 2);
+		apply(&p->graph, IR_OPAQUE, NEUTRON_TYPE_INT8, inputs, 2);
 		p->delegable[n] = random_between(seed, 0, 3);
 		for (int i = 0; i < 2; i++)
 			for (int from = 0; inputs[i] && from < n; from++)
@@ -170,8 +170,8 @@ static void test_small_partitions_stay_on_the_host(void **state)
 static void test_side_effects_keep_their_order(void **state)
 {
 	struct problem p = { .delegable = { true, true, true } };
-	int32_t input = add_tensor(&p.graph, IR_INT8, LIST(1));
-	int32_t computed = apply(&p.graph, IR_OPAQUE, IR_INT8, &input, 1);
+	int32_t input = add_tensor(&p.graph, NEUTRON_TYPE_INT8, LIST(1));
+	int32_t computed = apply(&p.graph, IR_OPAQUE, NEUTRON_TYPE_INT8, &input, 1);
 
 	add_node(&p.graph, IR_OPAQUE, &computed, 1, NULL, 0)->has_side_effects = true;
 	add_node(&p.graph, IR_OPAQUE, &input, 1, NULL, 0)->has_side_effects = true;
@@ -190,10 +190,10 @@ static void test_the_largest_graph(void **state)
 	struct partitioning result;
 	struct ir_graph graph = { 0 };
 	struct neutron_error error;
-	int32_t tensor = add_tensor(&graph, IR_FLOAT32, LIST(1));
+	int32_t tensor = add_tensor(&graph, NEUTRON_TYPE_FLOAT32, LIST(1));
 
 	for (uint32_t n = 0; n < IR_MAX_NODES; n++) {
-		tensor = apply(&graph, IR_OPAQUE, IR_FLOAT32, &tensor, 1);
+		tensor = apply(&graph, IR_OPAQUE, NEUTRON_TYPE_FLOAT32, &tensor, 1);
 		delegable[n] = n < IR_MAX_NODES / 2 || n % 2;
 	}
 	assert_ok(partition_graph(&graph, &request, &result, &error), &error);
@@ -214,7 +214,7 @@ static void test_a_graph_that_cannot_run_is_refused(void **state)
 	struct neutron_error error;
 
 	for (int i = 0; i < 2; i++)
-		add_tensor(&graph, IR_INT8, LIST(1));
+		add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
 	add_node(&graph, IR_RELU, LIST(1), LIST(0));
 	add_node(&graph, IR_RELU, LIST(0), LIST(1));
 	assert_refused(partition_graph(&graph, &request, &result, &error), -EINVAL, &error,

@@ -56,10 +56,10 @@ static void test_conversions_that_only_a_graph_sees_can_be_fused(void **state)
 	struct loaded loaded;
 
 	for (int i = 0; i < 2; i++) {
-		inputs[i] = add_tensor(&graph, IR_FLOAT32, LIST(4));
-		quantized[i] = apply(&graph, IR_QUANTIZE, IR_INT8, &inputs[i], 1);
-		results[i] = apply(&graph, IR_RELU, IR_INT8, &quantized[i], 1);
-		outputs[i] = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &results[i], 1);
+		inputs[i] = add_tensor(&graph, NEUTRON_TYPE_FLOAT32, LIST(4));
+		quantized[i] = apply(&graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &inputs[i], 1);
+		results[i] = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &quantized[i], 1);
+		outputs[i] = apply(&graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &results[i], 1);
 	}
 	outputs[2] = quantized[0];
 	outputs[3] = results[0];
@@ -67,7 +67,7 @@ static void test_conversions_that_only_a_graph_sees_can_be_fused(void **state)
 	load_with_only_relu_delegated(&graph, &loaded);
 
 	steps = loaded.plan.steps;
-	assert_int_equal(loaded.plan.flow.node_count, 5);
+	assert_int_equal(loaded.plan.ir.node_count, 5);
 	assert_int_equal(steps[0].kind, PLAN_HOST);
 	assert_int_equal(steps[1].kind, PLAN_QUANTIZE);
 	assert_int_equal(steps[2].kind, PLAN_GRAPH);
@@ -89,17 +89,17 @@ static void test_a_fused_conversion_keeps_its_memory_at_the_graph(void **state)
 	struct neutron_error error;
 	struct loaded loaded;
 	const struct ir_node *nodes;
-	int32_t input = add_tensor(&graph, IR_FLOAT32, LIST(64));
-	int32_t tensor = apply(&graph, IR_ADD, IR_FLOAT32, LIST(input, input));
+	int32_t input = add_tensor(&graph, NEUTRON_TYPE_FLOAT32, LIST(64));
+	int32_t tensor = apply(&graph, IR_ADD, NEUTRON_TYPE_FLOAT32, LIST(input, input));
 
-	tensor = apply(&graph, IR_QUANTIZE, IR_INT8, &tensor, 1);
-	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
-	tensor = apply(&graph, IR_DEQUANTIZE, IR_FLOAT32, &tensor, 1);
-	tensor = apply(&graph, IR_ADD, IR_FLOAT32, LIST(tensor, tensor));
+	tensor = apply(&graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &tensor, 1);
+	tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &tensor, 1);
+	tensor = apply(&graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &tensor, 1);
+	tensor = apply(&graph, IR_ADD, NEUTRON_TYPE_FLOAT32, LIST(tensor, tensor));
 	set_interface(&graph, &input, 1, &tensor, 1);
 	load_with_only_relu_delegated(&graph, &loaded);
 
-	nodes = loaded.plan.flow.nodes;
+	nodes = loaded.plan.ir.nodes;
 	assert_ok(plan_prepare(&loaded.plan, &error), &error);
 	assert_ptr_not_equal(loaded.plan.data[nodes[1].inputs[0]],
 			     loaded.plan.data[nodes[3].outputs[0]]);
@@ -119,21 +119,21 @@ static void assert_cannot_run(struct ir_graph *graph, int code, const char *caus
 static void test_plans_that_cannot_run(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t tensor = add_tensor(&graph, IR_INT8, LIST(4));
+	int32_t tensor = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
 
-	tensor = apply(&graph, IR_RELU6, IR_INT8, &tensor, 1);
+	tensor = apply(&graph, IR_RELU6, NEUTRON_TYPE_INT8, &tensor, 1);
 	set_interface(&graph, LIST(0), &tensor, 1);
 	assert_cannot_run(&graph, -ENOEXEC, "neutronctl compile");
 
-	tensor = add_tensor(&graph, IR_INT8, LIST(4));
-	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
+	tensor = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
+	tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &tensor, 1);
 	set_interface(&graph, NULL, 0, &tensor, 1);
 	assert_cannot_run(&graph, -EINVAL, "is read but never written");
 
-	tensor = add_tensor(&graph, IR_INT8, LIST(4));
-	tensor = apply(&graph, IR_RELU, IR_INT8, &tensor, 1);
+	tensor = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
+	tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &tensor, 1);
 	for (int i = 0; i < 2; i++)
-		add_tensor(&graph, IR_INT8, LIST(INT32_MAX));
+		add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(INT32_MAX));
 	set_interface(&graph, LIST(0, 2, 3), &tensor, 1);
 	assert_cannot_run(&graph, -E2BIG, "the limit is 2048");
 }
@@ -141,12 +141,12 @@ static void test_plans_that_cannot_run(void **state)
 static void test_host_operators_share_one_limit_of_work(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t input = add_tensor(&graph, IR_INT8, LIST(1, 1024, 1024, 1));
-	int32_t tensor = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	int32_t input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1, 1024, 1024, 1));
+	int32_t tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
 
 	/* Each takes three quarters of it. */
 	for (int n = 1; n <= 2; n++) {
-		tensor = apply(&graph, IR_MAX_POOL_2D, IR_INT8, &tensor, 1);
+		tensor = apply(&graph, IR_MAX_POOL_2D, NEUTRON_TYPE_INT8, &tensor, 1);
 		graph.nodes[n].options.filter_h = 512;
 		graph.nodes[n].options.filter_w = 384;
 	}
@@ -169,7 +169,7 @@ static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 
 		assert_ok(plan_load(loaded.data, size, NULL, &loaded.plan, &error), &error);
 		assert_ok(plan_prepare(&loaded.plan, &error), &error);
-		for (uint32_t n = 0; n < loaded.plan.flow.node_count; n++)
+		for (uint32_t n = 0; n < loaded.plan.ir.node_count; n++)
 			if (loaded.plan.steps[n].kind != PLAN_GRAPH)
 				assert_ok(plan_run_step(&loaded.plan, n, &error), &error);
 		release(&loaded);
@@ -180,22 +180,22 @@ static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 static void test_the_host_says_why_it_cannot_join_or_split_33_tensors(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t parts[33], whole, axis, input = add_tensor(&graph, IR_INT8, LIST(1));
+	int32_t parts[33], whole, axis, input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
 
 	for (int i = 0; i < 33; i++)
-		parts[i] = apply(&graph, IR_RELU, IR_INT8, &input, 1);
-	whole = add_tensor(&graph, IR_INT8, LIST(33));
+		parts[i] = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
+	whole = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(33));
 	add_node(&graph, IR_CONCATENATION, parts, 33, &whole, 1);
 	set_interface(&graph, &input, 1, &whole, 1);
 	assert_cannot_run(
 		&graph, -ENOTSUP,
 		"CONCATENATION, cannot run on the host: it has 33 inputs, and the limit is 32; export");
 
-	input = add_tensor(&graph, IR_INT8, LIST(33));
-	whole = apply(&graph, IR_RELU, IR_INT8, &input, 1);
+	input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(33));
+	whole = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
 	axis = add_integers(&graph, LIST(0));
 	for (int i = 0; i < 33; i++)
-		parts[i] = add_tensor(&graph, IR_INT8, LIST(1));
+		parts[i] = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
 	add_node(&graph, IR_SPLIT, LIST(axis, whole), parts, 33);
 	set_interface(&graph, &input, 1, parts, 33);
 	assert_cannot_run(&graph, -ENOTSUP, "SPLIT, cannot run on the host: it has 33 outputs");

@@ -58,7 +58,7 @@ static builder_ref write_tensors(struct source *s)
 	for (size_t i = 0; i < ARRAY_SIZE(s->tensors); i++) {
 		set_default(&s->scales[i], 2, builder_vector(&s->builder, &(float){ 0.5f }, 1, 4));
 		set_default(&s->tensors[i], 0, integers(s, LIST(4)));
-		fields_set(&s->tensors[i], 1, 1, IR_INT8);
+		fields_set(&s->tensors[i], 1, 1, NEUTRON_TYPE_INT8);
 		set_default(&s->tensors[i], 4, builder_table(&s->builder, &s->scales[i]));
 		tables[i] = builder_table(&s->builder, &s->tensors[i]);
 	}

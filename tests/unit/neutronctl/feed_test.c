@@ -21,7 +21,7 @@ static union {
 	float f32[PIXELS * 3];
 } stored;
 
-static struct ir_tensor tensor_of(enum ir_type type, int32_t a, int32_t b, int32_t c)
+static struct ir_tensor tensor_of(enum neutron_type type, int32_t a, int32_t b, int32_t c)
 {
 	return (struct ir_tensor){ .type = type, .rank = 4, .shape = { 1, a, b, c } };
 }
@@ -55,14 +55,18 @@ static void pixels_span_the_range_of_each_type(void **state)
 {
 	const uint8_t *rgb = *state;
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_UINT8, HEIGHT, WIDTH, 3), &defaults), &error);
+	assert_ok(
+		store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_UINT8, HEIGHT, WIDTH, 3), &defaults),
+		&error);
 	assert_memory_equal(stored.u8, rgb, PIXELS * 3);
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_INT8, HEIGHT, WIDTH, 3), &defaults), &error);
+	assert_ok(store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_INT8, HEIGHT, WIDTH, 3), &defaults),
+		  &error);
 	for (size_t i = 0; i < PIXELS * 3; i++)
 		assert_int_equal(stored.i8[i], rgb[i] - 128);
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, HEIGHT, WIDTH, 3), &defaults),
+	assert_ok(store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_FLOAT32, HEIGHT, WIDTH, 3),
+			&defaults),
 		  &error);
 	for (size_t i = 0; i < PIXELS * 3; i++)
 		assert_float_equal(stored.f32[i], rgb[i] / 255.0, 1e-6);
@@ -70,7 +74,7 @@ static void pixels_span_the_range_of_each_type(void **state)
 
 static void nchw_tensors_get_planes_unless_they_are_channels_last(void **state)
 {
-	struct ir_tensor tensor = tensor_of(IR_UINT8, 3, HEIGHT, WIDTH);
+	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_UINT8, 3, HEIGHT, WIDTH);
 	const uint8_t *rgb = *state;
 
 	assert_ok(store(FILES "rgb.png", tensor, &defaults), &error);
@@ -86,10 +90,11 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 {
 	const struct image_options options = { .mean = "10,20,30", .std = "2,4,8", .bgr = true };
 	struct feed_settings settings = feed_parse_options(NULL, &options);
-	struct ir_tensor tensor = tensor_of(IR_INT8, HEIGHT, WIDTH, 3);
+	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, HEIGHT, WIDTH, 3);
 	const uint8_t *rgb = *state;
 
-	assert_ok(store(FILES "rgb.png", tensor_of(IR_FLOAT32, 3, HEIGHT, WIDTH), &settings),
+	assert_ok(store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_FLOAT32, 3, HEIGHT, WIDTH),
+			&settings),
 		  &error);
 	for (size_t i = 0; i < PIXELS; i++) {
 		assert_float_equal(stored.f32[i], (rgb[3 * i + 2] - 10) / 2.0, 0);
@@ -106,13 +111,14 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 
 static void images_that_do_not_fit_are_refused(void **state)
 {
-	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT8, WIDTH, HEIGHT, 3), &defaults),
-		       -EINVAL, &error,
-		       "the image is 13x9, but the model takes 9x13; add --resize");
-	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT8, 4, 4, 5), &defaults), -EINVAL,
-		       &error, "1x4x4x5 is not one grey or RGB image");
-	assert_refused(store(FILES "rgb.png", tensor_of(IR_INT32, HEIGHT, WIDTH, 3), &defaults),
-		       -EINVAL, &error, "int32");
+	assert_refused(
+		store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_INT8, WIDTH, HEIGHT, 3), &defaults),
+		-EINVAL, &error, "the image is 13x9, but the model takes 9x13; add --resize");
+	assert_refused(store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_INT8, 4, 4, 5), &defaults),
+		       -EINVAL, &error, "1x4x4x5 is not one grey or RGB image");
+	assert_refused(
+		store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_INT32, HEIGHT, WIDTH, 3), &defaults),
+		-EINVAL, &error, "int32");
 }
 
 static void float_arrays_are_rounded_as_the_framework_does(void **state)
@@ -121,7 +127,7 @@ static void float_arrays_are_rounded_as_the_framework_does(void **state)
 	static const int8_t away_from_zero[] = { 0, 1, 1, 2, 2, 3 },
 			    to_even[] = { 0, 0, 1, 2, 2, 2 };
 	const struct feed_settings executorch = { .executorch = true };
-	struct ir_tensor tensor = tensor_of(IR_INT8, 2, 3, 4);
+	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
 
 	tensor.quantization = quantized;
 	assert_ok(store(FILES "f8.npy", tensor, &defaults), &error);
@@ -134,30 +140,31 @@ static void float_arrays_are_rounded_as_the_framework_does(void **state)
 
 static void arrays_are_in_the_order_of_the_shape(void **state)
 {
-	struct ir_tensor tensor = tensor_of(IR_INT8, 2, 3, 4);
+	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
 
 	tensor.channels_last = true;
 	assert_ok(store(FILES "i8.npy", tensor, &defaults), &error);
 	for (size_t i = 0; i < 24; i++)
 		assert_int_equal(stored.i8[i], i % 2 * 12 + i / 2);
 
-	assert_ok(store(FILES "fortran.npy", tensor_of(IR_INT8, 1, 24, 1), &defaults), &error);
+	assert_ok(store(FILES "fortran.npy", tensor_of(NEUTRON_TYPE_INT8, 1, 24, 1), &defaults),
+		  &error);
 	for (size_t i = 0; i < 24; i++)
 		assert_int_equal(stored.i8[i], i);
 }
 
 static void arrays_that_would_be_misread_are_refused(void **state)
 {
-	assert_refused(store(FILES "i1.npy", tensor_of(IR_INT8, 3, 4, 2), &defaults), -EINVAL,
-		       &error, "the array is 2x3x4, but the tensor is 1x3x4x2; transpose");
-	assert_refused(store(FILES "u1.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL,
-		       &error, "the array is uint8, but the tensor is int8");
-	assert_refused(store(FILES "u1.npy", tensor_of(IR_FLOAT32, 2, 3, 4), &defaults), -EINVAL,
-		       &error, "the array is uint8, but the tensor is float32");
-	assert_refused(store(FILES "f4.npy", tensor_of(IR_INT8, 2, 3, 4), &defaults), -EINVAL,
-		       &error, "the array is float32");
-	assert_refused(store(FILES "i4.npy", tensor_of(IR_BOOL, 2, 3, 4), &defaults), -ERANGE,
-		       &error, "element 2 is 2");
+	assert_refused(store(FILES "i1.npy", tensor_of(NEUTRON_TYPE_INT8, 3, 4, 2), &defaults),
+		       -EINVAL, &error, "the array is 2x3x4, but the tensor is 1x3x4x2; transpose");
+	assert_refused(store(FILES "u1.npy", tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4), &defaults),
+		       -EINVAL, &error, "the array is uint8, but the tensor is int8");
+	assert_refused(store(FILES "u1.npy", tensor_of(NEUTRON_TYPE_FLOAT32, 2, 3, 4), &defaults),
+		       -EINVAL, &error, "the array is uint8, but the tensor is float32");
+	assert_refused(store(FILES "f4.npy", tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4), &defaults),
+		       -EINVAL, &error, "the array is float32");
+	assert_refused(store(FILES "i4.npy", tensor_of(NEUTRON_TYPE_BOOL, 2, 3, 4), &defaults),
+		       -ERANGE, &error, "element 2 is 2");
 }
 
 int main(void)

@@ -33,7 +33,7 @@ static void every_type_and_order_gives_the_same_values(void **state)
 		struct npy_array array;
 
 		assert_ok(decode_fixture(&array, cases[i][0]), &error);
-		assert_string_equal(ir_type_name(array.tensor.type), cases[i][1]);
+		assert_string_equal(neutron_type_name(array.tensor.type), cases[i][1]);
 		assert_string_equal(shape_text(&array.tensor).text, "2x3x4");
 		for (size_t n = 0; n < 24; n++)
 			assert_int_equal(element_load(array.tensor.type, array.elements, n), n);
@@ -48,8 +48,8 @@ static void halves_keep_their_extremes(void **state)
 
 	assert_ok(decode_fixture(&array, "halves"), &error);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		assert_true(element_load(IR_FLOAT16, array.elements, i) == values[i]);
-	assert_true(isnan(element_load(IR_FLOAT16, array.elements, ARRAY_SIZE(values))));
+		assert_true(element_load(NEUTRON_TYPE_FLOAT16, array.elements, i) == values[i]);
+	assert_true(isnan(element_load(NEUTRON_TYPE_FLOAT16, array.elements, ARRAY_SIZE(values))));
 	free(array.elements);
 }
 

@@ -4,7 +4,9 @@
 #include "fixture.h"
 #include "neutronctl/engine/results.h"
 
-static const struct ir_tensor five_floats = { .type = IR_FLOAT32, .rank = 2, .shape = { 1, 5 } };
+static const struct ir_tensor five_floats = { .type = NEUTRON_TYPE_FLOAT32,
+					      .rank = 2,
+					      .shape = { 1, 5 } };
 
 static void ties_go_to_the_lower_index_and_nan_comes_last(void **state)
 {
@@ -35,7 +37,7 @@ static void nan_never_passes_for_a_number(void **state)
 
 static void integers_differ_by_steps_without_wrapping(void **state)
 {
-	const struct ir_tensor tensor = { .type = IR_INT8, .rank = 1, .shape = { 3 } };
+	const struct ir_tensor tensor = { .type = NEUTRON_TYPE_INT8, .rank = 1, .shape = { 3 } };
 	static const int8_t have[] = { 5, 127, 0 }, want[] = { 6, -128, 0 };
 	struct difference difference = result_compare(&tensor, have, want, 1);
 

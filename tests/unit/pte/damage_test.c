@@ -82,9 +82,9 @@ static void run_if_it_can(const void *data, size_t size)
 	struct neutron_error error;
 	struct plan plan;
 
-	if (!plan_load(data, size, NULL, &plan, &error) && plan.flow.node_count &&
+	if (!plan_load(data, size, NULL, &plan, &error) && plan.ir.node_count &&
 	    !plan_prepare_without_graph(&plan, &error))
-		for (uint32_t i = 0; i < plan.flow.node_count; i++)
+		for (uint32_t i = 0; i < plan.ir.node_count; i++)
 			assert_ok(plan_run_step(&plan, i, &error), &error);
 	plan_free(&plan);
 }

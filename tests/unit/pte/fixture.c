@@ -105,8 +105,8 @@ void assert_reason(const struct fixture *fixture, const char *node, const char *
 
 static double output_step(const struct plan *plan, uint32_t output)
 {
-	for (uint32_t i = 0; i < plan->flow.node_count; i++)
-		if (plan->flow.nodes[i].outputs[0] == plan->flow.outputs[output] &&
+	for (uint32_t i = 0; i < plan->ir.node_count; i++)
+		if (plan->ir.nodes[i].outputs[0] == plan->ir.outputs[output] &&
 		    plan->steps[i].quantization.scale > 0)
 			return plan->steps[i].quantization.scale;
 	return 1e-3;
@@ -235,7 +235,7 @@ void assert_sound_memory_plan(const struct compile_result *result)
 	const struct flow_tensor *tensors;
 
 	reading_open(&reading, result->data, result->size, "forward");
-	assert_null(reading.flow.obstacle);
+	assert_null(reading.flow.reason);
 	tensors = reading.flow.tensors;
 	for (uint32_t i = 0; i < reading.graph.tensor_count; i++) {
 		for (uint32_t j = 0; j < reading.graph.tensor_count; j++) {

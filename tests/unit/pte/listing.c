@@ -15,11 +15,12 @@
 static const struct type {
 	const char *name;
 	uint8_t code;
-	enum ir_type type;
+	enum neutron_type type;
 } types[] = {
-	{ "f32", 6, IR_FLOAT32 }, { "i8", 1, IR_INT8 },	  { "u8", 0, IR_UINT8 },
-	{ "i16", 2, IR_INT16 },	  { "i32", 3, IR_INT32 }, { "i64", 4, IR_INT64 },
-	{ "f64", 7, IR_FLOAT64 }, { "new", 99, IR_INT8 },
+	{ "f32", 6, NEUTRON_TYPE_FLOAT32 }, { "i8", 1, NEUTRON_TYPE_INT8 },
+	{ "u8", 0, NEUTRON_TYPE_UINT8 },    { "i16", 2, NEUTRON_TYPE_INT16 },
+	{ "i32", 3, NEUTRON_TYPE_INT32 },   { "i64", 4, NEUTRON_TYPE_INT64 },
+	{ "f64", 7, NEUTRON_TYPE_FLOAT64 }, { "new", 99, NEUTRON_TYPE_INT8 },
 };
 
 struct named {
@@ -163,8 +164,9 @@ static void add_conversion(struct parser *parser, bool quantizes, const struct t
 {
 	struct synthetic *program = parser->program;
 	int32_t zero_point = count > 2 ? given[2] : synthetic_int(program, 0);
-	int32_t min = synthetic_int(program, type->type == IR_UINT8 ? 0 : INT8_MIN);
-	int32_t max = synthetic_int(program, type->type == IR_UINT8 ? UINT8_MAX : INT8_MAX);
+	int32_t min = synthetic_int(program, type->type == NEUTRON_TYPE_UINT8 ? 0 : INT8_MIN);
+	int32_t max =
+		synthetic_int(program, type->type == NEUTRON_TYPE_UINT8 ? UINT8_MAX : INT8_MAX);
 	int32_t code = synthetic_int(program, type->code);
 
 	add_kernel(parser,

@@ -11,15 +11,15 @@
 #define MAX_NPU_BYTES ((uint64_t)2 << 30)
 
 /* A .pte's plan has no scales, though the program may state those of its inputs and outputs. */
-static int adopt_scales(struct ir_graph *flow, const int32_t *ids, uint32_t count,
+static int adopt_scales(struct ir_graph *ir, const int32_t *ids, uint32_t count,
 			const struct neutron_tensor *const *stated, uint32_t stated_count,
 			struct neutron_error *error)
 {
 	int ret = 0;
 
 	for (uint32_t i = 0; count == stated_count && i < count && !ret; i++)
-		if (stated[i]->scale && !flow->tensors[ids[i]].quantization.count)
-			ret = ir_set_quantization(flow, ids[i], stated[i]->scale,
+		if (stated[i]->scale && !ir->tensors[ids[i]].quantization.count)
+			ret = ir_set_quantization(ir, ids[i], stated[i]->scale,
 						  stated[i]->zero_point, error);
 	return ret;
 }
@@ -38,16 +38,16 @@ static int check_method(const struct model *model, struct neutron_error *error)
 static int load_method(const struct model *model, struct plan *plan, struct neutron_error *error)
 {
 	const struct neutron_method *method = model->method;
-	struct ir_graph *flow = &plan->flow;
+	struct ir_graph *ir = &plan->ir;
 	int ret = check_method(model, error);
 
 	ret = ret ?: model_plan(model, plan, error);
 	ret = ret ?: plan_prepare(plan, error);
 	if (!ret)
-		ret = adopt_scales(flow, flow->inputs, flow->input_count, method->inputs,
+		ret = adopt_scales(ir, ir->inputs, ir->input_count, method->inputs,
 				   method->input_count, error);
 	if (!ret)
-		ret = adopt_scales(flow, flow->outputs, flow->output_count, method->outputs,
+		ret = adopt_scales(ir, ir->outputs, ir->output_count, method->outputs,
 				   method->output_count, error);
 	return ret;
 }
@@ -86,7 +86,7 @@ static int add_graph_step(struct engine *engine, uint32_t step, uint32_t index,
 {
 	const struct neutron_model_info *info = engine->model.info;
 	const struct neutron_graph *graph = index < info->graph_count ? info->graphs[index] : NULL;
-	const struct ir_node *node = &engine->flow->nodes[step];
+	const struct ir_node *node = &engine->ir->nodes[step];
 	struct graph_step *added = &engine->steps[step];
 
 	if (!graph || node->input_count != graph->input_argument_count ||
@@ -106,7 +106,7 @@ static int add_graph_step(struct engine *engine, uint32_t step, uint32_t index,
 static int add_steps(struct engine *engine, const struct plan_step *steps,
 		     struct neutron_error *error)
 {
-	uint32_t count = engine->flow->node_count;
+	uint32_t count = engine->ir->node_count;
 
 	engine->steps = zero_alloc(count, sizeof(*engine->steps));
 	for (uint32_t n = 0; n < count; n++) {
@@ -134,26 +134,25 @@ static int add_steps(struct engine *engine, const struct plan_step *steps,
 
 static void find_feed_ports(struct engine *engine)
 {
-	const struct ir_graph *flow = engine->flow;
-	struct port **port_of_tensor = zero_alloc(flow->tensor_count, sizeof(struct port *));
-	uint32_t *readers = must_exist(ir_count_readers(flow));
+	const struct ir_graph *ir = engine->ir;
+	struct port **port_of_tensor = zero_alloc(ir->tensor_count, sizeof(struct port *));
+	uint32_t *readers = must_exist(ir_count_readers(ir));
 
-	for (uint32_t n = 0; n < flow->node_count; n++) {
-		for (uint32_t i = 0; engine->steps[n].graph && i < flow->nodes[n].input_count;
-		     i++) {
+	for (uint32_t n = 0; n < ir->node_count; n++) {
+		for (uint32_t i = 0; engine->steps[n].graph && i < ir->nodes[n].input_count; i++) {
 			struct port *port = &engine->steps[n].inputs[i];
 			int32_t tensor = port->fused_step == IR_NONE ?
-						 flow->nodes[n].inputs[i] :
-						 flow->nodes[port->fused_step].inputs[0];
+						 ir->nodes[n].inputs[i] :
+						 ir->nodes[port->fused_step].inputs[0];
 
 			if (tensor != IR_NONE && readers[tensor] == 1)
 				port_of_tensor[tensor] = port;
 		}
 	}
 
-	engine->feed_ports = zero_alloc(flow->input_count, sizeof(struct port *));
-	for (uint32_t i = 0; i < flow->input_count; i++) {
-		struct port *port = port_of_tensor[flow->inputs[i]];
+	engine->feed_ports = zero_alloc(ir->input_count, sizeof(struct port *));
+	for (uint32_t i = 0; i < ir->input_count; i++) {
+		struct port *port = port_of_tensor[ir->inputs[i]];
 
 		if (port)
 			port->feed = (int32_t)i;
@@ -178,7 +177,7 @@ static int check_npu_memory(const struct engine *engine, struct neutron_error *e
 	const struct neutron_session_options options = session_options(engine);
 	uint64_t total = 0;
 
-	for (uint32_t n = 0; n < engine->flow->node_count; n++) {
+	for (uint32_t n = 0; n < engine->ir->node_count; n++) {
 		const struct neutron_graph *graph = engine->steps[n].graph;
 		uint64_t bytes = 0;
 		int ret = graph ? neutron_session_memory(graph, &options, &bytes, error) : 0;
@@ -200,7 +199,7 @@ int engine_load(struct engine *engine, struct neutron_error *error)
 	int ret = neutron_model_check_converted(engine->model.parsed, error);
 
 	engine->lanes = zero_alloc(engine->settings.lane_count, sizeof(*engine->lanes));
-	engine->flow = &engine->lanes[0].plan.flow;
+	engine->ir = &engine->lanes[0].plan.ir;
 	for (unsigned int i = 0; i < engine->settings.lane_count && !ret; i++) {
 		engine->lanes[i].engine = engine;
 		ret = load_plan(engine, &engine->lanes[i].plan, error);
@@ -233,7 +232,7 @@ int engine_connect(struct engine *engine, struct neutron_error *error)
 		.size = sizeof(options),
 		.flags = engine->settings.dry_run ? NEUTRON_DEVICE_DRY_RUN : 0,
 	};
-	uint32_t step_count = engine->flow->node_count;
+	uint32_t step_count = engine->ir->node_count;
 	int ret = neutron_device_open(engine->settings.device, &options, &engine->device, error);
 
 	for (unsigned int i = 0; i < engine->settings.lane_count; i++)
@@ -246,7 +245,7 @@ int engine_connect(struct engine *engine, struct neutron_error *error)
 
 void engine_free(struct engine *engine)
 {
-	uint32_t step_count = engine->steps ? engine->flow->node_count : 0;
+	uint32_t step_count = engine->steps ? engine->ir->node_count : 0;
 
 	for (unsigned int i = 0; engine->lanes && i < engine->settings.lane_count; i++) {
 		struct lane *lane = &engine->lanes[i];

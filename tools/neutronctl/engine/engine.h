@@ -82,7 +82,7 @@ struct engine {
 	struct model model;
 	struct neutron_device *device;
 	struct lane *lanes;
-	const struct ir_graph *flow; /* the first lane's; all are alike */
+	const struct ir_graph *ir; /* the first lane's; all are alike */
 	struct graph_step *steps; /* zeroed for a host step */
 	const struct port **feed_ports; /* for each of the model's inputs; NULL if it has none */
 	uint32_t graph_count, host_count, fused_count;
@@ -117,12 +117,12 @@ int lane_run(struct lane *lane, const struct feed *feeds, struct neutron_error *
 
 static inline const struct ir_tensor *engine_output(const struct engine *engine, uint32_t index)
 {
-	return &engine->flow->tensors[engine->flow->outputs[index]];
+	return &engine->ir->tensors[engine->ir->outputs[index]];
 }
 
 static inline const void *lane_output(const struct lane *lane, uint32_t index)
 {
-	return lane->plan.data[lane->plan.flow.outputs[index]];
+	return lane->plan.data[lane->plan.ir.outputs[index]];
 }
 
 #endif

@@ -16,9 +16,9 @@
 bool feed_use_quantization(struct feed *feed, const struct ir_tensor *tensor,
 			   const struct feed_settings *settings)
 {
-	bool is_signed = tensor->type == IR_INT8;
+	bool is_signed = tensor->type == NEUTRON_TYPE_INT8;
 
-	if (!tensor_is_quantized(tensor) || (!is_signed && tensor->type != IR_UINT8))
+	if (!tensor_is_quantized(tensor) || (!is_signed && tensor->type != NEUTRON_TYPE_UINT8))
 		return false;
 
 	feed->quantization = (struct neutron_quantization){
@@ -48,7 +48,7 @@ static int from_bytes(struct feed *feed, const struct ir_tensor *tensor,
 		return failure(
 			error, -EINVAL,
 			"wrong size: it has %zu byte%s, but %s %s takes %zu; give the raw tensor, or a .npy, .png, .jpg or .bmp file",
-			feed->file.size, plural(feed->file.size), ir_type_name(tensor->type),
+			feed->file.size, plural(feed->file.size), neutron_type_name(tensor->type),
 			shape_text(tensor).text, bytes);
 	feed->kind = FEED_BYTES;
 	feed->data = feed->file.data;
@@ -101,7 +101,7 @@ int feed_make_up(struct feed *feed, const struct ir_tensor *tensor, struct neutr
 	for (size_t i = 0; i < count; i++) {
 		if (type_is_float(tensor->type))
 			element_store(tensor->type, feed->allocation, i, erand48(seed));
-		else if (tensor->type == IR_INT8 || tensor->type == IR_UINT8)
+		else if (tensor->type == NEUTRON_TYPE_INT8 || tensor->type == NEUTRON_TYPE_UINT8)
 			((uint8_t *)feed->allocation)[i] = (uint8_t)(nrand48(seed) >> 16);
 	}
 	return 0;

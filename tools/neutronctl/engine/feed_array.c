@@ -32,10 +32,11 @@ static int check_shape(const struct ir_tensor *array, const struct ir_tensor *te
 		       same_count ? "; transpose or reshape it" : "");
 }
 
-static int choose_type(struct feed *feed, enum ir_type have, const struct ir_tensor *tensor,
+static int choose_type(struct feed *feed, enum neutron_type have, const struct ir_tensor *tensor,
 		       const struct feed_settings *settings, struct neutron_error *error)
 {
-	const char *have_name = ir_type_name(have), *want_name = ir_type_name(tensor->type);
+	const char *have_name = neutron_type_name(have),
+		   *want_name = neutron_type_name(tensor->type);
 
 	feed->kind = FEED_BYTES;
 	if (have == tensor->type)
@@ -45,8 +46,9 @@ static int choose_type(struct feed *feed, enum ir_type have, const struct ir_ten
 		return 0;
 	}
 	/* Python's own types, int64 and float64, must do for narrower ones. */
-	if (type_is_float(have) ? tensor->type == IR_FLOAT32 || tensor->type == IR_FLOAT64 :
-				  !type_is_float(tensor->type) && ir_type_size(have) > 1)
+	if (type_is_float(have) ?
+		    tensor->type == NEUTRON_TYPE_FLOAT32 || tensor->type == NEUTRON_TYPE_FLOAT64 :
+		    !type_is_float(tensor->type) && neutron_type_size(have) > 1)
 		return 0;
 	return failure(
 		error, -EINVAL,
@@ -54,8 +56,8 @@ static int choose_type(struct feed *feed, enum ir_type have, const struct ir_ten
 		have_name, want_name, want_name);
 }
 
-static int convert_elements(struct feed *feed, enum ir_type from, enum ir_type to, size_t count,
-			    struct neutron_error *error)
+static int convert_elements(struct feed *feed, enum neutron_type from, enum neutron_type to,
+			    size_t count, struct neutron_error *error)
 {
 	void *converted = malloc(MAX(feed->size, 1));
 
@@ -69,7 +71,7 @@ static int convert_elements(struct feed *feed, enum ir_type from, enum ir_type t
 			free(converted);
 			return failure(error, -ERANGE,
 				       "element %zu is %.17g, which the tensor's %s cannot hold", i,
-				       value, ir_type_name(to));
+				       value, neutron_type_name(to));
 		}
 	}
 	free(feed->allocation);
@@ -77,8 +79,8 @@ static int convert_elements(struct feed *feed, enum ir_type from, enum ir_type t
 	return 0;
 }
 
-static int make_channels_last(struct feed *feed, const struct ir_tensor *tensor, enum ir_type type,
-			      struct neutron_error *error)
+static int make_channels_last(struct feed *feed, const struct ir_tensor *tensor,
+			      enum neutron_type type, struct neutron_error *error)
 {
 	struct neutron_extent extent = tensor_extent(tensor);
 	void *planes = feed->allocation;
@@ -86,7 +88,7 @@ static int make_channels_last(struct feed *feed, const struct ir_tensor *tensor,
 
 	feed->allocation = malloc(MAX(feed->size, 1));
 	ret = feed->allocation ? neutron_nchw_to_nhwc(feed->allocation, planes, &extent,
-						      ir_type_size(type), error) :
+						      neutron_type_size(type), error) :
 				 out_of_memory(error);
 	free(planes);
 	return ret;
@@ -97,7 +99,7 @@ int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
 {
 	size_t count = ir_tensor_elements(tensor);
 	struct npy_array array;
-	enum ir_type type;
+	enum neutron_type type;
 	int ret = npy_decode(&array, feed->file.data, feed->file.size, error);
 
 	if (ret)
@@ -110,8 +112,8 @@ int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
 	if (ret)
 		return ret;
 
-	type = feed->kind == FEED_REALS ? IR_FLOAT32 : tensor->type;
-	feed->size = count * ir_type_size(type);
+	type = feed->kind == FEED_REALS ? NEUTRON_TYPE_FLOAT32 : tensor->type;
+	feed->size = count * neutron_type_size(type);
 	if (type != array.tensor.type)
 		ret = convert_elements(feed, array.tensor.type, type, count, error);
 	if (!ret && tensor->channels_last)

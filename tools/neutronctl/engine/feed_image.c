@@ -89,13 +89,13 @@ static int find_geometry(struct feed *feed, const struct ir_tensor *tensor, bool
 static int choose_values(struct feed *feed, const struct ir_tensor *tensor,
 			 const struct feed_settings *settings, struct neutron_error *error)
 {
-	bool is_float = tensor->type == IR_FLOAT32;
-	int32_t lowest = tensor->type == IR_INT8 ? INT8_MIN : 0;
+	bool is_float = tensor->type == NEUTRON_TYPE_FLOAT32;
+	int32_t lowest = tensor->type == NEUTRON_TYPE_INT8 ? INT8_MIN : 0;
 
-	if (!is_float && tensor->type != IR_INT8 && tensor->type != IR_UINT8)
+	if (!is_float && tensor->type != NEUTRON_TYPE_INT8 && tensor->type != NEUTRON_TYPE_UINT8)
 		return failure(error, -EINVAL,
 			       "an image cannot fill a tensor of %s; give a .npy or raw file",
-			       ir_type_name(tensor->type));
+			       neutron_type_name(tensor->type));
 
 	if (!settings->normalize) {
 		/* Pixels span an 8-bit tensor's whole range, or 0 to 1. */
@@ -187,7 +187,7 @@ int feed_store_image(const struct feed *feed, const struct ir_tensor *tensor, vo
 	void *interleaved;
 	int ret;
 
-	if (tensor->type == IR_FLOAT32) {
+	if (tensor->type == NEUTRON_TYPE_FLOAT32) {
 		store_floats(feed, data);
 		return 0;
 	}

@@ -34,7 +34,7 @@ static bool is_bare_payload(const struct lane *lane)
 static bool goes_straight(const struct lane *lane, uint32_t index)
 {
 	const struct port *port = lane->engine->feed_ports[index];
-	const struct ir_tensor *tensor = &lane->plan.flow.tensors[lane->plan.flow.inputs[index]];
+	const struct ir_tensor *tensor = &lane->plan.ir.tensors[lane->plan.ir.inputs[index]];
 	const struct feed *feed = &lane->feeds[index];
 
 	if (!port || is_bare_payload(lane))
@@ -42,7 +42,7 @@ static bool goes_straight(const struct lane *lane, uint32_t index)
 	if (feed->kind != FEED_IMAGE)
 		return true;
 	return tensor->rank == 4 && feed->channels_first == port->npu_channels_last &&
-	       (tensor->type != IR_FLOAT32 || port->fused_step != IR_NONE);
+	       (tensor->type != NEUTRON_TYPE_FLOAT32 || port->fused_step != IR_NONE);
 }
 
 static struct neutron_data_format float_format(const struct neutron_quantization *quantization)
@@ -60,14 +60,14 @@ static int set_input(struct lane *lane, uint32_t argument, struct neutron_error 
 	const struct neutron_quantization *quantization = NULL;
 	const struct plan *plan = &lane->plan;
 	struct neutron_job *job = lane->jobs[lane->step];
-	int32_t tensor = plan->flow.nodes[lane->step].inputs[argument];
+	int32_t tensor = plan->ir.nodes[lane->step].inputs[argument];
 	struct neutron_data_format floats;
 	struct feed source = { 0 };
 
 	if (tensor == IR_NONE)
 		return 0;
 	if (port->fused_step != IR_NONE) {
-		tensor = plan->flow.nodes[port->fused_step].inputs[0];
+		tensor = plan->ir.nodes[port->fused_step].inputs[0];
 		quantization = &plan->steps[port->fused_step].quantization;
 	}
 
@@ -75,7 +75,7 @@ static int set_input(struct lane *lane, uint32_t argument, struct neutron_error 
 		source = lane->feeds[port->feed];
 	} else {
 		source.data = plan->data[tensor];
-		source.size = ir_tensor_bytes(&plan->flow.tensors[tensor]);
+		source.size = ir_tensor_bytes(&plan->ir.tensors[tensor]);
 	}
 	if (!quantization && source.kind != FEED_BYTES)
 		quantization = &source.quantization;
@@ -91,15 +91,15 @@ static int get_output(struct lane *lane, uint32_t argument, struct neutron_error
 {
 	int32_t fused_step = lane->engine->steps[lane->step].outputs[argument].fused_step;
 	const struct plan *plan = &lane->plan;
-	int32_t tensor = plan->flow.nodes[lane->step].outputs[argument];
+	int32_t tensor = plan->ir.nodes[lane->step].outputs[argument];
 	struct neutron_data_format floats;
 
 	if (fused_step != IR_NONE) {
-		tensor = plan->flow.nodes[fused_step].outputs[0];
+		tensor = plan->ir.nodes[fused_step].outputs[0];
 		floats = float_format(&plan->steps[fused_step].quantization);
 	}
 	return neutron_job_get_output(lane->jobs[lane->step], argument, plan->data[tensor],
-				      ir_tensor_bytes(&plan->flow.tensors[tensor]),
+				      ir_tensor_bytes(&plan->ir.tensors[tensor]),
 				      fused_step != IR_NONE ? &floats : NULL, error);
 }
 
@@ -108,7 +108,7 @@ static int copy_bare(struct lane *lane, enum neutron_direction direction,
 		     struct neutron_error *error)
 {
 	const struct neutron_graph *graph = lane->engine->steps[lane->step].graph;
-	const struct ir_node *node = &lane->plan.flow.nodes[lane->step];
+	const struct ir_node *node = &lane->plan.ir.nodes[lane->step];
 	bool is_input = direction == NEUTRON_INPUT;
 
 	for (uint32_t i = 0; i < (is_input ? graph->input_count : graph->output_count); i++) {
@@ -121,7 +121,7 @@ static int copy_bare(struct lane *lane, enum neutron_direction direction,
 
 		if (ret)
 			return ret;
-		if (size != ir_tensor_bytes(&lane->plan.flow.tensors[tensor]))
+		if (size != ir_tensor_bytes(&lane->plan.ir.tensors[tensor]))
 			return failure(error, -EBADMSG, "one argument has two sizes");
 		memcpy(is_input ? npu : ours, is_input ? ours : npu, size);
 	}
@@ -131,7 +131,7 @@ static int copy_bare(struct lane *lane, enum neutron_direction direction,
 static int transfer(struct lane *lane, enum neutron_direction direction,
 		    struct neutron_error *error)
 {
-	const struct ir_node *node = &lane->plan.flow.nodes[lane->step];
+	const struct ir_node *node = &lane->plan.ir.nodes[lane->step];
 	bool is_input = direction == NEUTRON_INPUT;
 	int ret = 0;
 
@@ -161,7 +161,7 @@ static int submit_graph(struct lane *lane, struct neutron_error *error)
 
 static int advance(struct lane *lane, struct neutron_error *error)
 {
-	for (; lane->step < lane->plan.flow.node_count; lane->step++) {
+	for (; lane->step < lane->plan.ir.node_count; lane->step++) {
 		enum plan_step_kind kind = lane->plan.steps[lane->step].kind;
 		int ret;
 
@@ -181,7 +181,7 @@ static int advance(struct lane *lane, struct neutron_error *error)
 
 int lane_start(struct lane *lane, const struct feed *feeds, struct neutron_error *error)
 {
-	const struct ir_graph *flow = &lane->plan.flow;
+	const struct ir_graph *ir = &lane->plan.ir;
 	int ret = 0;
 
 	memset(lane->stage_ns, 0, sizeof(lane->stage_ns));
@@ -189,10 +189,10 @@ int lane_start(struct lane *lane, const struct feed *feeds, struct neutron_error
 	lane->feeds = feeds;
 	lane->step = 0;
 
-	for (uint32_t i = 0; i < flow->input_count && !ret; i++)
+	for (uint32_t i = 0; i < ir->input_count && !ret; i++)
 		if (!goes_straight(lane, i))
-			ret = feed_store(&feeds[i], &flow->tensors[flow->inputs[i]],
-					 lane->plan.data[flow->inputs[i]], error);
+			ret = feed_store(&feeds[i], &ir->tensors[ir->inputs[i]],
+					 lane->plan.data[ir->inputs[i]], error);
 	end_stage(lane, STAGE_INPUT);
 	return ret ? ret : advance(lane, error);
 }

@@ -43,7 +43,7 @@ int profile_describe(const struct lane *lane, struct json_object *result,
 	struct json_object *list = report_add_array(result, "profile");
 	int ret = 0;
 
-	for (uint32_t step = 0; step < lane->plan.flow.node_count && !ret; step++)
+	for (uint32_t step = 0; step < lane->plan.ir.node_count && !ret; step++)
 		if (lane->jobs[step])
 			ret = add_graph(lane, step, list, error);
 	if (!ret && !report_length(result, "profile"))

@@ -45,7 +45,7 @@ struct difference result_compare(const struct ir_tensor *tensor, const void *dat
 				 const void *expected, double tolerance)
 {
 	struct difference difference = { .elements = ir_tensor_elements(tensor) };
-	size_t size = ir_type_size(tensor->type);
+	size_t size = neutron_type_size(tensor->type);
 
 	for (size_t i = 0; i < difference.elements; i++) {
 		double have = element_load(tensor->type, data, i);
@@ -97,7 +97,7 @@ static int encode_array(const struct ir_tensor *tensor, const void *data, void *
 
 	extent = tensor_extent(tensor);
 	planes = zero_alloc(ir_tensor_bytes(tensor), 1);
-	ret = neutron_nhwc_to_nchw(planes, data, &extent, ir_type_size(tensor->type), error);
+	ret = neutron_nhwc_to_nchw(planes, data, &extent, neutron_type_size(tensor->type), error);
 	if (!ret)
 		ret = npy_encode(tensor, planes, file, size, error);
 	free(planes);
@@ -107,7 +107,7 @@ static int encode_array(const struct ir_tensor *tensor, const void *data, void *
 int results_save(const struct lane *lane, const char *directory, bool npy,
 		 struct neutron_error *error)
 {
-	size_t outputs = lane->plan.flow.output_count, count = 0;
+	size_t outputs = lane->plan.ir.output_count, count = 0;
 	struct outfile *files = zero_alloc(2 * outputs, sizeof(*files));
 	void **arrays = zero_alloc(outputs, sizeof(*arrays));
 	int ret = 0;

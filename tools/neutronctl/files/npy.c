@@ -17,11 +17,13 @@
 
 static const struct {
 	const char *code;
-	enum ir_type type;
+	enum neutron_type type;
 } types[] = {
-	{ "b1", IR_BOOL },    { "u1", IR_UINT8 },   { "i1", IR_INT8 },	{ "u2", IR_UINT16 },
-	{ "i2", IR_INT16 },   { "i4", IR_INT32 },   { "i8", IR_INT64 }, { "f2", IR_FLOAT16 },
-	{ "f4", IR_FLOAT32 }, { "f8", IR_FLOAT64 },
+	{ "b1", NEUTRON_TYPE_BOOL },	{ "u1", NEUTRON_TYPE_UINT8 },
+	{ "i1", NEUTRON_TYPE_INT8 },	{ "u2", NEUTRON_TYPE_UINT16 },
+	{ "i2", NEUTRON_TYPE_INT16 },	{ "i4", NEUTRON_TYPE_INT32 },
+	{ "i8", NEUTRON_TYPE_INT64 },	{ "f2", NEUTRON_TYPE_FLOAT16 },
+	{ "f4", NEUTRON_TYPE_FLOAT32 }, { "f8", NEUTRON_TYPE_FLOAT64 },
 };
 
 struct header {
@@ -176,7 +178,7 @@ static int read_header(struct header *header, const uint8_t *data, size_t size,
 
 static int check_size(const struct ir_tensor *tensor, size_t available, struct neutron_error *error)
 {
-	uint64_t bytes = ir_type_size(tensor->type);
+	uint64_t bytes = neutron_type_size(tensor->type);
 
 	for (uint32_t i = 0; i < tensor->rank; i++) {
 		bytes *= tensor->shape[i];
@@ -188,7 +190,7 @@ static int check_size(const struct ir_tensor *tensor, size_t available, struct n
 		return failure(error, -EINVAL, "%s: %s %s takes %" PRIu64 " bytes, and it has %zu",
 			       bytes > available ? "the file is truncated" :
 						   "the file holds more than one array",
-			       ir_type_name(tensor->type), shape_text(tensor).text, bytes,
+			       neutron_type_name(tensor->type), shape_text(tensor).text, bytes,
 			       available);
 	return 0;
 }
@@ -206,7 +208,7 @@ static size_t fortran_index(const struct ir_tensor *tensor, size_t index)
 static void copy_elements(uint8_t *to, const uint8_t *from, const struct header *header)
 {
 	size_t count = ir_tensor_elements(&header->tensor);
-	size_t size = ir_type_size(header->tensor.type);
+	size_t size = neutron_type_size(header->tensor.type);
 	size_t byte_flip = header->descr[0] == '>' ? size - 1 : 0;
 
 	if (!header->fortran_order && !byte_flip) {
@@ -246,7 +248,7 @@ static size_t format_header(char *header, size_t size, const struct ir_tensor *t
 
 	length += snprintf(header + length, size - length,
 			   "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-			   ir_type_size(tensor->type) == 1 ? '|' : '<', code);
+			   neutron_type_size(tensor->type) == 1 ? '|' : '<', code);
 	for (uint32_t i = 0; i < tensor->rank; i++)
 		length += snprintf(header + length, size - length, "%s%d", i ? ", " : "",
 				   tensor->shape[i]);
@@ -272,7 +274,7 @@ int npy_encode(const struct ir_tensor *tensor, const void *elements, void **file
 			length = format_header(header, sizeof(header), tensor, types[i].code);
 	if (!length)
 		return failure(error, -ENOTSUP, "a tensor of type %s cannot be saved as .npy",
-			       ir_type_name(tensor->type));
+			       neutron_type_name(tensor->type));
 
 	*size = length + ir_tensor_bytes(tensor);
 	*file = malloc(*size);

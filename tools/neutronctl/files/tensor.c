@@ -14,9 +14,10 @@ struct shape_text shape_text(const struct ir_tensor *tensor)
 	return result;
 }
 
-bool type_is_float(enum ir_type type)
+bool type_is_float(enum neutron_type type)
 {
-	return type == IR_FLOAT16 || type == IR_FLOAT32 || type == IR_FLOAT64;
+	return type == NEUTRON_TYPE_FLOAT16 || type == NEUTRON_TYPE_FLOAT32 ||
+	       type == NEUTRON_TYPE_FLOAT64;
 }
 
 bool tensor_is_quantized(const struct ir_tensor *tensor)

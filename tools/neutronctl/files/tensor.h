@@ -13,7 +13,7 @@ struct shape_text {
 /* "1x224x224x3", or "scalar" */
 struct shape_text shape_text(const struct ir_tensor *tensor);
 
-bool type_is_float(enum ir_type type);
+bool type_is_float(enum neutron_type type);
 
 /* Whether it is an integer tensor with one scale and zero point. */
 bool tensor_is_quantized(const struct ir_tensor *tensor);

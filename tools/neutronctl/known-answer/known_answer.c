@@ -55,7 +55,7 @@ static int64_t compare_with_files(const struct engine *engine, const struct know
 {
 	int64_t total = 0;
 
-	for (uint32_t i = 0; i < engine->flow->output_count; i++) {
+	for (uint32_t i = 0; i < engine->ir->output_count; i++) {
 		void *expected;
 		int64_t ret = result_load_expected(engine, i, answer->expected.words[i], &expected,
 						   error);

@@ -46,7 +46,7 @@ static int load_labels(struct run *run, struct neutron_error *error)
 	struct infile file;
 	int ret;
 
-	for (uint32_t i = 0; i < run->engine.flow->output_count && !scores; i++)
+	for (uint32_t i = 0; i < run->engine.ir->output_count && !scores; i++)
 		if (result_is_vector(engine_output(&run->engine, i)))
 			scores = engine_output(&run->engine, i);
 	if (!scores)
@@ -64,17 +64,17 @@ static int load_labels(struct run *run, struct neutron_error *error)
 
 static int count_sets(struct run *run, struct neutron_error *error)
 {
-	const struct ir_graph *flow = run->engine.flow;
-	size_t sets = flow->input_count ? run->inputs.count / flow->input_count : 1;
+	const struct ir_graph *ir = run->engine.ir;
+	size_t sets = ir->input_count ? run->inputs.count / ir->input_count : 1;
 
 	run->set_count = run->batch ? MAX(sets, 1) : 1;
 	if (!run->inputs.count && run->engine.settings.dry_run)
 		return 0;
-	if (!run->batch && sets > 1 && sets * flow->input_count == run->inputs.count)
+	if (!run->batch && sets > 1 && sets * ir->input_count == run->inputs.count)
 		return failure(
 			error, -EINVAL,
 			"%s takes %u input%s, but -i names %zu; add --batch to run it %zu times",
-			run->engine.model.path, flow->input_count, plural(flow->input_count),
+			run->engine.model.path, ir->input_count, plural(ir->input_count),
 			run->inputs.count, sets);
 	return engine_check_counts(&run->engine, run->inputs.count, run->expected.count,
 				   run->set_count, error);
@@ -134,7 +134,7 @@ static void add_output(struct run *run, struct json_object *output, const struct
 	struct json_object *shape;
 
 	report_add_string(output, "name", tensor->name ? tensor->name : "");
-	report_add_string(output, "type", ir_type_name(tensor->type));
+	report_add_string(output, "type", neutron_type_name(tensor->type));
 	shape = report_add_array(output, "shape");
 	for (uint32_t i = 0; i < tensor->rank; i++)
 		report_add_int(shape, NULL, tensor->shape[i]);
@@ -146,14 +146,14 @@ static void add_output(struct run *run, struct json_object *output, const struct
 
 static void add_results(struct run *run, struct json_object *result, const struct run_set *set)
 {
-	const struct ir_graph *flow = run->engine.flow;
+	const struct ir_graph *ir = run->engine.ir;
 	struct json_object *inputs = report_add_array(result, "inputs");
 	struct json_object *outputs = report_add_array(result, "outputs");
 	struct json_object *times = report_add_object(result, "us");
 
-	for (uint32_t i = 0; set->input_paths && i < flow->input_count; i++)
+	for (uint32_t i = 0; set->input_paths && i < ir->input_count; i++)
 		report_add_string(inputs, NULL, set->input_paths[i]);
-	for (uint32_t i = 0; !run->engine.settings.dry_run && i < flow->output_count; i++)
+	for (uint32_t i = 0; !run->engine.settings.dry_run && i < ir->output_count; i++)
 		add_output(run, report_add_object(outputs, NULL), set, i);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		report_add_real(times, stage_name(stage),
@@ -162,18 +162,18 @@ static void add_results(struct run *run, struct json_object *result, const struc
 
 static int load_set(const struct run *run, struct run_set *set, struct neutron_error *error)
 {
-	const struct ir_graph *flow = run->engine.flow;
+	const struct ir_graph *ir = run->engine.ir;
 	int ret;
 
 	if (run->inputs.count)
-		set->input_paths = &run->inputs.words[set->number * flow->input_count];
+		set->input_paths = &run->inputs.words[set->number * ir->input_count];
 	if (run->expected.count)
-		set->expected_paths = &run->expected.words[set->number * flow->output_count];
+		set->expected_paths = &run->expected.words[set->number * ir->output_count];
 
-	set->expected = zero_alloc(flow->output_count, sizeof(*set->expected));
+	set->expected = zero_alloc(ir->output_count, sizeof(*set->expected));
 	ret = engine_load_feeds(&run->engine, set->input_paths, &run->feed_settings, &set->feeds,
 				error);
-	for (uint32_t i = 0; set->expected_paths && i < flow->output_count && !ret; i++)
+	for (uint32_t i = 0; set->expected_paths && i < ir->output_count && !ret; i++)
 		ret = result_load_expected(&run->engine, i, set->expected_paths[i],
 					   &set->expected[i], error);
 	return ret;
@@ -207,7 +207,7 @@ static int run_set(struct run *run, size_t number, struct json_object *result,
 	if (!ret)
 		add_results(run, result, &set);
 
-	for (uint32_t i = 0; i < run->engine.flow->output_count; i++)
+	for (uint32_t i = 0; i < run->engine.ir->output_count; i++)
 		free(set.expected[i]);
 	free(set.expected);
 	engine_free_feeds(&run->engine, set.feeds);
@@ -237,7 +237,7 @@ static void print_output(const struct run *run, struct json_object *output, uint
 {
 	const char *name = report_string(output, "name", "");
 
-	if (!run->batch || run->engine.flow->output_count > 1)
+	if (!run->batch || run->engine.ir->output_count > 1)
 		printf("output %u: %s %s%s%s\n", index, report_string(output, "type", ""),
 		       shape_text(engine_output(&run->engine, index)).text, *name ? "  " : "",
 		       name);

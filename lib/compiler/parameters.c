@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "ir/parameters.h"
+#include "compiler/parameters.h"
 
 #include "base/error.h"
 #include "base/util.h"
@@ -22,10 +22,10 @@ static struct integers integers_of(const struct ir_graph *graph, const struct ir
 	for (size_t i = 0; i < MIN(list.count, MAX_INTEGERS); i++) {
 		int64_t value = (int32_t)load_u32(element);
 
-		if (tensor->type == IR_INT64)
+		if (tensor->type == NEUTRON_TYPE_INT64)
 			memcpy(&value, element, sizeof(value));
 		list.values[i] = MAX(MIN(value, INT32_MAX), INT32_MIN);
-		element += ir_type_size(tensor->type);
+		element += neutron_type_size(tensor->type);
 	}
 	return list;
 }

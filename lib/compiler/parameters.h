@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* An instruction's parameters, from a node's options and its constant integer operands. */
-#ifndef IR_PARAMETERS_H
-#define IR_PARAMETERS_H
+#ifndef COMPILER_PARAMETERS_H
+#define COMPILER_PARAMETERS_H
 
 #include "ir/ir.h"
 #include "sim/isa.h"
