@@ -34,6 +34,7 @@ struct virt_irq {
 	struct irq_work work;
 	bool high;
 	bool masked;
+	bool shutdown; /* pending, until INTCLR names it */
 	unsigned int repeats; /* deliveries since the line rose */
 };
 
@@ -69,6 +70,7 @@ struct virt_npu {
 	bool running; /* the controller is out of reset */
 	bool ready; /* and its firmware has given the handshake */
 
+	bool was_reset; /* since the controller started */
 	bool command_stands; /* MBOX3 holds a command, which an argument's write could repeat */
 	bool awaits_doorbell;
 	bool has_command;

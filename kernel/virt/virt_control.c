@@ -12,7 +12,7 @@
 #include "virt.h"
 
 #define VIRT_PLUG_FLAGS (NEUTRON_VIRT_PLUG_NO_IOMMU | NEUTRON_VIRT_PLUG_NO_INTERRUPT)
-#define VIRT_CONFIG_FLAGS (NEUTRON_VIRT_STICKY_FAULT * 2 - 1)
+#define VIRT_CONFIG_FLAGS (NEUTRON_VIRT_STALL_IMPORTS * 2 - 1)
 
 #define virt_is_string(array) (strnlen(array, sizeof(array)) < sizeof(array))
 

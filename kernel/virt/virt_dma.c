@@ -3,8 +3,10 @@
  * The DMA API of a virtual NPU: scatterlists and contiguous pages. Behind the IOMMU it behaves like
  * iommu-dma, and without one like dma-direct. Unlike them, it may sleep when it maps.
  */
+#include <linux/delay.h>
 #include <linux/dma-map-ops.h>
 #include <linux/scatterlist.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "virt.h"
@@ -156,6 +158,14 @@ static size_t virt_dma_sync_list(struct device *dev, struct scatterlist *sgl, in
 	return bytes;
 }
 
+/* A dma-buf's exporter makes these calls, so this is how a slow one looks to its importer. */
+static void virt_dma_stall(struct virt_npu *npu, enum dma_data_direction dir)
+{
+	while (dir == DMA_TO_DEVICE && READ_ONCE(npu->config.flags) & NEUTRON_VIRT_STALL_IMPORTS &&
+	       !fatal_signal_pending(current))
+		msleep(20);
+}
+
 static int virt_dma_map_sg(struct device *dev, struct scatterlist *sgl, int nents,
 			   enum dma_data_direction dir, unsigned long attrs)
 {
@@ -167,6 +177,7 @@ static int virt_dma_map_sg(struct device *dev, struct scatterlist *sgl, int nent
 	ret = virt_dma_track(npu, sgl, nents);
 	if (ret)
 		return ret;
+	virt_dma_stall(npu, dir);
 	if (!(attrs & DMA_ATTR_SKIP_CPU_SYNC))
 		virt_dma_sync_list(dev, sgl, nents, true);
 
@@ -204,6 +215,7 @@ static void virt_dma_unmap_sg(struct device *dev, struct scatterlist *sgl, int n
 	if (!(attrs & DMA_ATTR_SKIP_CPU_SYNC) && dir != DMA_TO_DEVICE)
 		virt_dma_sync_list(dev, sgl, nents, false);
 	virt_dma_untrack(npu, sgl, nents);
+	virt_dma_stall(npu, dir);
 }
 
 static void virt_dma_count_sync(struct virt_npu *npu, size_t bytes, bool to_device)

@@ -8,6 +8,7 @@
 #include <linux/iommu.h>
 #include <linux/module.h>
 #include <linux/property.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
@@ -17,11 +18,13 @@
 #define VIRT_PTE_WRITE BIT(0)
 #define VIRT_PTE_READ BIT(1)
 #define VIRT_PTE_PFN_SHIFT 2
+/* What one page table covers. As on SMMUv3, only an unmap in units of this size frees tables. */
+#define VIRT_BLOCK_SIZE (PAGE_SIZE / sizeof(u64) * PAGE_SIZE)
 
 struct virt_domain {
 	struct iommu_domain domain;
 	struct virt_npu *npu;
-	struct xarray ptes;
+	struct xarray ptes; /* an entry is zero, not absent, while its table exists */
 };
 
 static struct iommu_device virt_iommu;
@@ -57,7 +60,12 @@ static int virt_iommu_attach(NEUTRON_ATTACH_DEV_ARGS(struct iommu_domain *domain
 {
 	struct virt_npu *npu = to_virt_npu(dev);
 
+	/* SMMUv3 allocates here. */
+	might_alloc(GFP_KERNEL);
+
 	guard(spinlock_irqsave)(&npu->lock);
+	if (npu->config.flags & NEUTRON_VIRT_LOW_MEMORY && current->flags & PF_MEMALLOC)
+		virt_violation(npu, "an IOMMU domain was attached out of the memory reserves");
 	if (npu->in_job && npu->domain != domain)
 		virt_violation(npu, "the IOMMU domain was changed during a job");
 	if (domain->type & __IOMMU_DOMAIN_PAGING)
@@ -71,14 +79,22 @@ static int virt_iommu_map(struct iommu_domain *domain, unsigned long iova, phys_
 {
 	const unsigned long access =
 		(prot & IOMMU_READ ? VIRT_PTE_READ : 0) | (prot & IOMMU_WRITE ? VIRT_PTE_WRITE : 0);
+	struct virt_domain *virt = to_virt_domain(domain);
+	const bool low_memory = READ_ONCE(virt->npu->config.flags) & NEUTRON_VIRT_LOW_MEMORY;
 
-	for (size_t i = 0; i < pgcount; i++) {
+	for (size_t i = 0; i < PFN_DOWN(pgcount * pgsize); i++) {
 		const unsigned long pte = (PHYS_PFN(phys) + i) << VIRT_PTE_PFN_SHIFT | access;
-		int ret = xa_insert(&to_virt_domain(domain)->ptes, PFN_DOWN(iova) + i,
-				    xa_mk_value(pte), gfp);
+		const unsigned long index = PFN_DOWN(iova) + i;
+		const void *old = xa_load(&virt->ptes, index);
+		int ret;
 
+		if (old && xa_to_value(old))
+			return -EEXIST;
+		if (!old && low_memory)
+			return -ENOMEM;
+		ret = xa_err(xa_store(&virt->ptes, index, xa_mk_value(pte), gfp));
 		if (ret)
-			return ret == -EBUSY ? -EEXIST : ret;
+			return ret;
 		*mapped += PAGE_SIZE;
 	}
 	return 0;
@@ -89,17 +105,19 @@ static size_t virt_iommu_unmap(struct iommu_domain *domain, unsigned long iova, 
 {
 	struct virt_domain *virt = to_virt_domain(domain);
 	struct virt_npu *npu = virt->npu;
+	void *empty = pgsize == PAGE_SIZE ? xa_mk_value(0) : NULL;
+	const size_t pages = PFN_DOWN(pgcount * pgsize);
 	size_t done = 0;
 
-	while (done < pgcount && xa_erase(&virt->ptes, PFN_DOWN(iova) + done))
-		done++;
+	for (; done < pages && virt_iommu_pte(domain, iova + done * PAGE_SIZE); done++)
+		xa_store(&virt->ptes, PFN_DOWN(iova) + done, empty, GFP_NOWAIT);
 
 	guard(spinlock_irqsave)(&npu->lock);
 	/* A part of it may go, to make room for a dma-buf that the job does not use. */
 	if (npu->in_job && npu->domain == domain && npu->job_base == iova &&
 	    done * PAGE_SIZE >= NEUTRON_BASE_ALIGN)
 		virt_violation(npu, "the buffer of the running job was unmapped");
-	if (done < pgcount)
+	if (done < pages)
 		virt_violation(npu, "unmap of address %#lx, which is not mapped",
 			       iova + done * PAGE_SIZE);
 	return done * PAGE_SIZE;
@@ -144,7 +162,7 @@ static struct iommu_domain *virt_iommu_domain_alloc(struct device *dev)
 
 	if (!virt)
 		return ERR_PTR(-ENOMEM);
-	virt->domain.pgsize_bitmap = PAGE_SIZE;
+	virt->domain.pgsize_bitmap = PAGE_SIZE | VIRT_BLOCK_SIZE;
 	virt->domain.geometry.aperture_end = DMA_BIT_MASK(NEUTRON_ADDRESS_BITS);
 	virt->domain.geometry.force_aperture = true;
 	xa_init(&virt->ptes);

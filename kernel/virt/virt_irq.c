@@ -39,7 +39,8 @@ void virt_irq_update(struct virt_npu *npu)
 		events |= NEUTRON_APPSTATUS_INFDONE | NEUTRON_APPSTATUS_INFHALTED;
 	if (enabled & NEUTRON_INT_MBOX)
 		events |= NEUTRON_APPSTATUS_MBOX;
-	high = virt_reg(npu, NEUTRON_APPSTATUS) & events;
+	high = virt_reg(npu, NEUTRON_APPSTATUS) & events ||
+	       (npu->irq.shutdown && enabled & NEUTRON_INT_SHUTDOWN);
 
 	if (high == npu->irq.high)
 		return;

@@ -72,6 +72,8 @@ static void virt_mailbox_run(struct virt_npu *npu)
 		virt_violation(npu, "RUN while the firmware is not idle");
 		return;
 	}
+	if (npu->config.flags & NEUTRON_VIRT_NEEDS_RESET && !npu->was_reset)
+		virt_violation(npu, "RUN before the first RESET");
 	if (!virt_mailbox_bases_are_sound(npu))
 		return;
 
@@ -87,6 +89,7 @@ static void virt_mailbox_run(struct virt_npu *npu)
 
 static void virt_mailbox_reset(struct virt_npu *npu)
 {
+	npu->was_reset = true;
 	if (npu->in_job) {
 		virt_violation(npu, "RESET during a job");
 	} else if (npu->config.flags & NEUTRON_VIRT_AUTO_IDLE) {
@@ -144,6 +147,7 @@ void virt_mailbox_status(struct virt_npu *npu, u32 status)
 void virt_mailbox_stop(struct virt_npu *npu)
 {
 	virt_mailbox_end_job(npu);
+	npu->was_reset = false;
 	npu->command_stands = false;
 	npu->awaits_doorbell = false;
 	npu->has_command = false;

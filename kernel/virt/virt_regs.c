@@ -6,6 +6,10 @@
 
 #include "virt.h"
 
+/* The first is what an injected fault reports too, so the value alone tells a driver nothing. */
+#define VIRT_CAUSE_NOISE FIELD_PREP(NEUTRON_APPSTATUS_FAULTCAUSE, 0x2a)
+#define VIRT_CAUSE_NOISE_STEP FIELD_PREP(NEUTRON_APPSTATUS_FAULTCAUSE, 0x01)
+
 void virt_violation(struct virt_npu *npu, const char *format, ...)
 {
 	char text[NEUTRON_VIRT_TEXT_SIZE];
@@ -27,7 +31,8 @@ static void virt_controller_stop(struct virt_npu *npu)
 	virt_mailbox_stop(npu);
 	npu->ready = false;
 	WRITE_ONCE(*npu->stopped, 1);
-	if (!(npu->config.flags & NEUTRON_VIRT_STICKY_FAULT)) {
+	npu->irq.shutdown = false;
+	if (!(npu->config.flags & (NEUTRON_VIRT_STICKY_FAULT | NEUTRON_VIRT_NOISY_FAULTCAUSE))) {
 		virt_reg(npu, NEUTRON_STATUSERR) = 0;
 		virt_reg(npu, NEUTRON_APPSTATUS) &= ~NEUTRON_APPSTATUS_FAULTCAUSE;
 	}
@@ -72,6 +77,8 @@ int virt_set_power(struct virt_npu *npu, bool on)
 		virt_reg(npu, NEUTRON_INTENA) = NEUTRON_INT_INFDONE;
 		virt_reg(npu, NEUTRON_APPSTATUS) = NEUTRON_APPSTATUS_INFDONE;
 	}
+	if (on && npu->config.flags & NEUTRON_VIRT_NOISY_FAULTCAUSE)
+		virt_reg(npu, NEUTRON_APPSTATUS) |= VIRT_CAUSE_NOISE;
 	virt_irq_update(npu);
 	return 0;
 }
@@ -141,6 +148,8 @@ void virt_host_write(struct virt_npu *npu, u32 offset, u32 value)
 		break;
 	case NEUTRON_INTCLR:
 		virt_reg(npu, NEUTRON_INTENA) &= ~value;
+		if (value & NEUTRON_INT_SHUTDOWN)
+			npu->irq.shutdown = false;
 		break;
 	case NEUTRON_APPCTRL:
 		virt_host_write_appctrl(npu, value);
@@ -174,6 +183,18 @@ static void virt_replace_bits(u32 *reg, u32 mask, u32 value)
 	*reg = (*reg & ~mask) | (value & mask);
 }
 
+static void virt_firmware_write_appstatus(struct virt_npu *npu, u32 value)
+{
+	const bool done = value & NEUTRON_APPSTATUS_INFDONE;
+
+	if (done && npu->config.flags & NEUTRON_VIRT_NOISY_FAULTCAUSE)
+		virt_reg(npu, NEUTRON_APPSTATUS) ^= VIRT_CAUSE_NOISE_STEP;
+	if (done && npu->config.flags & NEUTRON_VIRT_BARE_INTERRUPT)
+		npu->irq.shutdown = true;
+	else
+		virt_reg(npu, NEUTRON_APPSTATUS) |= value;
+}
+
 void virt_firmware_write(struct virt_npu *npu, u32 offset, u32 value)
 {
 	switch (offset) {
@@ -185,8 +206,10 @@ void virt_firmware_write(struct virt_npu *npu, u32 offset, u32 value)
 		npu->ready = FIELD_GET(NEUTRON_APPCTRL_HANDSHAKE, value) == NEUTRON_HANDSHAKE_READY;
 		break;
 	case NEUTRON_STATUSERR:
-	case NEUTRON_APPSTATUS:
 		virt_reg(npu, offset) |= value;
+		break;
+	case NEUTRON_APPSTATUS:
+		virt_firmware_write_appstatus(npu, value);
 		break;
 	case NEUTRON_MBOX_STATUS:
 		virt_mailbox_status(npu, value);

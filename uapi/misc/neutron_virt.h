@@ -66,6 +66,16 @@ struct neutron_virt_plug {
 #define NEUTRON_VIRT_QUIET (1 << 7)
 /* Only a loss of power clears a fault; otherwise a stop does. */
 #define NEUTRON_VIRT_STICKY_FAULT (1 << 8)
+/* The end of a job raises the SHUTDOWN interrupt, and sets no bit in APPSTATUS. */
+#define NEUTRON_VIRT_BARE_INTERRUPT (1 << 9)
+/* FAULTCAUSE is never zero: it is set at power-on, and changes whenever a job ends well. */
+#define NEUTRON_VIRT_NOISY_FAULTCAUSE (1 << 10)
+/* The firmware takes no RUN after a boot until it has had a RESET. */
+#define NEUTRON_VIRT_NEEDS_RESET (1 << 11)
+/* The IOMMU gets no new page table, and an attach must not use the kernel's memory reserves. */
+#define NEUTRON_VIRT_LOW_MEMORY (1 << 12)
+/* Mapping or unmapping a read-only list for DMA does not return while this is set. */
+#define NEUTRON_VIRT_STALL_IMPORTS (1 << 13)
 
 /**
  * struct neutron_virt_config - how the hardware behaves from now on
