@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "npu/backend/backend.h"
-#include "npu/options.h"
+#include "base/options.h"
 
 #define NODE_DIRECTORY "/dev/accel"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Inputs and outputs in the caller's order and format. */
 #include "npu/job.h"
-#include "npu/transfer.h"
+#include "layout/transfer.h"
 
 /* An image, or else a tensor. */
 struct input_source {

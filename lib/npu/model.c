@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 #include "format/description.h"
-#include "npu/options.h"
+#include "base/options.h"
 
 struct neutron_model {
 	struct description description;

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 #include "format/target.h"
-#include "npu/options.h"
+#include "base/options.h"
 
 #define KNOWN_FLAGS (NEUTRON_SESSION_SHAREABLE | NEUTRON_SESSION_TIMINGS)
 

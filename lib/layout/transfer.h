@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NPU_TRANSFER_H
-#define NPU_TRANSFER_H
+#ifndef LAYOUT_TRANSFER_H
+#define LAYOUT_TRANSFER_H
 
 #include <neutron/job.h>
 

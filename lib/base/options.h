@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NPU_OPTIONS_H
-#define NPU_OPTIONS_H
+#ifndef BASE_OPTIONS_H
+#define BASE_OPTIONS_H
 
 #include <stddef.h>
 

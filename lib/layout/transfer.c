@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "npu/transfer.h"
+#include "layout/transfer.h"
 
 #include "base/error.h"
 #include "base/util.h"
-#include "npu/options.h"
+#include "base/options.h"
 
 /* The last three dimensions, which are all that a conversion moves. */
 #define IMAGE_RANK 3

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "npu/options.h"
+#include "base/options.h"
 
 #include "base/error.h"
 #include "base/util.h"
