@@ -1,70 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/options.h"
 #include "base/util.h"
 #include "npu/backend/backend.h"
-#include "base/options.h"
-
-#define NODE_DIRECTORY "/dev/accel"
-
-static int is_neutron_node(const struct dirent *entry)
-{
-	char path[PATH_MAX], driver[PATH_MAX];
-	struct stat status;
-	ssize_t length;
-
-	snprintf(path, sizeof(path), NODE_DIRECTORY "/%s", entry->d_name);
-	if (lstat(path, &status) || !S_ISCHR(status.st_mode))
-		return 0;
-	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(status.st_rdev),
-		 minor(status.st_rdev));
-	length = readlink(path, driver, sizeof(driver) - 1);
-	if (length < 0)
-		return 0;
-	driver[length] = '\0';
-	return !strcmp(strrchr(driver, '/') ?: "", "/neutron");
-}
-
-static int compare_nodes(const struct dirent **a, const struct dirent **b)
-{
-	return strverscmp((*a)->d_name, (*b)->d_name);
-}
-
-/* The pointers, and the strings after them, in one allocation. */
-static char **join_paths(struct dirent **entries, size_t count)
-{
-	size_t path_size = sizeof(NODE_DIRECTORY "/") + NAME_MAX;
-	char **paths = calloc(count + 1, sizeof(*paths) + path_size);
-
-	for (size_t i = 0; paths && i < count; i++) {
-		paths[i] = (char *)(paths + count + 1) + i * path_size;
-		snprintf(paths[i], path_size, NODE_DIRECTORY "/%s", entries[i]->d_name);
-	}
-	return paths;
-}
-
-int neutron_device_list(char ***paths, struct neutron_error *error)
-{
-	struct dirent **entries = NULL;
-	int count = scandir(NODE_DIRECTORY, &entries, is_neutron_node, compare_nodes);
-
-	if (count < 0 && errno != ENOENT)
-		return failure(error, -errno, "cannot list " NODE_DIRECTORY ": %m");
-	count = MAX(count, 0);
-
-	*paths = join_paths(entries, count);
-	for (int i = 0; i < count; i++)
-		free(entries[i]);
-	free(entries);
-	return *paths ? count : out_of_memory(error);
-}
 
 static const char *setting(const char *given, const char *variable)
 {
@@ -93,6 +33,52 @@ static int apply_options(struct neutron_device *device, const struct neutron_dev
 	return order ? tensor_order_parse(order, &device->order, error) : 0;
 }
 
+/* Look before opening, because opening some other device can have side effects. */
+static int open_node(struct neutron_device *device, struct neutron_error *error)
+{
+	struct node node;
+	int ret = node_find(device->name, &node, error) ?: node_open(device->name, &node, error);
+
+	if (ret < 0)
+		return ret;
+	device->info.fd = ret;
+	device->info.interface = node.info.interface;
+	device->info.is_virtual = node.info.is_virtual;
+	if (node.info.interface == NEUTRON_INTERFACE_VENDOR)
+		ret = vendor_backend_open(device, &node, error);
+	else
+		ret = drm_backend_open(device, error);
+	if (ret)
+		close(device->info.fd);
+	return ret;
+}
+
+static void close_node(struct neutron_device *device)
+{
+	if (device->info.fd >= 0)
+		close(device->info.fd);
+	device->info.fd = -1;
+}
+
+/* The descriptor shares its handles and locks with the parent's, so the child must not keep it. */
+static void disown(void *owner)
+{
+	struct neutron_device *device = owner;
+
+	device->inherited = true;
+	if (device->backend->in_child)
+		device->backend->in_child(device);
+	close_node(device);
+}
+
+static void prepare_for_exit(void *owner)
+{
+	struct neutron_device *device = owner;
+
+	if (!device->inherited && device->backend->at_exit)
+		device->backend->at_exit(device);
+}
+
 static int open_named(const char *name, const struct neutron_device_options *options,
 		      struct neutron_device **result, struct neutron_error *error)
 {
@@ -107,13 +93,20 @@ static int open_named(const char *name, const struct neutron_device_options *opt
 
 	ret = apply_options(device, options, error);
 	if (!ret)
-		ret = strcmp(name, "sim") ? drm_backend_open(device, error) :
+		ret = strcmp(name, "sim") ? open_node(device, error) :
 					    sim_backend_open(device, error);
 	if (ret) {
 		free(device);
 		return ret;
 	}
 	device->info.name = device->name;
+	pthread_mutex_init(&device->admission, NULL);
+	device->hook = (struct process_hook){
+		.in_child = disown,
+		.at_exit = prepare_for_exit,
+		.owner = device,
+	};
+	process_hook_add(&device->hook);
 	*result = device;
 	return 0;
 }
@@ -134,8 +127,7 @@ int neutron_device_open(const char *name, const struct neutron_device_options *o
 	else if (!ret)
 		ret = failure(
 			error, -ENOENT,
-			"no Neutron device in " NODE_DIRECTORY
-			"; load the neutron module, or name the device \"sim\" (NEUTRON_DEVICE=sim) to simulate one");
+			"no Neutron device in /dev/accel, and no /dev/neutron0; load the neutron module, or name the device \"sim\" (NEUTRON_DEVICE=sim) to simulate one");
 	free(paths);
 	return ret;
 }
@@ -144,8 +136,19 @@ void neutron_device_close(struct neutron_device *device)
 {
 	if (!device || atomic_fetch_sub(&device->references, 1) > 1)
 		return;
+	process_hook_remove(&device->hook);
+	close_node(device);
 	device->backend->close(device);
+	if (!device->inherited)
+		pthread_mutex_destroy(&device->admission);
 	free(device);
+}
+
+int neutron_device_check(struct neutron_device *device, struct neutron_error *error)
+{
+	int ret = device_check_owner(device, error);
+
+	return ret || !device->backend->check ? ret : device->backend->check(device, error);
 }
 
 const struct neutron_device_info *neutron_device_get_info(const struct neutron_device *device)

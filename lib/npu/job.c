@@ -10,6 +10,8 @@
 #include "base/util.h"
 
 #define LATE_EVENT_MS 1000
+/* A full queue takes far longer than this to drain, so the device never idles. */
+#define ROOM_RETRY_NS (500 * NS_PER_US)
 
 static int take_set(struct neutron_session *session, struct neutron_error *error)
 {
@@ -25,7 +27,7 @@ static int job_init(struct neutron_job *job, struct neutron_error *error)
 {
 	struct neutron_session *session = job->session;
 	const struct buffer_layout *layout = &session->layout;
-	int ret = take_set(session, error);
+	int ret = device_check_owner(session->device, error) ?: take_set(session, error);
 
 	if (ret < 0)
 		return ret;
@@ -39,6 +41,9 @@ static int job_init(struct neutron_job *job, struct neutron_error *error)
 		.timeout_ms = session->options.timeout_ms,
 		.inputs = region_in_set(layout, layout->sides[NEUTRON_INPUT], job->set),
 		.outputs = region_in_set(layout, layout->sides[NEUTRON_OUTPUT], job->set),
+		.results = layout->tensors[NEUTRON_OUTPUT],
+		.result_count = session->dry_run ? 0 : session->tensor_count[NEUTRON_OUTPUT],
+		.set_offset = job->set * layout->set_stride,
 	};
 	ret = session->device->backend->submission_init(session->device, &job->submission, error);
 	if (ret)
@@ -72,9 +77,12 @@ void neutron_job_free(struct neutron_job *job)
 	if (!job)
 		return;
 	device = job->session->device;
-	if (job->state == JOB_IN_FLIGHT)
-		neutron_job_wait(job, NEUTRON_WAIT_FOREVER, NULL);
-	job_unbind_all(job);
+	if (!device->inherited) {
+		if (job->state == JOB_IN_FLIGHT)
+			neutron_job_wait(job, NEUTRON_WAIT_FOREVER, NULL);
+		job_unbind_all(job);
+	}
+	job_drop_fences(job);
 	device->backend->submission_fini(device, &job->submission);
 	if (job->event_fd >= 0)
 		close(job->event_fd);
@@ -83,17 +91,26 @@ void neutron_job_free(struct neutron_job *job)
 	free(job);
 }
 
+int neutron_job_check(const struct neutron_job *job, struct neutron_error *error)
+{
+	return device_check_owner(job->session->device, error);
+}
+
 int job_check_idle(const struct neutron_job *job, struct neutron_error *error)
 {
-	if (job->state == JOB_IN_FLIGHT)
+	int ret = neutron_job_check(job, error);
+
+	if (!ret && job->state == JOB_IN_FLIGHT)
 		return failure(error, -EBUSY, "the job is in flight; wait for it first");
-	return 0;
+	return ret;
 }
 
 int job_check_has_result(const struct neutron_job *job, struct neutron_error *error)
 {
-	if (job->state == JOB_IN_FLIGHT)
-		return job_check_idle(job, error);
+	int ret = job_check_idle(job, error);
+
+	if (ret)
+		return ret;
 	if (job->session->dry_run)
 		return failure(error, -ENODATA, "a dry run computes nothing, so it has no outputs");
 	if (job->state == JOB_NEW)
@@ -114,7 +131,46 @@ static int check_inputs(const struct neutron_job *job, struct neutron_error *err
 	return 0;
 }
 
-int neutron_job_submit(struct neutron_job *job, struct neutron_error *error)
+/* Time does not make room for a result; only a call of neutron_job_wait() does. */
+static int check_results(const struct neutron_device *device, struct neutron_error *error)
+{
+	if (atomic_load(&device->uncollected) < DEVICE_MAX_RESULTS)
+		return 0;
+	return failure(
+		error, -EAGAIN,
+		"the queue of %s is full: nobody has waited for %d of its jobs; wait for one first",
+		device->name, DEVICE_MAX_RESULTS);
+}
+
+static int enqueue(struct neutron_device *device, struct submission *submission,
+		   struct neutron_error *error)
+{
+	int ret =
+		check_results(device, error) ?: device->backend->submit(device, submission, error);
+
+	if (!ret)
+		atomic_fetch_add(&device->uncollected, 1);
+	return ret;
+}
+
+/* One caller at a time tries for the next free place, so that none is overtaken for ever. */
+static int enqueue_when_there_is_room(struct neutron_device *device, struct submission *submission,
+				      struct neutron_error *error)
+{
+	struct neutron_error refusal;
+	int ret;
+
+	pthread_mutex_lock(&device->admission);
+	while (!(ret = check_results(device, &refusal)) &&
+	       (ret = device->backend->submit(device, submission, &refusal)) == -EAGAIN)
+		thread_sleep(ROOM_RETRY_NS);
+	pthread_mutex_unlock(&device->admission);
+	if (ret && error)
+		*error = refusal;
+	return ret;
+}
+
+static int submit(struct neutron_job *job, bool caller_blocks, struct neutron_error *error)
 {
 	struct neutron_device *device = job->session->device;
 	struct submission *submission = &job->submission;
@@ -128,7 +184,9 @@ int neutron_job_submit(struct neutron_job *job, struct neutron_error *error)
 	submission->firmware_code = 0;
 	submission->queue_ns = 0;
 	submission->device_ns = 0;
-	ret = device->backend->submit(device, submission, error);
+	submission->caller_blocks = caller_blocks;
+	ret = caller_blocks ? enqueue_when_there_is_room(device, submission, error) :
+			      enqueue(device, submission, error);
 	if (ret)
 		return ret;
 	job->state = JOB_IN_FLIGHT;
@@ -142,6 +200,11 @@ int neutron_job_submit(struct neutron_job *job, struct neutron_error *error)
 	};
 	job->next_input_ns = 0;
 	return 0;
+}
+
+int neutron_job_submit(struct neutron_job *job, struct neutron_error *error)
+{
+	return submit(job, false, error);
 }
 
 /* A wait can see a fence signalled just before the fence's callback writes the event. */
@@ -158,6 +221,9 @@ static void consume_event(int event_fd)
 static void finish(struct neutron_job *job)
 {
 	job->state = JOB_ENDED;
+	job_drop_fences(job);
+	if (!job->submission.caller_blocks)
+		atomic_fetch_sub(&job->session->device->uncollected, 1);
 	if (job->event_fd >= 0)
 		consume_event(job->event_fd);
 	if (job->session->options.flags & NEUTRON_SESSION_TIMINGS) {
@@ -177,7 +243,10 @@ static int64_t deadline_after(int timeout_ms)
 int neutron_job_wait(struct neutron_job *job, int timeout_ms, struct neutron_error *error)
 {
 	struct neutron_device *device = job->session->device;
+	int ret = neutron_job_check(job, error);
 
+	if (ret)
+		return ret;
 	if (job->state == JOB_NEW)
 		return failure(error, -EINVAL, "the job was not submitted");
 	if (job->state == JOB_IN_FLIGHT) {
@@ -192,16 +261,16 @@ int neutron_job_wait(struct neutron_job *job, int timeout_ms, struct neutron_err
 
 int neutron_job_run(struct neutron_job *job, struct neutron_error *error)
 {
-	int ret;
-
-	ret = neutron_job_submit(job, error);
-	return ret ?: neutron_job_wait(job, NEUTRON_WAIT_FOREVER, error);
+	return submit(job, true, error) ?: neutron_job_wait(job, NEUTRON_WAIT_FOREVER, error);
 }
 
 int neutron_job_get_fd(struct neutron_job *job, struct neutron_error *error)
 {
 	struct neutron_device *device = job->session->device;
+	int ret = neutron_job_check(job, error);
 
+	if (ret)
+		return ret;
 	if (job->event_fd >= 0)
 		return job->event_fd;
 	job->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

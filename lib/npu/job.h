@@ -45,6 +45,7 @@ static inline const char *direction_name(enum neutron_direction direction)
 	return direction == NEUTRON_INPUT ? "input" : "output";
 }
 
+/* Both also refuse a job that was inherited through fork(). */
 int job_check_idle(const struct neutron_job *job, struct neutron_error *error);
 int job_check_has_result(const struct neutron_job *job, struct neutron_error *error);
 
@@ -53,5 +54,6 @@ int job_tensor_data(const struct neutron_job *job, enum neutron_direction direct
 		    void **data, struct neutron_error *error);
 
 void job_unbind_all(struct neutron_job *job);
+void job_drop_fences(struct neutron_job *job);
 
 #endif

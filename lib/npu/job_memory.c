@@ -38,7 +38,7 @@ int job_tensor_data(const struct neutron_job *job, enum neutron_direction direct
 int neutron_job_get_memory(struct neutron_job *job, enum neutron_direction direction,
 			   uint32_t index, void **data, size_t *size, struct neutron_error *error)
 {
-	int ret = check_index(job, direction, index, error);
+	int ret = neutron_job_check(job, error) ?: check_index(job, direction, index, error);
 
 	ret = ret ?: job_tensor_data(job, direction, index, data, error);
 	if (ret)
@@ -69,15 +69,30 @@ static int check_shareable(const struct neutron_job *job, enum neutron_direction
 	return check_index(job, direction, index, error);
 }
 
+static const char *why_no_dma_bufs(const struct neutron_device *device)
+{
+	switch (device->info.interface) {
+	case NEUTRON_INTERFACE_SIM:
+		return "it has no kernel driver";
+	case NEUTRON_INTERFACE_VENDOR:
+		return "NXP's driver cannot share one tensor";
+	default:
+		return "it has no IOMMU";
+	}
+}
+
 int neutron_job_export(struct neutron_job *job, enum neutron_direction direction, uint32_t index,
 		       int *fd, struct neutron_error *error)
 {
 	struct neutron_device *device = job->session->device;
-	int ret;
+	int ret = neutron_job_check(job, error);
 
+	if (ret)
+		return ret;
 	if (!device->info.can_export)
-		return failure(error, -ENOTSUP, "%s cannot export a dma-buf; use a device node",
-			       device->name);
+		return failure(error, -ENOTSUP,
+			       "%s cannot export a dma-buf, because %s; copy the data",
+			       device->name, why_no_dma_bufs(device));
 	ret = check_shareable(job, direction, index, error);
 	ret = ret ?: check_unbound(job, direction, index, error);
 	if (ret)
@@ -124,13 +139,14 @@ int neutron_job_bind(struct neutron_job *job, enum neutron_direction direction, 
 		     int fd, uint64_t offset, struct neutron_error *error)
 {
 	struct neutron_device *device = job->session->device;
-	int ret;
+	int ret = neutron_job_check(job, error);
 
+	if (ret)
+		return ret;
 	if (!device->info.can_bind)
-		return failure(
-			error, -ENOTSUP,
-			"%s cannot bind a dma-buf, because it has no IOMMU; copy the data in",
-			device->name);
+		return failure(error, -ENOTSUP,
+			       "%s cannot bind a dma-buf, because %s; copy the data in",
+			       device->name, why_no_dma_bufs(device));
 	ret = check_shareable(job, direction, index, error);
 	ret = ret ?: job_check_idle(job, error);
 	ret = ret ?: unbind(job, direction, index, error);

@@ -9,10 +9,12 @@
 #include "format/description.h"
 #include "base/options.h"
 
+#define MAX_FILE_BYTES MIN(UINT64_C(1) << 32, SIZE_MAX / 2)
+
 struct neutron_model {
 	struct description description;
-	void *mapping;
-	size_t mapping_size;
+	void *copy; /* of the file */
+	size_t copy_size;
 };
 
 static int model_create(const struct neutron_model_options *options, struct neutron_model **model,
@@ -43,10 +45,34 @@ static int model_finish(struct neutron_model *model, int ret, struct neutron_mod
 	return ret;
 }
 
-static int map_descriptor(struct neutron_model *model, int fd, struct neutron_error *error)
+static int read_whole(int fd, uint8_t *bytes, size_t size, const struct stat *before,
+		      struct neutron_error *error)
+{
+	struct stat after;
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t length = read(fd, bytes + done, size - done);
+
+		if (length < 0 && errno != EINTR)
+			return failure(error, -errno, "%m");
+		if (!length)
+			break;
+		done += MAX(length, 0);
+	}
+	if (done < size || fstat(fd, &after) || after.st_size != before->st_size ||
+	    memcmp(&after.st_mtim, &before->st_mtim, sizeof(after.st_mtim)) != 0)
+		return failure(
+			error, -EBUSY,
+			"it changed while it was being read; try again, and replace models by renaming");
+	return 0;
+}
+
+/* A copy, because even a private mapping of the file would follow later changes to it. */
+static int copy_descriptor(struct neutron_model *model, int fd, struct neutron_error *error)
 {
 	struct stat status;
-	void *mapping;
+	void *copy;
 
 	if (fstat(fd, &status))
 		return failure(error, -errno, "%m");
@@ -54,20 +80,23 @@ static int map_descriptor(struct neutron_model *model, int fd, struct neutron_er
 		return failure(error, -EISDIR, "not a model: it is a directory");
 	if (!S_ISREG(status.st_mode))
 		return failure(error, -EINVAL, "not a regular file; save the model to one");
-	if ((uint64_t)status.st_size > SIZE_MAX / 2)
-		return failure(error, -E2BIG, "too large to map");
+	if ((uint64_t)status.st_size > MAX_FILE_BYTES)
+		return failure(error, -E2BIG, "larger than the limit of %llu bytes",
+			       (unsigned long long)MAX_FILE_BYTES);
 	if (!status.st_size)
 		return 0;
 
-	mapping = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (mapping == MAP_FAILED)
-		return failure(error, -errno, "cannot map it: %m");
-	model->mapping = mapping;
-	model->mapping_size = status.st_size;
-	return 0;
+	copy = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (copy == MAP_FAILED)
+		return failure(error, -ENOMEM, "no memory for its %lld bytes",
+			       (long long)status.st_size);
+	model->copy = copy;
+	model->copy_size = status.st_size;
+	return read_whole(fd, copy, model->copy_size, &status, error);
 }
 
-static int map_file(struct neutron_model *model, const char *path, struct neutron_error *error)
+static int copy_file(struct neutron_model *model, const char *path, struct neutron_error *error)
 {
 	/* A FIFO must not block us before we can refuse it. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -75,7 +104,7 @@ static int map_file(struct neutron_model *model, const char *path, struct neutro
 
 	if (fd < 0)
 		return failure(error, -errno, "%m");
-	ret = map_descriptor(model, fd, error);
+	ret = copy_descriptor(model, fd, error);
 	close(fd);
 	return ret;
 }
@@ -88,9 +117,9 @@ int neutron_model_open(const char *path, const struct neutron_model_options *opt
 
 	if (ret)
 		return ret;
-	ret = map_file(created, path, error);
+	ret = copy_file(created, path, error);
 	if (!ret) {
-		struct neutron_blob file = { created->mapping, created->mapping_size };
+		struct neutron_blob file = { created->copy, created->copy_size };
 
 		ret = describe_file(&created->description, file, error);
 	}
@@ -131,8 +160,8 @@ void neutron_model_free(struct neutron_model *model)
 	if (!model)
 		return;
 	description_release(&model->description);
-	if (model->mapping)
-		munmap(model->mapping, model->mapping_size);
+	if (model->copy)
+		munmap(model->copy, model->copy_size);
 	free(model);
 }
 

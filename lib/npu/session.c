@@ -2,12 +2,17 @@
 #include "npu/session.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/util.h"
+#include "format/microcode.h"
 #include "format/target.h"
 #include "base/options.h"
 
 #define KNOWN_FLAGS (NEUTRON_SESSION_SHAREABLE | NEUTRON_SESSION_TIMINGS)
+/* The first release allowed this much on sim, so such a timeout is shortened and not refused. */
+#define LONGEST_ACCEPTED_TIMEOUT_MS (3600 * 1000)
 
 static int plan(const struct neutron_graph *graph, const struct neutron_session_options *theirs,
 		struct neutron_session_options *options, struct buffer_layout *layout,
@@ -44,31 +49,41 @@ int neutron_session_memory(const struct neutron_graph *graph,
 	return ret;
 }
 
+/* The microcode itself decides, whatever the graph claims. */
+static bool is_for_virt(const struct neutron_graph *graph)
+{
+	return graph->microcode.size >= 2 * sizeof(uint32_t) &&
+	       load_u32(graph->microcode.data + sizeof(uint32_t)) == MICROCODE_VIRT_MARKER;
+}
+
 static int check_target(struct neutron_session *session, const struct neutron_graph *graph,
 			struct neutron_error *error)
 {
 	const struct neutron_device_info *device = &session->device->info;
-
-	if (!strcmp(graph->target, device->target))
-		return 0;
-
-	if (!strcmp(device->target, TARGET_VIRT)) {
-		session->dry_run = session->device->allows_dry_run;
-		if (session->dry_run)
-			return 0;
-		return failure(
-			error, -ENOEXEC,
-			"the model is for %s, but %s is a virtual NPU (target virt), which cannot compute NXP's microcode; compile the original model for virt, or ask for a dry run",
-			*graph->target ? graph->target : "silicon", device->name);
-	}
+	const char *target = is_for_virt(graph) ? TARGET_VIRT : graph->target;
+	bool runs_virt = !strcmp(device->target, TARGET_VIRT);
 
 	/* Bare blobs name no target, and only the firmware can judge them. */
-	if (!*graph->target)
+	if (!runs_virt && *target && strcmp(target, device->target) != 0)
+		return failure(
+			error, -ENOEXEC,
+			"the model is for %s, but the target of %s is %s; convert the original model for %s with NXP's converter",
+			target, device->name, device->target, device->target);
+	if (runs_virt ? !strcmp(target, TARGET_VIRT) : !device->is_virtual)
 		return 0;
+
+	session->dry_run = session->device->allows_dry_run;
+	if (session->dry_run)
+		return 0;
+	if (!runs_virt)
+		return failure(
+			error, -ENOEXEC,
+			"%s is a virtual NPU that only claims to be %s: it cannot compute NXP's microcode, so its outputs would be no results; ask for a dry run, or use a board",
+			device->name, device->target);
 	return failure(
 		error, -ENOEXEC,
-		"the model is for %s, but the target of %s is %s; convert the original model for %s with NXP's converter",
-		graph->target, device->name, device->target, device->target);
+		"the model is for %s, but %s is a virtual NPU (target virt), which cannot compute NXP's microcode; compile the original model for virt, or ask for a dry run",
+		*target ? target : "silicon", device->name);
 }
 
 static int check_limits(struct neutron_session *session, struct neutron_error *error)
@@ -78,6 +93,8 @@ static int check_limits(struct neutron_session *session, struct neutron_error *e
 
 	if (!*timeout_ms)
 		*timeout_ms = MIN(NEUTRON_DEFAULT_TIMEOUT_MS, device->max_timeout_ms);
+	if (*timeout_ms <= LONGEST_ACCEPTED_TIMEOUT_MS)
+		*timeout_ms = MIN(*timeout_ms, device->max_timeout_ms);
 	if (*timeout_ms > device->max_timeout_ms)
 		return failure(error, -EINVAL, "the timeout is %u ms, but %s allows %u at most",
 			       *timeout_ms, device->name, device->max_timeout_ms);
@@ -149,7 +166,7 @@ static int load(struct neutron_session *session, const struct neutron_graph *gra
 	struct buffer *buffer = &session->buffer;
 	int ret;
 
-	buffer->size = layout->size;
+	*buffer = (struct buffer){ .size = layout->size, .fd = -1 };
 	ret = device->backend->buffer_create(device, buffer, error);
 	if (ret)
 		return ret;
@@ -168,6 +185,36 @@ static int load(struct neutron_session *session, const struct neutron_graph *gra
 	return ret;
 }
 
+/*
+ * A child may still hold pointers to tensors. Give it a copy of them at the same addresses, as for
+ * ordinary memory, so that its writes cannot reach the parent's jobs.
+ */
+static void detach_buffer(void *owner)
+{
+	struct neutron_session *session = owner;
+	struct buffer *buffer = &session->buffer;
+	size_t sets = session->layout.sides[NEUTRON_INPUT].offset;
+	uint8_t *copy;
+
+	if (session->device->info.interface == NEUTRON_INTERFACE_SIM)
+		return;
+	if (buffer->fd >= 0)
+		close(buffer->fd);
+	buffer->fd = -1;
+
+	copy = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (copy != MAP_FAILED) {
+		memcpy(copy + sets, buffer->data + sets,
+		       (size_t)session->layout.set_stride * session->options.job_count);
+		if (mremap(copy, buffer->size, buffer->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+			   buffer->data) != MAP_FAILED)
+			return;
+		munmap(copy, buffer->size);
+	}
+	mprotect(buffer->data, buffer->size, PROT_READ);
+}
+
 int neutron_session_create(struct neutron_device *device, const struct neutron_graph *graph,
 			   const struct neutron_session_options *options,
 			   struct neutron_session **session, struct neutron_error *error)
@@ -180,7 +227,8 @@ int neutron_session_create(struct neutron_device *device, const struct neutron_g
 	if (!created)
 		return out_of_memory(error);
 	created->device = device;
-	ret = plan(graph, options, &created->options, &created->layout, error);
+	ret = device_check_owner(device, error);
+	ret = ret ?: plan(graph, options, &created->options, &created->layout, error);
 	ret = ret ?: check_target(created, graph, error);
 	ret = ret ?: check_limits(created, error);
 	ret = ret ?: load(created, graph, error);
@@ -190,6 +238,8 @@ int neutron_session_create(struct neutron_device *device, const struct neutron_g
 	}
 	atomic_init(&created->references, 1);
 	atomic_fetch_add(&device->references, 1);
+	created->hook = (struct process_hook){ .in_child = detach_buffer, .owner = created };
+	process_hook_add(&created->hook);
 	*session = created;
 	return 0;
 }
@@ -198,6 +248,7 @@ void neutron_session_free(struct neutron_session *session)
 {
 	if (!session || atomic_fetch_sub(&session->references, 1) > 1)
 		return;
+	process_hook_remove(&session->hook);
 	session->device->backend->buffer_destroy(session->device, &session->buffer);
 	neutron_device_close(session->device);
 	free(session);

@@ -4,7 +4,7 @@
 
 #include "npu/buffer_layout.h"
 
-/* Only the reference count and the taken sets change after creation. */
+/* Only the reference count and the taken sets change after creation, and the hook's links. */
 struct neutron_session {
 	atomic_uint references;
 	atomic_bool set_taken[NEUTRON_MAX_JOBS];
@@ -12,6 +12,7 @@ struct neutron_session {
 	struct neutron_device *device;
 	struct neutron_session_options options;
 	bool dry_run;
+	struct process_hook hook;
 	struct buffer buffer;
 	struct buffer_layout layout;
 	struct tensor_array array;

@@ -16,6 +16,12 @@ int submission_timed_out(struct submission *submission)
 		submission->timeout_ms);
 }
 
+int submission_finds_no_room(const struct neutron_device *device, struct neutron_error *error)
+{
+	return failure(error, -EAGAIN, "the queue of %s is full; wait for a job first",
+		       device->name);
+}
+
 static const char *firmware_category(uint32_t code)
 {
 	static const char *const categories[] = {

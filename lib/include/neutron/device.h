@@ -15,8 +15,12 @@ extern "C" {
 /**
  * DOC: Devices
  *
- * A device is an open accel node, or "sim": the virtual NPU inside this process. Threads may share
- * it. Its jobs run one at a time, in the order in which they were submitted.
+ * A device is one of three things: a node in /dev/accel, served by this project's driver;
+ * /dev/neutron0, served by NXP's driver; or "sim", a virtual NPU inside this process. Threads may
+ * share a device. Its jobs run one at a time, in the order in which they were submitted.
+ *
+ * A device belongs to the process that opened it. In a child of fork(), the device and its sessions
+ * and jobs can be freed, and every call on them that can fail returns -ECHILD.
  */
 struct neutron_device;
 
@@ -42,17 +46,31 @@ struct neutron_device_options {
 #define NEUTRON_DEVICE_DRY_RUN (1u << 0)
 
 /**
+ * enum neutron_interface - how the library reaches a device
+ * @NEUTRON_INTERFACE_SIM: the device is "sim"
+ * @NEUTRON_INTERFACE_ACCEL: through this project's driver
+ * @NEUTRON_INTERFACE_VENDOR: through NXP's driver, which cannot export, bind or isolate clients
+ */
+enum neutron_interface {
+	NEUTRON_INTERFACE_SIM,
+	NEUTRON_INTERFACE_ACCEL,
+	NEUTRON_INTERFACE_VENDOR,
+};
+
+/**
  * struct neutron_device_info - what a device is. Later releases may append fields
  * @name: the node's path, or "sim"
  * @target: the target whose graphs it runs, such as "imx95" or "virt"
  * @fd: the open node, which stays the library's; -1 for "sim"
- * @driver_major: version of the driver's interface; 0 for "sim"
+ * @driver_major: version of the driver's interface; 0 for "sim" and for NXP's driver
  * @driver_minor: likewise
  * @max_timeout_ms: the longest timeout that a job may have
  * @max_buffer_bytes: the most memory that a session may take
  * @isolated: an IOMMU keeps clients apart
  * @can_export: neutron_job_export() works
  * @can_bind: neutron_job_bind() works
+ * @is_virtual: it is a virtual NPU. One whose @target is not "virt" can only make dry runs
+ * @interface: how the library reaches it
  */
 struct neutron_device_info {
 	const char *name;
@@ -65,16 +83,47 @@ struct neutron_device_info {
 	bool isolated;
 	bool can_export;
 	bool can_bind;
+	bool is_virtual;
+	enum neutron_interface interface;
+};
+
+/**
+ * struct neutron_node_info - what can be known of a node without opening it
+ * @size: set by the caller to sizeof(struct neutron_node_info)
+ * @target: as in &struct neutron_device_info; "" if sysfs does not say
+ * @interface: which driver serves it
+ * @is_virtual: it is a virtual NPU
+ */
+struct neutron_node_info {
+	size_t size;
+	char target[32];
+	enum neutron_interface interface;
+	bool is_virtual;
 };
 
 /**
  * neutron_device_list() - find the Neutron nodes, without opening them
- * @paths: the result: a NULL-terminated array in numerical order, released with one free()
+ * @paths: the result: a NULL-terminated array, released with one free(). The nodes in /dev/accel
+ *         come first, in numerical order, and then those of NXP's driver
  * @error: optional
  *
  * Return: how many there are, which may be 0, or a negative errno.
  */
 int neutron_device_list(char ***paths, struct neutron_error *error);
+
+/**
+ * neutron_device_peek() - describe a node without opening it
+ * @path: the node
+ * @info: the result
+ * @error: optional
+ *
+ * Opening /dev/neutron0 powers the NPU up and boots its firmware, which a program that only lists
+ * devices should avoid.
+ *
+ * Return: 0; -ENOENT if there is no such node; or -ENOTTY if it is neither an accel node nor NXP's.
+ */
+int neutron_device_peek(const char *path, struct neutron_node_info *info,
+			struct neutron_error *error);
 
 /**
  * neutron_device_open() - open a device
@@ -85,7 +134,8 @@ int neutron_device_list(char ***paths, struct neutron_error *error);
  * @error: optional
  *
  * Return: 0; -ENOENT if there is no such node, or none at all; -EACCES without permission; -ENOTTY
- * for something that is not a Neutron node; or another negative errno.
+ * for something that is not a Neutron node; -ENOTSUP if NXP's driver is too old; or another
+ * negative errno.
  */
 int neutron_device_open(const char *name, const struct neutron_device_options *options,
 			struct neutron_device **device, struct neutron_error *error);
@@ -95,6 +145,16 @@ int neutron_device_open(const char *name, const struct neutron_device_options *o
  * @device: may be NULL
  */
 void neutron_device_close(struct neutron_device *device);
+
+/**
+ * neutron_device_check() - ask whether a device that was opened earlier can still be used
+ * @device: the device
+ * @error: optional
+ *
+ * Return: 0; -ENODEV if the device is gone; or -ECHILD if a parent process opened it. After either
+ * error, close the device and open it again.
+ */
+int neutron_device_check(struct neutron_device *device, struct neutron_error *error);
 
 /**
  * neutron_device_get_info() - describe a device

@@ -198,13 +198,32 @@ int neutron_job_export(struct neutron_job *job, enum neutron_direction direction
  * @offset: of the tensor in the dma-buf, a multiple of the page size
  * @error: optional
  *
- * It replaces an earlier binding, which is gone even if the call fails. The dma-buf's implicit
- * fences are not used: wait for its producer before submitting.
+ * It replaces an earlier binding, which is gone even if the call fails. To make a run wait for the
+ * dma-buf's producer, call neutron_job_add_fence() before it.
  *
  * Return: 0, -EINVAL, -EBUSY, or -ENOTSUP on a device that cannot bind.
  */
 int neutron_job_bind(struct neutron_job *job, enum neutron_direction direction, uint32_t index,
 		     int fd, uint64_t offset, struct neutron_error *error);
+
+#define NEUTRON_MAX_FENCES 16
+
+/**
+ * neutron_job_add_fence() - make the job's next run wait until a producer has written its input
+ * @job: the job
+ * @fd: a sync_file, or a dma-buf, which stands for the writes that are pending on it now. The
+ *      caller may close it afterwards
+ * @error: optional
+ *
+ * The fence applies to the next submission that succeeds, and to no later one. That submission
+ * returns at once, and the NPU reads the inputs only after all of the job's fences have signalled,
+ * with or without an error. Later jobs on the same device wait behind it. The session's timeout
+ * does not count this time.
+ *
+ * Return: 0; -EINVAL for any other kind of descriptor; -E2BIG if the job has %NEUTRON_MAX_FENCES
+ * already; or -EBUSY.
+ */
+int neutron_job_add_fence(struct neutron_job *job, int fd, struct neutron_error *error);
 
 /**
  * neutron_job_submit() - queue a job and return at once
@@ -237,9 +256,20 @@ int neutron_job_wait(struct neutron_job *job, int timeout_ms, struct neutron_err
  * @job: the job
  * @error: optional
  *
+ * If the device's queue is full, this call waits for room, so any number of threads may make it.
+ *
  * Return: as neutron_job_submit() and neutron_job_wait().
  */
 int neutron_job_run(struct neutron_job *job, struct neutron_error *error);
+
+/**
+ * neutron_job_check() - ask whether a job belongs to this process, without a system call
+ * @job: the job
+ * @error: optional
+ *
+ * Return: 0, or -ECHILD if the job was inherited through fork().
+ */
+int neutron_job_check(const struct neutron_job *job, struct neutron_error *error);
 
 /**
  * neutron_job_get_fd() - get a descriptor for poll() or epoll

@@ -190,16 +190,18 @@ struct neutron_model_options {
 };
 
 /**
- * neutron_model_open() - map and parse a .tflite, a .pte or a bare payload
- * @path: a regular file, which must not shrink while the model is open
+ * neutron_model_open() - read and parse a .tflite, a .pte or a bare payload
+ * @path: a regular file
  * @options: optional
  * @model: the result
  * @error: optional
  *
- * The weights are not read. A model without graphs opens too; see neutron_model_check_converted().
+ * The whole file is copied into memory, so it may be overwritten or removed afterwards. A model
+ * without graphs opens too; see neutron_model_check_converted().
  *
  * Return: 0; -EBADMSG for a damaged or foreign file; -E2BIG past a limit; -ENOTSUP for an unknown
- * version; -ENOTUNIQ if @options must name the payload variant; or the error of open().
+ * version; -ENOTUNIQ if @options must name the payload variant; -EBUSY if the file changed while
+ * it was being read; or the error of open().
  */
 int neutron_model_open(const char *path, const struct neutron_model_options *options,
 		       struct neutron_model **model, struct neutron_error *error);

@@ -29,7 +29,8 @@ struct neutron_session;
  * struct neutron_session_options - how to load a graph; zero means the default
  * @size: sizeof(struct neutron_session_options)
  * @job_count: how many jobs may exist at once: 1 by default, at most %NEUTRON_MAX_JOBS
- * @timeout_ms: how long the NPU may work on one job; %NEUTRON_DEFAULT_TIMEOUT_MS by default
+ * @timeout_ms: how long the NPU may work on one job; %NEUTRON_DEFAULT_TIMEOUT_MS by default. A
+ *              value above the device's limit is cut to that limit, and refused above one hour
  * @flags: %NEUTRON_SESSION_SHAREABLE, %NEUTRON_SESSION_TIMINGS
  * @reserved: 0
  */
@@ -62,8 +63,8 @@ int neutron_session_memory(const struct neutron_graph *graph,
  * @session: the result
  * @error: optional
  *
- * Return: 0; -ENOEXEC if the graph is for another target; -E2BIG if it is too large for the device;
- * -EINVAL for bad options; -ENOMEM.
+ * Return: 0; -ENOEXEC if the graph is for another target, or if it is for silicon and the device is
+ * virtual and allows no dry run; -E2BIG if it is too large for the device; -EINVAL for bad options; -ENOMEM.
  */
 int neutron_session_create(struct neutron_device *device, const struct neutron_graph *graph,
 			   const struct neutron_session_options *options,

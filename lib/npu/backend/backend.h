@@ -4,12 +4,18 @@
 
 #include <stdatomic.h>
 
-#include <neutron/device.h>
+#include <neutron/job.h>
 
+#include "base/error.h"
 #include "format/tensor_array.h"
+#include "npu/node.h"
+#include "npu/process.h"
+#include "npu/thread.h"
 
-#define DEADLINE_NOW 0
-#define DEADLINE_NEVER INT64_MAX
+/* The driver's limits, which the other back ends keep too. */
+#define DEVICE_MAX_QUEUED_JOBS 64
+#define DEVICE_MAX_RESULTS 1024
+#define DEVICE_MAX_TIMEOUT_MS (600 * 1000)
 
 struct region {
 	uint32_t offset;
@@ -19,7 +25,12 @@ struct region {
 struct buffer {
 	uint8_t *data;
 	size_t size;
-	uint32_t handle;
+	uint32_t handle; /* of a GEM object */
+
+	/* NXP's driver makes each buffer a file, and wants its device address in each job. */
+	int fd; /* otherwise -1 */
+	ino_t inode;
+	uint64_t address;
 };
 
 /* A job as a back end sees it. */
@@ -31,6 +42,15 @@ struct submission {
 	uint32_t timeout_ms;
 	struct region inputs;
 	struct region outputs;
+	/* The tensors that a job must write; each lies @set_offset after its region. */
+	const struct region *results;
+	uint32_t result_count;
+	uint32_t set_offset;
+
+	int fences[NEUTRON_MAX_FENCES]; /* sync_files */
+	uint32_t fence_count;
+	/* The submitting thread goes straight on to wait, with no deadline. */
+	bool caller_blocks;
 
 	/* Set by a wait that saw the end. */
 	int result;
@@ -47,9 +67,19 @@ struct submission {
 int submission_timed_out(struct submission *submission);
 /* @detail is optional. */
 int submission_refused(struct submission *submission, uint32_t firmware_code, const char *detail);
+int submission_finds_no_room(const struct neutron_device *device, struct neutron_error *error);
 
+/*
+ * On an inherited device only close(), buffer_destroy() and submission_fini() are called, and they
+ * may do nothing but free memory.
+ */
 struct backend {
 	void (*close)(struct neutron_device *device);
+	/* 0 or -ENODEV. Optional. */
+	int (*check)(struct neutron_device *device, struct neutron_error *error);
+	/* See struct process_hook. Both are optional. */
+	void (*in_child)(struct neutron_device *device);
+	void (*at_exit)(struct neutron_device *device);
 
 	/* A zeroed buffer of @buffer->size bytes. */
 	int (*buffer_create)(struct neutron_device *device, struct buffer *buffer,
@@ -85,13 +115,37 @@ struct neutron_device {
 	struct neutron_device_info info;
 	struct tensor_order order;
 	bool allows_dry_run;
+
+	struct process_hook hook;
+	bool inherited; /* this process is a child of the one that opened it */
+
+	pthread_mutex_t admission; /* blocking calls line up here when the queue is full */
+	atomic_uint uncollected; /* jobs from neutron_job_submit() whose result was not yet given */
+
 	const struct backend *backend;
+	struct queue *queue; /* if the back end uses the library's */
 	void *state; /* the back end's own */
 	char name[];
 };
 
-/* Each sets the device's back end, its state and its info but for the name. */
+static inline int device_check_owner(const struct neutron_device *device,
+				     struct neutron_error *error)
+{
+	if (!device->inherited)
+		return 0;
+	return failure(
+		error, -ECHILD,
+		"%s was opened before fork(), so it and all that is loaded on it belong to the parent; open the device and load the model again in this process",
+		device->name);
+}
+
+/*
+ * Each sets the device's back end, its state and the rest of its info. For a node, the info already
+ * has the descriptor, which the caller closes, and what sysfs says.
+ */
 int drm_backend_open(struct neutron_device *device, struct neutron_error *error);
+int vendor_backend_open(struct neutron_device *device, const struct node *node,
+			struct neutron_error *error);
 int sim_backend_open(struct neutron_device *device, struct neutron_error *error);
 
 #endif

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A device behind the kernel driver. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include <xf86drm.h>
 
@@ -15,8 +11,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "npu/backend/backend.h"
-
-#define ACCEL_MAJOR 261
 
 /* DRM_IOCTL_SYNCOBJ_EVENTFD of Linux 6.6, which older headers lack. */
 struct syncobj_eventfd {
@@ -42,19 +36,20 @@ static int call(const struct neutron_device *device, unsigned long request, void
 static int explain(const struct neutron_device *device, int code, const char *action,
 		   struct neutron_error *error)
 {
-	if (code == -ENODEV)
-		return failure(
-			error, code,
-			"%s is gone: it was unplugged or its driver was unbound; open a device again",
-			device->name);
-	errno = -code;
-	return failure(error, code, "%s: cannot %s: %m", device->name, action);
+	return node_explain(device->name, code, action, error);
 }
 
 static void drm_close(struct neutron_device *device)
 {
-	close(device->info.fd);
 	free(device->state);
+}
+
+static int drm_check(struct neutron_device *device, struct neutron_error *error)
+{
+	struct drm_neutron_query query = { .type = DRM_NEUTRON_QUERY_DEVICE };
+	int ret = call(device, DRM_IOCTL_NEUTRON_QUERY, &query);
+
+	return ret ? explain(device, ret, "query the device", error) : 0;
 }
 
 static int drm_buffer_create(struct neutron_device *device, struct buffer *buffer,
@@ -84,7 +79,8 @@ static int drm_buffer_create(struct neutron_device *device, struct buffer *buffe
 static void drm_buffer_destroy(struct neutron_device *device, const struct buffer *buffer)
 {
 	munmap(buffer->data, buffer->size);
-	drmCloseBufferHandle(device->info.fd, buffer->handle);
+	if (!device->inherited)
+		drmCloseBufferHandle(device->info.fd, buffer->handle);
 }
 
 static int drm_buffer_sync(struct neutron_device *device, const struct buffer *buffer, size_t size,
@@ -166,7 +162,8 @@ static void drm_submission_fini(struct neutron_device *device, struct submission
 {
 	struct drm_job *job = submission->state;
 
-	drmSyncobjDestroy(device->info.fd, job->syncobj);
+	if (!device->inherited)
+		drmSyncobjDestroy(device->info.fd, job->syncobj);
 	free(job);
 }
 
@@ -181,8 +178,7 @@ static int explain_submit(const struct neutron_device *device, int code,
 	};
 
 	if (code == -EBUSY)
-		return failure(error, -EAGAIN, "the queue of %s is full; wait for a job first",
-			       device->name);
+		return submission_finds_no_room(device, error);
 	if ((code != -ENOPKG && code != -ENOEXEC) || call(device, DRM_IOCTL_NEUTRON_QUERY, &query))
 		return explain(device, code, "submit a job", error);
 	return failure(
@@ -202,9 +198,8 @@ static int drm_submit(struct neutron_device *device, struct submission *submissi
 		      struct neutron_error *error)
 {
 	struct drm_job *job = submission->state;
-	struct drm_neutron_fence fence = {
-		.op = DRM_NEUTRON_FENCE_SIGNAL_SYNCOBJ,
-		.handle = job->syncobj,
+	struct drm_neutron_fence fences[1 + NEUTRON_MAX_FENCES] = {
+		{ .op = DRM_NEUTRON_FENCE_SIGNAL_SYNCOBJ, .handle = job->syncobj },
 	};
 	struct drm_neutron_range ranges[2];
 	struct drm_neutron_submit submit = {
@@ -217,10 +212,15 @@ static int drm_submit(struct neutron_device *device, struct submission *submissi
 		.flags = DRM_NEUTRON_SUBMIT_KEEP_RESULT | DRM_NEUTRON_SUBMIT_NO_IMPLICIT_SYNC,
 		.timeout_ms = submission->timeout_ms,
 		.ranges = { sizeof(ranges[0]), 0, (uintptr_t)ranges },
-		.fences = { sizeof(fence), 1, (uintptr_t)&fence },
+		.fences = { sizeof(fences[0]), 1 + submission->fence_count, (uintptr_t)fences },
 	};
 	int ret;
 
+	for (uint32_t i = 0; i < submission->fence_count; i++)
+		fences[1 + i] = (struct drm_neutron_fence){
+			.op = DRM_NEUTRON_FENCE_WAIT_SYNC_FILE,
+			.handle = submission->fences[i],
+		};
 	add_range(ranges, &submit.ranges.count, submission->inputs, DRM_NEUTRON_RANGE_INPUT);
 	add_range(ranges, &submit.ranges.count, submission->outputs, DRM_NEUTRON_RANGE_OUTPUT);
 	ret = call(device, DRM_IOCTL_NEUTRON_SUBMIT, &submit);
@@ -298,6 +298,7 @@ static bool drm_wait(struct neutron_device *device, struct submission *submissio
 
 static const struct backend drm_backend = {
 	.close = drm_close,
+	.check = drm_check,
 	.buffer_create = drm_buffer_create,
 	.buffer_destroy = drm_buffer_destroy,
 	.buffer_sync = drm_buffer_sync,
@@ -311,51 +312,20 @@ static const struct backend drm_backend = {
 	.wait = drm_wait,
 };
 
-static int explain_open(const char *path, int code, struct neutron_error *error)
-{
-	if (code == -ENOENT)
-		return failure(error, code,
-			       "no such device: %s; name a node in /dev/accel, or \"sim\"", path);
-	if (code == -EACCES || code == -EPERM)
-		return failure(
-			error, -EACCES,
-			"no permission to open %s; join the group that owns the node, and log in again",
-			path);
-	errno = -code;
-	return failure(error, code, "cannot open %s: %m", path);
-}
-
-/* Look before opening, because opening some other device can have side effects. */
-static int open_node(const char *path, struct neutron_error *error)
-{
-	struct stat status;
-	int fd;
-
-	if (stat(path, &status))
-		return explain_open(path, -errno, error);
-	if (!S_ISCHR(status.st_mode) || major(status.st_rdev) != ACCEL_MAJOR)
-		return failure(
-			error, -ENOTTY,
-			"%s is not a Neutron device: it is no accel node; name one in /dev/accel, or \"sim\"",
-			path);
-	fd = open(path, O_RDWR | O_CLOEXEC);
-	return fd < 0 ? explain_open(path, -errno, error) : fd;
-}
-
 static int check_driver(struct neutron_device *device, struct neutron_error *error)
 {
-	char name[32] = "";
-	struct drm_version version = { .name = name, .name_len = sizeof(name) - 1 };
-	int ret = call(device, DRM_IOCTL_VERSION, &version);
+	drmVersionPtr version = drmGetVersion(device->info.fd);
+	int ret = 0;
 
-	if (ret)
-		return explain(device, ret, "ask for its driver", error);
-	if (strcmp(name, "neutron") != 0)
-		return failure(error, -ENOTTY, "%s is not a Neutron device: its driver is %s",
-			       device->name, name);
-	device->info.driver_major = version.version_major;
-	device->info.driver_minor = version.version_minor;
-	return 0;
+	if (!version)
+		return explain(device, -errno, "ask for its driver", error);
+	if (strcmp(version->name, "neutron") != 0)
+		ret = failure(error, -ENOTTY, "%s is not a Neutron device: its driver is %s",
+			      device->name, version->name);
+	device->info.driver_major = version->version_major;
+	device->info.driver_minor = version->version_minor;
+	drmFreeVersion(version);
+	return ret;
 }
 
 static int query_device(struct neutron_device *device, struct neutron_error *error)
@@ -388,14 +358,6 @@ static int query_device(struct neutron_device *device, struct neutron_error *err
 
 int drm_backend_open(struct neutron_device *device, struct neutron_error *error)
 {
-	int ret = open_node(device->name, error);
-
-	if (ret < 0)
-		return ret;
 	device->backend = &drm_backend;
-	device->info.fd = ret;
-	ret = check_driver(device, error) ?: query_device(device, error);
-	if (ret)
-		drm_close(device);
-	return ret;
+	return check_driver(device, error) ?: query_device(device, error);
 }

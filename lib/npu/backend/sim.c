@@ -1,55 +1,27 @@
 // SPDX-License-Identifier: MIT
-/* The device "sim": one thread runs the queue through the interpreter, and another times it. */
-#include <pthread.h>
-#include <signal.h>
+/* The device "sim": the interpreter behind the library's queue, and a thread that times it. */
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
 #include "format/limits.h"
 #include "format/target.h"
-#include "npu/backend/backend.h"
+#include "npu/backend/queue.h"
 #include "sim/sim.h"
-
-#define MAX_TIMEOUT_MS (3600 * 1000)
-
-struct queued_job {
-	struct submission *submission;
-	struct queued_job *next;
-	int64_t submit_ns;
-	int event_fd;
-	bool ended;
-};
 
 struct sim_device {
 	const struct neutron_device *device;
 	struct sim *interpreter;
-	pthread_t threads[2];
-	unsigned int thread_count;
+	pthread_t watchdog;
 	atomic_bool cancel;
 
-	/* It guards the rest, and the jobs' own state. */
+	/* It guards the rest. */
 	pthread_mutex_t lock;
-	pthread_cond_t job_queued;
-	pthread_cond_t job_ended;
-	pthread_cond_t deadline_moved;
-	struct queued_job *queue;
-	struct queued_job **queue_end;
-	int64_t deadline_ns;
+	pthread_cond_t wake_early;
+	int64_t deadline_ns; /* of the running job */
+	int64_t wake_ns; /* when the watchdog looks next */
 	bool closing;
 };
-
-static void wait_until(struct sim_device *sim, pthread_cond_t *condition, int64_t deadline_ns)
-{
-	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_SECOND),
-				     (long)(deadline_ns % NS_PER_SECOND) };
-
-	if (deadline_ns == DEADLINE_NEVER)
-		pthread_cond_wait(condition, &sim->lock);
-	else
-		pthread_cond_timedwait(condition, &sim->lock, &deadline);
-}
 
 static int interpret(struct sim_device *sim, struct submission *submission)
 {
@@ -70,82 +42,73 @@ static int interpret(struct sim_device *sim, struct submission *submission)
 	return status == SIM_OK ? 0 : submission_refused(submission, status, detail.message);
 }
 
-/* Called with the lock held, which it drops while the job runs. */
-static void run_first(struct sim_device *sim)
+static void set_deadline(struct sim_device *sim, int64_t deadline_ns)
 {
-	struct queued_job *job = sim->queue;
-	struct submission *submission = job->submission;
-	int64_t start_ns = monotonic_ns();
-
-	sim->queue = job->next;
-	if (!sim->queue)
-		sim->queue_end = &sim->queue;
+	pthread_mutex_lock(&sim->lock);
 	atomic_store(&sim->cancel, false);
-	sim->deadline_ns = start_ns + submission->timeout_ms * NS_PER_MS;
-	pthread_cond_signal(&sim->deadline_moved);
-	pthread_mutex_unlock(&sim->lock);
-
-	submission->result = interpret(sim, submission);
-	submission->queue_ns = start_ns - job->submit_ns;
-	submission->device_ns = monotonic_ns() - start_ns;
-
-	pthread_mutex_lock(&sim->lock);
-	sim->deadline_ns = DEADLINE_NEVER;
-	job->ended = true;
-	if (job->event_fd >= 0)
-		eventfd_write(job->event_fd, 1);
-	pthread_cond_broadcast(&sim->job_ended);
-}
-
-static void *run_queue(void *argument)
-{
-	struct sim_device *sim = argument;
-
-	pthread_mutex_lock(&sim->lock);
-	while (!sim->closing) {
-		if (sim->queue)
-			run_first(sim);
-		else
-			pthread_cond_wait(&sim->job_queued, &sim->lock);
+	sim->deadline_ns = deadline_ns;
+	if (deadline_ns < sim->wake_ns) {
+		sim->wake_ns = deadline_ns;
+		pthread_cond_signal(&sim->wake_early);
 	}
 	pthread_mutex_unlock(&sim->lock);
-	return NULL;
 }
 
+static int run_job(struct neutron_device *device, struct submission *submission)
+{
+	struct sim_device *sim = device->state;
+	int64_t start_ns = monotonic_ns();
+	int ret;
+
+	set_deadline(sim, start_ns + submission->timeout_ms * NS_PER_MS);
+	ret = interpret(sim, submission);
+	set_deadline(sim, DEADLINE_NEVER);
+	submission->device_ns = monotonic_ns() - start_ns;
+	return ret;
+}
+
+/* It sleeps through to an old job's deadline, so that a stream of jobs need not wake it. */
 static void *watch_deadline(void *argument)
 {
 	struct sim_device *sim = argument;
 
 	pthread_mutex_lock(&sim->lock);
 	while (!sim->closing) {
-		if (monotonic_ns() >= sim->deadline_ns) {
+		int64_t now_ns = monotonic_ns();
+
+		if (now_ns >= sim->deadline_ns) {
 			atomic_store(&sim->cancel, true);
 			sim->deadline_ns = DEADLINE_NEVER;
 		}
-		wait_until(sim, &sim->deadline_moved, sim->deadline_ns);
+		if (now_ns >= sim->wake_ns)
+			sim->wake_ns = sim->deadline_ns;
+		condition_wait(&sim->wake_early, &sim->lock, sim->wake_ns);
 	}
 	pthread_mutex_unlock(&sim->lock);
 	return NULL;
 }
 
-/* No job is left, because each holds a reference to the device. */
+static void stop_watchdog(struct sim_device *sim)
+{
+	pthread_mutex_lock(&sim->lock);
+	sim->closing = true;
+	pthread_cond_signal(&sim->wake_early);
+	pthread_mutex_unlock(&sim->lock);
+	pthread_join(sim->watchdog, NULL);
+	pthread_cond_destroy(&sim->wake_early);
+	pthread_mutex_destroy(&sim->lock);
+}
+
 static void sim_close(struct neutron_device *device)
 {
 	struct sim_device *sim = device->state;
 
-	pthread_mutex_lock(&sim->lock);
-	sim->closing = true;
-	pthread_cond_signal(&sim->job_queued);
-	pthread_cond_signal(&sim->deadline_moved);
-	pthread_mutex_unlock(&sim->lock);
-	for (unsigned int i = 0; i < sim->thread_count; i++)
-		pthread_join(sim->threads[i], NULL);
-
-	pthread_cond_destroy(&sim->job_queued);
-	pthread_cond_destroy(&sim->job_ended);
-	pthread_cond_destroy(&sim->deadline_moved);
-	pthread_mutex_destroy(&sim->lock);
-	sim_destroy(sim->interpreter);
+	if (!device->inherited)
+		stop_watchdog(sim);
+	/* A fork may have caught the interpreter halfway through replacing its memory. */
+	if (!device->inherited || queue_was_empty(device))
+		sim_destroy(sim->interpreter);
+	queue_destroy(device);
 	free(sim);
 }
 
@@ -165,133 +128,47 @@ static void sim_buffer_destroy(struct neutron_device *device, const struct buffe
 	munmap(buffer->data, buffer->size);
 }
 
-static int sim_submission_init(struct neutron_device *device, struct submission *submission,
-			       struct neutron_error *error)
-{
-	submission->state = malloc(sizeof(struct queued_job));
-	return submission->state ? 0 : out_of_memory(error);
-}
-
-static void sim_submission_fini(struct neutron_device *device, struct submission *submission)
-{
-	free(submission->state);
-}
-
-static int sim_submit(struct neutron_device *device, struct submission *submission,
-		      struct neutron_error *error)
-{
-	struct queued_job *job = submission->state;
-	struct sim_device *sim = device->state;
-
-	*job = (struct queued_job){
-		.submission = submission,
-		.submit_ns = monotonic_ns(),
-		.event_fd = -1,
-	};
-	pthread_mutex_lock(&sim->lock);
-	*sim->queue_end = job;
-	sim->queue_end = &job->next;
-	pthread_mutex_unlock(&sim->lock);
-	pthread_cond_signal(&sim->job_queued);
-	return 0;
-}
-
-static void sim_notify(struct neutron_device *device, struct submission *submission, int event_fd)
-{
-	struct queued_job *job = submission->state;
-	struct sim_device *sim = device->state;
-
-	pthread_mutex_lock(&sim->lock);
-	job->event_fd = event_fd;
-	if (job->ended)
-		eventfd_write(event_fd, 1);
-	pthread_mutex_unlock(&sim->lock);
-}
-
-static bool sim_wait(struct neutron_device *device, struct submission *submission,
-		     int64_t deadline_ns)
-{
-	const struct queued_job *job = submission->state;
-	struct sim_device *sim = device->state;
-	bool ended;
-
-	pthread_mutex_lock(&sim->lock);
-	while (!job->ended && monotonic_ns() < deadline_ns)
-		wait_until(sim, &sim->job_ended, deadline_ns);
-	ended = job->ended;
-	pthread_mutex_unlock(&sim->lock);
-	return ended;
-}
-
 static const struct backend sim_backend = {
 	.close = sim_close,
 	.buffer_create = sim_buffer_create,
 	.buffer_destroy = sim_buffer_destroy,
-	.submission_init = sim_submission_init,
-	.submission_fini = sim_submission_fini,
-	.submit = sim_submit,
-	.notify = sim_notify,
-	.wait = sim_wait,
+	QUEUE_OPERATIONS,
 };
-
-static void init_queue(struct sim_device *sim)
-{
-	pthread_condattr_t monotonic;
-
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&sim->job_queued, &monotonic);
-	pthread_cond_init(&sim->job_ended, &monotonic);
-	pthread_cond_init(&sim->deadline_moved, &monotonic);
-	pthread_condattr_destroy(&monotonic);
-	pthread_mutex_init(&sim->lock, NULL);
-	sim->queue_end = &sim->queue;
-	sim->deadline_ns = DEADLINE_NEVER;
-}
-
-/* With every signal blocked, so that the application's handlers stay on its own threads. */
-static int start_thread(struct sim_device *sim, void *(*function)(void *),
-			struct neutron_error *error)
-{
-	sigset_t all, previous;
-	int ret;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	ret = pthread_create(&sim->threads[sim->thread_count], NULL, function, sim);
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	if (ret) {
-		errno = ret;
-		return failure(error, -ret, "cannot start a thread for the device sim: %m");
-	}
-	sim->thread_count++;
-	return 0;
-}
 
 int sim_backend_open(struct neutron_device *device, struct neutron_error *error)
 {
-	struct sim_device *sim = calloc(1, sizeof(*sim));
+	struct sim_device *sim = malloc(sizeof(*sim));
 	int ret;
 
 	if (!sim)
 		return out_of_memory(error);
-	sim->device = device;
-	sim->interpreter = sim_create();
-	if (!sim->interpreter) {
+	*sim = (struct sim_device){
+		.device = device,
+		.interpreter = sim_create(),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.deadline_ns = DEADLINE_NEVER,
+		.wake_ns = DEADLINE_NEVER,
+	};
+	condition_init(&sim->wake_early);
+	ret = sim->interpreter ? thread_start(&sim->watchdog, watch_deadline, sim, error) :
+				 out_of_memory(error);
+	if (ret) {
+		sim_destroy(sim->interpreter);
 		free(sim);
-		return out_of_memory(error);
+		return ret;
 	}
-	init_queue(sim);
 
 	device->backend = &sim_backend;
 	device->state = sim;
 	device->info = (struct neutron_device_info){
 		.target = TARGET_VIRT,
 		.fd = -1,
-		.max_timeout_ms = MAX_TIMEOUT_MS,
+		.max_timeout_ms = DEVICE_MAX_TIMEOUT_MS,
 		.max_buffer_bytes = LIMIT_JOB_BUFFER_BYTES,
+		.is_virtual = true,
+		.interface = NEUTRON_INTERFACE_SIM,
 	};
-	ret = start_thread(sim, run_queue, error) ?: start_thread(sim, watch_deadline, error);
+	ret = queue_create(device, run_job, error);
 	if (ret)
 		sim_close(device);
 	return ret;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "board.h"
 
+#include <dirent.h>
+
 struct npu npu;
 
 int board_plug(void **state)
 {
+	*state = npu.paths.node;
 	return npu_create(&npu, NULL, NULL);
 }
 
@@ -17,4 +20,16 @@ void board_replace(struct firmware_board board)
 {
 	assert_int_equal(npu_destroy(&npu), 0);
 	assert_int_equal(npu_create(&npu, &board, NULL), 0);
+}
+
+int count_descriptors(void)
+{
+	DIR *directory = opendir("/proc/self/fd");
+	int count = 0;
+
+	assert_non_null(directory);
+	while (readdir(directory))
+		count++;
+	closedir(directory);
+	return count;
 }

@@ -8,12 +8,17 @@
 /* The NPU of the running test. */
 extern struct npu npu;
 
-/* A cmocka fixture: a healthy NPU, which must have seen no protocol violation in the end. */
+/*
+ * A cmocka fixture: a healthy NPU, which must have seen no protocol violation in the end. The test's
+ * state is the path of its node.
+ */
 int board_plug(void **state);
 int board_unplug(void **state);
 #define BOARD_TEST(test) cmocka_unit_test_setup_teardown(test, board_plug, board_unplug)
 
 /* Swap the NPU for another kind. */
 void board_replace(struct firmware_board board);
+
+int count_descriptors(void);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* What a healthy kernel rarely answers: each ioctl fails in turn, or its real reply is altered. */
-#include <dirent.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -49,18 +48,6 @@ static void alter_next(unsigned long request, int (*alter)(void *reply))
 	sabotage.alter = alter;
 }
 
-static int count_descriptors(void)
-{
-	DIR *directory = opendir("/proc/self/fd");
-	int count = 0;
-
-	assert_non_null(directory);
-	while (readdir(directory))
-		count++;
-	closedir(directory);
-	return count;
-}
-
 static void assert_holds_no_buffer(const struct neutron_device *device)
 {
 	char path[64], text[1024];
@@ -92,9 +79,9 @@ static int open_and_run(void)
 static void each_failed_ioctl_is_named_and_nothing_is_kept(void **state)
 {
 	static const char *const actions[] = {
-		"ask for its driver", "query the device", "create a job buffer",
-		"sync a job buffer",  "create a syncobj", "submit a job",
-		"wait for a job",
+		"ask for its driver",  "ask for its driver", "query the device",
+		"create a job buffer", "sync a job buffer",  "create a syncobj",
+		"submit a job",	       "wait for a job",
 	};
 	int descriptors = count_descriptors();
 
@@ -111,7 +98,7 @@ static void each_failed_ioctl_is_named_and_nothing_is_kept(void **state)
 
 static void a_lack_of_memory_has_its_remedy(void **state)
 {
-	sabotage.countdown = 3;
+	sabotage.countdown = 4;
 	sabotage.code = ENOSPC;
 	assert_refused(open_and_run(), -ENOMEM, &error, "use fewer jobs");
 	sabotage.code = 0;
@@ -119,7 +106,13 @@ static void a_lack_of_memory_has_its_remedy(void **state)
 
 static int name_another_driver(void *reply)
 {
-	memcpy(((struct drm_version *)reply)->name, "rocket", sizeof("rocket"));
+	struct drm_version *version = reply;
+
+	/* The first call only asks for the lengths. */
+	if (version->name)
+		memcpy(version->name, "rocket", sizeof("rocket"));
+	else
+		alter_next(DRM_IOCTL_VERSION, name_another_driver);
 	return 0;
 }
 

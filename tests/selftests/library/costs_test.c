@@ -79,8 +79,9 @@ static struct sim_fixture warm_rig(const char *device)
 }
 
 /* It stops before and after @runs inferences. Its exit status is the number of allocations. */
-static void be_traced(struct neutron_job *job, int runs)
+static void be_traced(int runs)
 {
+	struct neutron_job *job = warm_rig(npu.paths.node).job;
 	unsigned long before = allocations;
 	pid_t self = getpid();
 	int ret = (int)ptrace(PTRACE_TRACEME, 0, NULL, NULL);
@@ -93,13 +94,13 @@ static void be_traced(struct neutron_job *job, int runs)
 }
 
 /* In a child, because the firmware's thread in this process makes calls and allocates too. */
-static int count_system_calls(struct neutron_job *job, int runs, int *allocated)
+static int count_system_calls(int runs, int *allocated)
 {
 	int status, stops = 0;
 	pid_t child = fork();
 
 	if (!child)
-		be_traced(job, runs);
+		be_traced(runs);
 	assert_int_equal(waitpid(child, &status, 0), child);
 	do {
 		assert_int_equal(ptrace(PTRACE_SYSCALL, child, NULL, NULL), 0);
@@ -116,14 +117,12 @@ static int count_system_calls(struct neutron_job *job, int runs, int *allocated)
 
 static void an_inference_is_two_system_calls_and_no_allocation(void **state)
 {
-	struct sim_fixture rig = warm_rig(npu.paths.node);
 	int allocated;
 
-	assert_int_equal(count_system_calls(rig.job, 0, &allocated), 0);
-	assert_int_equal(count_system_calls(rig.job, RUNS, &allocated), 2 * RUNS);
+	assert_int_equal(count_system_calls(0, &allocated), 0);
+	assert_int_equal(count_system_calls(RUNS, &allocated), 2 * RUNS);
 	assert_int_equal(allocated, 0);
-	assert_int_equal(npu_counters(&npu).jobs_done, RUNS + 1);
-	sim_fixture_destroy(&rig);
+	assert_int_equal(npu_counters(&npu).jobs_done, RUNS + 2);
 }
 
 static void only_the_inputs_and_outputs_are_synced(void **state)
