@@ -18,7 +18,6 @@ struct context {
 	struct context *next;
 	pthread_mutex_t lock; /* ONNX Runtime may run one node from several threads */
 	struct neutron_job *job;
-	bool started;
 	size_t profile_bytes; /* 0 unless the profile is to be copied out */
 	uint32_t input_count;
 	uint32_t output_count;

@@ -66,6 +66,8 @@ static int category_of(int code)
 	case EBADMSG:
 	case ENOEXEC:
 		return ERROR_CATEGORY_DRIVER_UCODE;
+	case ECHILD:
+		return ERROR_CATEGORY_DRIVER_BAD_HANDLE;
 	case EINVAL:
 	case EBUSY:
 		return ERROR_CATEGORY_DRIVER_INVALID;

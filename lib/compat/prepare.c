@@ -13,14 +13,52 @@ static unsigned long device_users;
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts;
 
+static void lock_all(void)
+{
+	pthread_mutex_lock(&device_lock);
+	pthread_mutex_lock(&contexts_lock);
+}
+
+static void unlock_all(void)
+{
+	pthread_mutex_unlock(&contexts_lock);
+	pthread_mutex_unlock(&device_lock);
+}
+
+/* A thread that held a model's lock does not exist in the child. */
+static void unlock_in_child(void)
+{
+	for (struct context *context = contexts; context; context = context->next)
+		pthread_mutex_init(&context->lock, NULL);
+	unlock_all();
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+	pthread_atfork(lock_all, unlock_all, unlock_in_child);
+}
+
+static void close_device(void)
+{
+	neutron_device_close(device);
+	device = NULL;
+}
+
+/* Called with device_lock held. A device that is gone, or is the parent's, is replaced. */
+static int open_device(struct neutron_error *error)
+{
+	if (device && neutron_device_check(device, NULL))
+		close_device();
+	return device ? 0 : neutron_device_open(NULL, NULL, &device, error);
+}
+
 NeutronError neutronInit(void)
 {
 	struct neutron_error error;
-	int ret = 0;
+	int ret;
 
 	pthread_mutex_lock(&device_lock);
-	if (!device)
-		ret = neutron_device_open(NULL, NULL, &device, &error);
+	ret = open_device(&error);
 	if (!ret)
 		device_users++;
 	pthread_mutex_unlock(&device_lock);
@@ -30,10 +68,8 @@ NeutronError neutronInit(void)
 NeutronError neutronDeinit(void)
 {
 	pthread_mutex_lock(&device_lock);
-	if (device_users && !--device_users) {
-		neutron_device_close(device);
-		device = NULL;
-	}
+	if (device_users && !--device_users)
+		close_device();
 	pthread_mutex_unlock(&device_lock);
 	return ENONE;
 }
@@ -51,18 +87,17 @@ static int create_job(const struct neutron_graph *graph, uint32_t timeout_second
 		      struct neutron_job **job, struct neutron_error *error)
 {
 	struct neutron_session_options options = { .size = sizeof(options) };
-	struct neutron_device *target = device;
 	struct neutron_session *session = NULL;
-	int ret = target ? 0 : neutron_device_open(NULL, NULL, &target, error);
+	int ret = open_device(error);
 
 	if (ret)
 		return ret;
-	options.timeout_ms = timeout_ms(target, timeout_seconds);
-	ret = neutron_session_create(target, graph, &options, &session, error);
+	options.timeout_ms = timeout_ms(device, timeout_seconds);
+	ret = neutron_session_create(device, graph, &options, &session, error);
 	ret = ret ?: neutron_job_create(session, job, error);
 	neutron_session_free(session);
-	if (target != device)
-		neutron_device_close(target);
+	if (!device_users)
+		close_device();
 	return ret;
 }
 

@@ -27,7 +27,8 @@ static NeutronError check_outputs(const struct context *context, const NeutronDa
 	return invalid("an output pointer is NULL");
 }
 
-static NeutronError start(struct context *context, const NeutronDataConfig *data)
+static NeutronError start_with(struct context *context, const NeutronDataConfig *data,
+			       int (*submit)(struct neutron_job *, struct neutron_error *))
 {
 	struct neutron_error error;
 	int ret = 0;
@@ -38,9 +39,13 @@ static NeutronError start(struct context *context, const NeutronDataConfig *data
 	for (uint32_t i = 0; !ret && i < context->input_count; i++)
 		ret = neutron_job_set_input(context->job, i, data->inputs[i],
 					    context->places[i].size, NULL, &error);
-	ret = ret ?: neutron_job_submit(context->job, &error);
-	context->started |= !ret;
+	ret = ret ?: submit(context->job, &error);
 	return compat_result(ret, context->job, &error);
+}
+
+static NeutronError start(struct context *context, const NeutronDataConfig *data)
+{
+	return start_with(context, data, neutron_job_submit);
 }
 
 static int copy_profile(const struct context *context, void *destination,
@@ -79,7 +84,7 @@ static NeutronError run(struct context *context, const NeutronDataConfig *data)
 {
 	NeutronError result = check_outputs(context, data);
 
-	result = result ?: start(context, data);
+	result = result ?: start_with(context, data, neutron_job_run);
 	return result ?: finish(context, data);
 }
 
@@ -126,7 +131,10 @@ NeutronError neutronIsReady(NeutronModelHandle hdl, bool *isReady)
 		return invalid("neutronIsReady needs a place for its answer");
 
 	pthread_mutex_lock(&context->lock);
-	ret = context->started ? neutron_job_wait(context->job, 0, &error) : 0;
+	ret = neutron_job_wait(context->job, 0, &error);
+	/* A model that was never started has nothing to wait for. */
+	if (ret == -EINVAL)
+		ret = 0;
 	*isReady = ret != -EINPROGRESS;
 	result = *isReady ? compat_result(ret, context->job, &error) : ENONE;
 	pthread_mutex_unlock(&context->lock);
@@ -136,9 +144,14 @@ NeutronError neutronIsReady(NeutronModelHandle hdl, bool *isReady)
 NeutronError neutronDataSetup(NeutronModelHandle hdl, NeutronDataConfig *dcfg)
 {
 	const struct context *context = context_find(hdl);
+	struct neutron_error error;
+	int ret;
 
 	if (!context)
 		return compat_bad_handle();
+	ret = neutron_job_check(context->job, &error);
+	if (ret)
+		return compat_result(ret, NULL, &error);
 	if (!dcfg || !dcfg->inputs || !dcfg->outputs)
 		return invalid("neutronDataSetup needs both arrays");
 	for (uint32_t i = 0; i < context->input_count; i++)

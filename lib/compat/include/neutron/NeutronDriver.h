@@ -112,6 +112,20 @@ NeutronError neutronAbort(void);
 
 #ifdef __cplusplus
 }
+
+/* NXP's delegate of lf-6.6.52 passes signed sizes. A caller may include this file as extern "C". */
+extern "C++" {
+/* A template, so that null pointers still choose the C function. */
+template <typename = void>
+inline NeutronError neutronCustomPrepare(int32_t *inputSize, int32_t numInputs, int32_t *outputSize,
+					 int32_t numOutputs, const void *firmware,
+					 size_t firmwareSize, NeutronModelHandle *hdl)
+{
+	return neutronCustomPrepare(reinterpret_cast<uint32_t *>(inputSize), numInputs,
+				    reinterpret_cast<uint32_t *>(outputSize), numOutputs, firmware,
+				    firmwareSize, hdl);
+}
+}
 #endif
 
 #endif
