@@ -21,11 +21,7 @@ static struct region take(uint64_t *cursor, uint64_t size, uint32_t alignment)
 static void plan_shared(struct buffer_layout *layout, const struct neutron_graph *graph,
 			uint32_t set_count, uint64_t *cursor)
 {
-	/* The default order has every group, so no other needs more room. */
-	struct tensor_array array =
-		tensor_array_describe(NULL, graph->input_count, graph->output_count);
-	uint64_t stride =
-		align_up((uint64_t)array.entry_count * TENSOR_ARRAY_ENTRY_BYTES, CACHE_LINE_BYTES);
+	uint64_t stride = align_up(tensor_array_max_bytes(graph), CACHE_LINE_BYTES);
 
 	layout->microcode = take(cursor, graph->microcode.size, CACHE_LINE_BYTES);
 	layout->weights = take(cursor, graph->weights.size, CACHE_LINE_BYTES);

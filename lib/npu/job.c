@@ -37,7 +37,7 @@ static int job_init(struct neutron_job *job, struct neutron_error *error)
 		.buffer = &session->buffer,
 		.tensor_array_offset = tensor_array_of_set(layout, job->set),
 		.microcode_offset = layout->microcode.offset,
-		.tensor_count = session->array.entry_count,
+		.tensor_count = session->array.tensor_count,
 		.timeout_ms = session->options.timeout_ms,
 		.inputs = region_in_set(layout, layout->sides[NEUTRON_INPUT], job->set),
 		.outputs = region_in_set(layout, layout->sides[NEUTRON_OUTPUT], job->set),

@@ -128,8 +128,7 @@ static void copy_graph(struct neutron_session *session, const struct neutron_gra
 		  session->tensor_storage);
 	copy_side(session, NEUTRON_OUTPUT, graph->outputs, graph->output_count,
 		  session->tensor_storage + graph->input_count);
-	session->array = tensor_array_describe(&session->device->order, graph->input_count,
-					       graph->output_count);
+	session->array = tensor_array_of_graph(&session->device->order, graph);
 }
 
 static void write_tensor_array(const struct neutron_session *session, uint32_t set)

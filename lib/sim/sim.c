@@ -143,37 +143,12 @@ static enum sim_status verify_microcode(const struct sim *sim, struct neutron_er
 /* How many of a group's regions the tensor array holds. */
 static uint32_t group_count(const struct sim *sim, enum tensor_group group)
 {
-	if (sim->array.first_entry[group] < 0)
-		return 0;
-	if (group == TENSOR_GROUP_INPUTS)
-		return sim->microcode.input_count;
-	return group == TENSOR_GROUP_OUTPUTS ? sim->microcode.output_count : 1;
+	return sim->array.first_entry[group] < 0 ? 0 : tensor_group_count(&sim->microcode, group);
 }
 
 static struct region *region_of(struct sim *sim, enum tensor_group group, uint32_t index)
 {
 	return &sim->regions[sim->array.first_entry[group] + index];
-}
-
-static uint32_t region_bytes(const struct microcode *microcode, enum tensor_group group,
-			     uint32_t index)
-{
-	switch (group) {
-	case TENSOR_GROUP_INPUTS:
-		return microcode_input_bytes(microcode, index);
-	case TENSOR_GROUP_OUTPUTS:
-		return microcode_output_bytes(microcode, index);
-	case TENSOR_GROUP_WEIGHTS:
-		return microcode->weights_bytes;
-	case TENSOR_GROUP_SCRATCH:
-		return microcode->scratch_bytes;
-	case TENSOR_GROUP_PROFILE:
-		return microcode->profile_bytes;
-	case TENSOR_GROUP_DEBUG:
-		return microcode->debug_bytes;
-	default:
-		return microcode->kernels_bytes;
-	}
 }
 
 static bool is_written(enum tensor_group group)
@@ -188,7 +163,7 @@ static enum sim_status map_group(struct sim *sim, const void *entries, enum tens
 	bool required = group <= TENSOR_GROUP_SCRATCH && is_virt(&sim->microcode);
 	enum sim_status status = SIM_OK;
 
-	if (required && !group_count(sim, group) && region_bytes(&sim->microcode, group, 0))
+	if (required && !group_count(sim, group) && tensor_group_bytes(&sim->microcode, group, 0))
 		return failure(error, SIM_BAD_TENSOR_COUNT,
 			       "the tensor array's order leaves out %s", group_names[group]);
 
@@ -197,7 +172,7 @@ static enum sim_status map_group(struct sim *sim, const void *entries, enum tens
 
 		*region = (struct region){
 			.offset = (uint32_t)tensor_array_get(&sim->array, entries, group, i),
-			.size = region_bytes(&sim->microcode, group, i),
+			.size = tensor_group_bytes(&sim->microcode, group, i),
 		};
 		if (region->size)
 			status = map(&sim->job->memory, region, is_written(group),
@@ -212,14 +187,13 @@ static enum sim_status map_regions(struct sim *sim, struct neutron_error *error)
 	struct region entries = { .offset = job->tensor_array_offset };
 	enum sim_status status;
 
-	sim->array = tensor_array_describe(job->order, sim->microcode.input_count,
-					   sim->microcode.output_count);
-	if (job->tensor_count != sim->array.entry_count)
+	sim->array = tensor_array_describe(job->order, &sim->microcode);
+	if (job->tensor_count != sim->array.tensor_count)
 		return failure(error, SIM_BAD_TENSOR_COUNT,
 			       "the job has %u tensors, and its microcode needs %u",
-			       job->tensor_count, sim->array.entry_count);
+			       job->tensor_count, sim->array.tensor_count);
 
-	entries.size = job->tensor_count * TENSOR_ARRAY_ENTRY_BYTES;
+	entries.size = sim->array.entry_count * sim->array.entry_bytes;
 	status = map(&job->memory, &entries, false, "the tensor array", error);
 	for (enum tensor_group group = 0; !status && group < TENSOR_GROUP_COUNT; group++)
 		status = map_group(sim, entries.data, group, error);

@@ -42,9 +42,7 @@ static enum sim_status run_job(struct neutron_blob blob, const struct microcode 
 	const struct sim_job job = {
 		.memory = { .map = map, .cookie = &memory },
 		.microcode_offset = MICROCODE_OFFSET,
-		.tensor_count =
-			tensor_array_describe(NULL, microcode->input_count, microcode->output_count)
-				.entry_count,
+		.tensor_count = tensor_array_describe(NULL, microcode).tensor_count,
 		.dry_run = blob.size % 2 == 0,
 	};
 	struct sim *sim = sim_create();

@@ -9,6 +9,12 @@
 
 #define PAGE 4096
 
+static const struct microcode header = {
+	.build_hash = MICROCODE_VIRT_MARKER,
+	.input_count = 1,
+	.output_count = 1,
+};
+
 struct tiny_job tiny_job_plan(uint32_t elements)
 {
 	uint32_t tensor_bytes = (uint32_t)align_up(elements, PAGE);
@@ -17,7 +23,7 @@ struct tiny_job tiny_job_plan(uint32_t elements)
 		.size = PAGE + 3 * tensor_bytes,
 		.tensor_array = 0,
 		.microcode = 64,
-		.tensor_count = tensor_array_describe(NULL, 1, 1).entry_count,
+		.tensor_count = tensor_array_describe(NULL, &header).tensor_count,
 		.weights = 1024,
 		.input = PAGE,
 		.output = PAGE + tensor_bytes,
@@ -76,7 +82,7 @@ static int write_microcode(uint32_t elements, void *destination)
 
 int tiny_job_write(const struct tiny_job *job, void *buffer, int8_t addend)
 {
-	struct tensor_array array = tensor_array_describe(NULL, 1, 1);
+	struct tensor_array array = tensor_array_describe(NULL, &header);
 	int8_t *bytes = buffer, *entries = bytes + job->tensor_array;
 
 	memset(entries, 0, (size_t)array.entry_count * TENSOR_ARRAY_ENTRY_BYTES);

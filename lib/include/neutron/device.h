@@ -27,8 +27,9 @@ struct neutron_device;
 /**
  * struct neutron_device_options - how to open a device; zero means the default
  * @size: sizeof(struct neutron_device_options)
- * @tensor_order: the groups of the firmware's tensor array, for bring-up on silicon. The default is
- *                $NEUTRON_TENSOR_ORDER, or "inputs,outputs,weights,scratch,profile,debug,kernels"
+ * @tensor_order: the format of the firmware's tensor array, for bring-up on silicon. The default is
+ *                $NEUTRON_TENSOR_ORDER, or else "inputs,weights,outputs,kernels,scratch" for NXP's
+ *                microcode
  * @flags: %NEUTRON_DEVICE_DRY_RUN or 0
  * @reserved: 0
  */

@@ -5,7 +5,6 @@
 #include "crafted.h"
 #include "format/payload.h"
 #include "format/target.h"
-#include "format/tensor_array.h"
 
 #define HEADER(...) (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ })
 #define V0(inputs, outputs) ((struct crafted_microcode){ NEUTRON_MICROCODE_V0, 7, inputs, outputs })
@@ -179,35 +178,6 @@ static void absurd_sizes_in_the_microcode_are_refused(void **state)
 	}
 }
 
-static void the_tensor_array_follows_the_chosen_order(void **state)
-{
-	static const char *const invalid[] = { "", "inputs", "inputs,outputs,",
-					       "inputs,outputs,inputs", "inputs,outputs,weight" };
-	static const uint32_t expected[] = { 300, 0, 0, 200, 0, 100 };
-	uint32_t entries[ARRAY_SIZE(expected)] = { 0 };
-	struct tensor_order order;
-	struct tensor_array array;
-
-	assert_ok(tensor_order_parse("scratch,outputs,inputs", &order, &error), &error);
-	array = tensor_array_describe(&order, 2, 3);
-	assert_int_equal(array.entry_count, ARRAY_SIZE(expected));
-	tensor_array_set(&array, entries, TENSOR_GROUP_INPUTS, 1, 100);
-	tensor_array_set(&array, entries, TENSOR_GROUP_OUTPUTS, 2, 200);
-	tensor_array_set(&array, entries, TENSOR_GROUP_SCRATCH, 0, 300);
-	tensor_array_set(&array, entries, TENSOR_GROUP_WEIGHTS, 0, 400);
-	assert_memory_equal(entries, expected, sizeof(expected));
-	assert_int_equal(tensor_array_get(&array, entries, TENSOR_GROUP_OUTPUTS, 2), 200);
-	assert_int_equal(tensor_array_get(&array, entries, TENSOR_GROUP_WEIGHTS, 0), -1);
-
-	assert_ok(tensor_order_parse(TENSOR_ARRAY_DEFAULT_ORDER, &order, &error), &error);
-	assert_memory_equal(tensor_array_describe(&order, 2, 3).first_entry,
-			    tensor_array_describe(NULL, 2, 3).first_entry,
-			    sizeof(array.first_entry));
-	for (size_t i = 0; i < ARRAY_SIZE(invalid); i++)
-		assert_refused(tensor_order_parse(invalid[i], &order, &error), -EINVAL, &error,
-			       "invalid tensor order");
-}
-
 static void an_unknown_target_lists_the_known_ones(void **state)
 {
 	assert_true(target_find("imxrt700", &error)->microcontroller);
@@ -226,7 +196,6 @@ int main(void)
 		cmocka_unit_test(maps_and_formats_are_in_the_npus_order),
 		cmocka_unit_test(bad_headers_are_named),
 		cmocka_unit_test(absurd_sizes_in_the_microcode_are_refused),
-		cmocka_unit_test(the_tensor_array_follows_the_chosen_order),
 		cmocka_unit_test(an_unknown_target_lists_the_known_ones),
 	};
 

@@ -311,10 +311,13 @@ static void a_dry_run_checks_regions_and_gives_zeros(void **state)
 
 	f->words[MARKER] = 0xd5d7918e;
 	f->words[VERSION] = UINT32_MAX;
+	assert_int_equal(run(f), SIM_BAD_TENSOR_COUNT);
+	memcpy(f->array, (uint32_t[]){ INPUT, WEIGHTS, OUTPUT, 0, SCRATCH }, 5 * sizeof(uint32_t));
+	f->job.tensor_count = 5;
 	assert_ok(run(f), &f->error);
 	assert_int_equal(load_u32(f->memory + OUTPUT), 0);
 
-	f->array[2] = MEMORY_BYTES;
+	f->array[1] = MEMORY_BYTES;
 	assert_job_refused(f, SIM_MEMORY_FAULT, "the weights");
 }
 
