@@ -22,6 +22,7 @@
 
 struct dentry;
 struct iommu_domain;
+struct vendor_node;
 
 struct virt_clock {
 	struct clk_hw hw;
@@ -45,8 +46,10 @@ struct virt_npu {
 	struct resource irq_resource;
 	int id;
 	bool has_iommu;
+	char target[sizeof_field(struct neutron_virt_plug, target)];
 
-	struct mutex plug_lock; /* for the next three members */
+	struct mutex plug_lock; /* for the next four members */
+	struct vendor_node *vendor;
 	struct dentry *debugfs;
 	bool plugged;
 	bool was_plugged;
@@ -90,6 +93,11 @@ struct virt_npu {
 static inline struct virt_npu *to_virt_npu(struct device *dev)
 {
 	return container_of(to_platform_device(dev), struct virt_npu, pdev);
+}
+
+static inline u32 virt_plug_vendor(const struct neutron_virt_plug *args)
+{
+	return args->flags / NEUTRON_VIRT_PLUG_VENDOR(1);
 }
 
 /* virt_board.c */
@@ -158,11 +166,17 @@ bool virt_iommu_translate(struct virt_npu *npu, u64 address, bool write, unsigne
 /* virt_dma.c */
 extern const struct dma_map_ops virt_dma_ops;
 bool virt_dma_translate(struct virt_npu *npu, u64 address, unsigned long *pfn);
+void virt_dma_count_sync(struct virt_npu *npu, size_t bytes, bool to_device);
+
+/* virt_vendor.c */
+int virt_vendor_add(struct virt_npu *npu, u32 generation, const char *image);
+void virt_vendor_remove(struct virt_npu *npu);
 
 /* virt_cache.c */
 int virt_cache_track(unsigned long pfn, unsigned long count);
 void virt_cache_untrack(unsigned long pfn, unsigned long count);
 struct page *virt_cache_get_dram(unsigned long pfn);
 bool virt_cache_sync(phys_addr_t phys, size_t size, bool to_device);
+bool virt_cache_agrees(phys_addr_t phys, size_t size);
 
 #endif

@@ -154,16 +154,30 @@ static void virt_board_release_pdev(struct device *dev)
 	put_device(&to_virt_npu(dev)->board);
 }
 
-static void virt_board_init_pdev(struct virt_npu *npu, u32 flags)
+/* By this, libneutron knows that the device is no silicon. */
+static ssize_t virtual_target_show(struct device *dev, struct device_attribute *attr, char *text)
+{
+	return sysfs_emit(text, "%s\n", to_virt_npu(dev)->target);
+}
+static DEVICE_ATTR_RO(virtual_target);
+
+static struct attribute *virt_board_attrs[] = { &dev_attr_virtual_target.attr, NULL };
+ATTRIBUTE_GROUPS(virt_board);
+
+static void virt_board_init_pdev(struct virt_npu *npu, const struct neutron_virt_plug *args)
 {
 	struct platform_device *pdev = &npu->pdev;
+	const u32 flags = args->flags;
 
 	device_initialize(&pdev->dev);
-	pdev->name = VIRT_DEVICE_NAME;
+	/* The driver binds by name, so it leaves the other one to the stand-in. */
+	pdev->name = virt_plug_vendor(args) ? VIRT_DEVICE_NAME "-vendor" : VIRT_DEVICE_NAME;
 	pdev->id = npu->id;
 	pdev->dev.parent = get_device(&npu->board);
 	pdev->dev.release = virt_board_release_pdev;
 	pdev->dev.pm_domain = &virt_power_domain;
+	pdev->dev.groups = virt_board_groups;
+	strscpy(npu->target, args->target, sizeof(npu->target));
 
 	pdev->platform_dma_mask = DMA_BIT_MASK(32);
 	pdev->dev.coherent_dma_mask = DMA_BIT_MASK(32);
@@ -209,10 +223,16 @@ int virt_board_plug(struct virt_npu *npu, struct neutron_virt_plug *args)
 		return -EBUSY;
 	npu->was_plugged = true;
 
-	virt_board_init_pdev(npu, args->flags);
+	virt_board_init_pdev(npu, args);
 	ret = virt_board_add_pdev(npu, args);
 	if (ret) {
 		platform_device_put(&npu->pdev);
+		return ret;
+	}
+	if (virt_plug_vendor(args))
+		ret = virt_vendor_add(npu, virt_plug_vendor(args), args->firmware);
+	if (ret) {
+		platform_device_unregister(&npu->pdev);
 		return ret;
 	}
 	npu->plugged = true;
@@ -228,6 +248,8 @@ void virt_board_unplug(struct virt_npu *npu)
 		return;
 	npu->plugged = false;
 	virt_debugfs_remove(npu);
+	if (npu->vendor)
+		virt_vendor_remove(npu);
 	platform_device_unregister(&npu->pdev);
 }
 

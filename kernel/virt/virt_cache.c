@@ -98,3 +98,20 @@ bool virt_cache_sync(phys_addr_t phys, size_t size, bool to_device)
 	}
 	return true;
 }
+
+/* Whether the CPU and the NPU see the same bytes, in a range within one page. */
+bool virt_cache_agrees(phys_addr_t phys, size_t size)
+{
+	struct page *dram = virt_cache_get_dram(PHYS_PFN(phys));
+	void *cache;
+	bool same;
+
+	if (!dram)
+		return false;
+	cache = kmap_local_page(pfn_to_page(PHYS_PFN(phys)));
+	same = !memcmp(cache + offset_in_page(phys), page_address(dram) + offset_in_page(phys),
+		       size);
+	kunmap_local(cache);
+	put_page(dram);
+	return same;
+}

@@ -12,7 +12,8 @@
 #include "virt.h"
 
 #define VIRT_PLUG_FLAGS (NEUTRON_VIRT_PLUG_NO_IOMMU | NEUTRON_VIRT_PLUG_NO_INTERRUPT)
-#define VIRT_CONFIG_FLAGS (NEUTRON_VIRT_STALL_IMPORTS * 2 - 1)
+#define VIRT_VENDOR_FLAGS (NEUTRON_VIRT_FOREIGN_FIRMWARE * 2 - NEUTRON_VIRT_EARLY_DONE)
+#define VIRT_CONFIG_FLAGS ((NEUTRON_VIRT_STALL_IMPORTS * 2 - 1) | VIRT_VENDOR_FLAGS)
 
 #define virt_is_string(array) (strnlen(array, sizeof(array)) < sizeof(array))
 
@@ -29,8 +30,11 @@ union virt_ioctl_args {
 
 static int virt_control_plug(struct virt_npu *npu, struct neutron_virt_plug *args)
 {
-	if (args->flags & ~VIRT_PLUG_FLAGS || args->pad || !virt_is_string(args->target) ||
-	    !virt_is_string(args->firmware))
+	const u32 vendor = virt_plug_vendor(args);
+	const u32 known = vendor ? NEUTRON_VIRT_PLUG_VENDOR(vendor) : VIRT_PLUG_FLAGS;
+
+	if (args->flags & ~known || vendor > NEUTRON_VIRT_VENDOR_D2 || args->pad ||
+	    !virt_is_string(args->target) || !virt_is_string(args->firmware))
 		return -EINVAL;
 	return virt_board_plug(npu, args);
 }
@@ -118,7 +122,7 @@ static int virt_control_host_access(struct virt_npu *npu, struct neutron_virt_ho
 		return virt_control_bus_access(npu, args);
 
 	guard(device)(&npu->pdev.dev);
-	if (npu->pdev.dev.driver)
+	if (npu->pdev.dev.driver || npu->vendor)
 		return -EBUSY;
 	if (args->space == NEUTRON_VIRT_SPACE_MISTAKE)
 		return virt_make_mistake(npu, args->value);

@@ -218,7 +218,7 @@ static void virt_dma_unmap_sg(struct device *dev, struct scatterlist *sgl, int n
 	virt_dma_stall(npu, dir);
 }
 
-static void virt_dma_count_sync(struct virt_npu *npu, size_t bytes, bool to_device)
+void virt_dma_count_sync(struct virt_npu *npu, size_t bytes, bool to_device)
 {
 	guard(spinlock_irqsave)(&npu->lock);
 	if (to_device) {

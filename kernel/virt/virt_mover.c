@@ -7,16 +7,16 @@
 
 #include "virt.h"
 
-static struct page *virt_mover_get_page(struct virt_npu *npu, u32 epoch, u64 offset, bool write)
+static struct page *virt_mover_get_page(struct virt_npu *npu, u32 epoch, u64 offset, bool write,
+					unsigned long *pfn)
 {
 	struct page *dram = NULL;
-	unsigned long pfn;
 
 	guard(spinlock_irqsave)(&npu->lock);
 	if (!virt_firmware_is_live(npu, epoch) || !npu->in_job)
 		return ERR_PTR(-ESTALE);
-	if (offset <= U32_MAX && virt_iommu_translate(npu, npu->job_base + offset, write, &pfn))
-		dram = virt_cache_get_dram(pfn);
+	if (offset <= U32_MAX && virt_iommu_translate(npu, npu->job_base + offset, write, pfn))
+		dram = virt_cache_get_dram(*pfn);
 	if (!dram) {
 		npu->counters.memory_faults++;
 		return ERR_PTR(-ENXIO);
@@ -33,12 +33,17 @@ static int virt_mover_copy_job(struct virt_npu *npu, const struct neutron_virt_t
 
 	while (left) {
 		const size_t part = min(left, PAGE_SIZE - offset_in_page(offset));
-		struct page *dram = virt_mover_get_page(npu, args->epoch, offset, write);
-		unsigned long missed;
+		unsigned long pfn, missed;
+		struct page *dram = virt_mover_get_page(npu, args->epoch, offset, write, &pfn);
 		void *bytes;
 
 		if (IS_ERR(dram))
 			return PTR_ERR(dram);
+		if (args->space == NEUTRON_VIRT_SPACE_SYNCED_JOB &&
+		    !virt_cache_agrees(PFN_PHYS(pfn) + offset_in_page(offset), part)) {
+			put_page(dram);
+			return -ENODATA;
+		}
 		bytes = page_address(dram) + offset_in_page(offset);
 		missed =
 			write ? copy_from_user(bytes, data, part) : copy_to_user(data, bytes, part);
@@ -104,6 +109,8 @@ int virt_mover_transfer(struct virt_npu *npu, const struct neutron_virt_transfer
 		return virt_mover_copy_local(npu, args, write);
 	case NEUTRON_VIRT_SPACE_JOB:
 		return virt_mover_copy_job(npu, args, write);
+	case NEUTRON_VIRT_SPACE_SYNCED_JOB:
+		return write ? -EINVAL : virt_mover_copy_job(npu, args, false);
 	default:
 		return -EINVAL;
 	}

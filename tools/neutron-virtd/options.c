@@ -68,6 +68,17 @@ static const char *const log_faults[] = {
 	NULL,
 };
 
+static const char *const generations[] = {
+	[NEUTRON_VIRT_VENDOR_NONE] = "none",
+	[NEUTRON_VIRT_VENDOR_A] = "A",
+	[NEUTRON_VIRT_VENDOR_B] = "B",
+	[NEUTRON_VIRT_VENDOR_C] = "C",
+	[NEUTRON_VIRT_VENDOR_EARLY_D] = "early-D",
+	[NEUTRON_VIRT_VENDOR_D] = "D",
+	[NEUTRON_VIRT_VENDOR_D2] = "D2",
+	NULL,
+};
+
 #define AT(member) offsetof(struct options, member)
 
 static const struct setting settings[] = {
@@ -119,6 +130,18 @@ static const struct setting settings[] = {
 	  "power up with an interrupt pending" },
 	{ "sticky-fault", NULL, FLAG, NEUTRON_VIRT_STICKY_FAULT, AT(behaviour.hardware), NULL,
 	  "only a power cycle clears a fault" },
+	{ "vendor", "KIND", CHOICE, 0, AT(board.vendor), generations,
+	  "make " FIRMWARE_VENDOR_NODE " of this generation of NXP's kernel" },
+	{ "early-done", NULL, FLAG, NEUTRON_VIRT_EARLY_DONE, AT(behaviour.hardware), NULL,
+	  "there, a job is done before its outputs are synced" },
+	{ "lost-error", NULL, FLAG, NEUTRON_VIRT_LOST_ERROR, AT(behaviour.hardware), NULL,
+	  "there, the firmware's error code is lost" },
+	{ "slow-sync", NULL, FLAG, NEUTRON_VIRT_SLOW_SYNC, AT(behaviour.hardware), NULL,
+	  "there, syncs take long enough to overlap" },
+	{ "worst-timing", NULL, FLAG, FIRMWARE_WORST_TIMING, AT(behaviour.hardware), NULL,
+	  "all three of those" },
+	{ "foreign-firmware", NULL, FLAG, NEUTRON_VIRT_FOREIGN_FIRMWARE, AT(behaviour.hardware),
+	  NULL, "there, another firmware has run before each job" },
 	{ "help", NULL, SWITCH, 0, AT(help), NULL, "print this text" },
 	{ "version", NULL, SWITCH, 0, AT(version), NULL, "print the version" },
 };

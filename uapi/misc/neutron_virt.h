@@ -32,13 +32,30 @@
 #define NEUTRON_VIRT_PLUG_NO_IOMMU (1 << 0)
 /* A broken board, on which probe has to fail. */
 #define NEUTRON_VIRT_PLUG_NO_INTERRUPT (1 << 1)
+/*
+ * Put a stand-in for NXP's /dev/neutron0 in front of the NPU, in place of the driver. It takes no
+ * other flag, and EEXIST means that another NPU has that node.
+ */
+#define NEUTRON_VIRT_PLUG_VENDOR(generation) ((generation) << 8)
+
+/* The generations of NXP's kernel interface. */
+enum neutron_virt_vendor {
+	NEUTRON_VIRT_VENDOR_NONE,
+	NEUTRON_VIRT_VENDOR_A,
+	NEUTRON_VIRT_VENDOR_B,
+	NEUTRON_VIRT_VENDOR_C,
+	NEUTRON_VIRT_VENDOR_EARLY_D, /* without the module parameter power_mode */
+	NEUTRON_VIRT_VENDOR_D,
+	NEUTRON_VIRT_VENDOR_D2, /* it saves the error code, and its buffers are dma-bufs */
+};
 
 /**
  * struct neutron_virt_plug - add the platform device; a loaded driver probes it before this returns
  * @flags: NEUTRON_VIRT_PLUG_*
  * @pad: zero
- * @target: the microcode target that the device claims, such as "virt"
- * @firmware: the device's firmware-name property
+ * @target: the microcode target that the device claims, such as "virt". The device shows it in the
+ *          sysfs attribute ``virtual_target``, which real hardware lacks
+ * @firmware: the device's firmware-name property, which also stands for NXP's default image
  * @name: out: the device's name in /sys/bus/platform/devices
  */
 struct neutron_virt_plug {
@@ -76,6 +93,16 @@ struct neutron_virt_plug {
 #define NEUTRON_VIRT_LOW_MEMORY (1 << 12)
 /* Mapping or unmapping a read-only list for DMA does not return while this is set. */
 #define NEUTRON_VIRT_STALL_IMPORTS (1 << 13)
+
+/* The worst that NXP's kernel may do. These four concern /dev/neutron0 alone. */
+/* A job is done before its outputs are invalidated. */
+#define NEUTRON_VIRT_EARLY_DONE (1 << 16)
+/* The error code is read after RESET has overwritten it or, in D2, once before it is saved. */
+#define NEUTRON_VIRT_LOST_ERROR (1 << 17)
+/* Each call that must not overlap a sync takes some milliseconds. */
+#define NEUTRON_VIRT_SLOW_SYNC (1 << 18)
+/* Before each job, another process has run firmware of its own. */
+#define NEUTRON_VIRT_FOREIGN_FIRMWARE (1 << 19)
 
 /**
  * struct neutron_virt_config - how the hardware behaves from now on
@@ -137,17 +164,20 @@ enum neutron_virt_space {
 	NEUTRON_VIRT_SPACE_JOB,
 	NEUTRON_VIRT_SPACE_POWER,
 	NEUTRON_VIRT_SPACE_MISTAKE,
+	NEUTRON_VIRT_SPACE_SYNCED_JOB,
 };
 
 /**
  * struct neutron_virt_transfer - a copy by the firmware
  * @epoch: the firmware's epoch
- * @space: NEUTRON_VIRT_SPACE_REGISTERS (reads only), _TCM or _JOB
+ * @space: NEUTRON_VIRT_SPACE_REGISTERS (reads only), _TCM, _JOB or _SYNCED_JOB (reads only)
  * @address: a register offset, a controller address, or an offset from the job's base register
  * @size: in bytes
  * @data: the firmware's own memory
  *
  * Job memory is reachable while a job runs. An address that does not translate gives ENXIO.
+ * NEUTRON_VIRT_SPACE_SYNCED_JOB is the same memory, but gives ENODATA where the CPU sees other
+ * bytes than the NPU does.
  */
 struct neutron_virt_transfer {
 	__u32 epoch;

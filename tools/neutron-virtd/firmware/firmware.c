@@ -160,9 +160,14 @@ static int copy_name(char *field, size_t size, const char *name, struct neutron_
 int firmware_plug(struct firmware *firmware, const struct firmware_board *board,
 		  struct firmware_paths *paths, struct neutron_error *error)
 {
-	struct neutron_virt_plug plug = { .flags = board->flags };
+	struct neutron_virt_plug plug = { .flags = board->flags |
+						   NEUTRON_VIRT_PLUG_VENDOR(board->vendor) };
 	int ret;
 
+	if (board->vendor && board->flags)
+		return failure(error, -EINVAL,
+			       "the stand-in for " FIRMWARE_VENDOR_NODE
+			       " needs a board with an IOMMU and an interrupt");
 	ret = copy_name(plug.target, sizeof(plug.target), board->target ?: "virt", error);
 	if (!ret)
 		ret = copy_name(plug.firmware, sizeof(plug.firmware),
@@ -170,12 +175,19 @@ int firmware_plug(struct firmware *firmware, const struct firmware_board *board,
 	if (ret)
 		return ret;
 	ret = control_call(firmware, NEUTRON_VIRT_PLUG, &plug);
+	if (ret == -EEXIST)
+		return failure(error, ret,
+			       "another virtual NPU has " FIRMWARE_VENDOR_NODE
+			       "; stop its neutron-virtd first");
 	if (ret)
 		return failure(error, ret, "cannot plug the virtual NPU in: %s", strerror(-ret));
 
 	snprintf(paths->name, sizeof(paths->name), "%s", plug.name);
 	snprintf(paths->sysfs, sizeof(paths->sysfs), "/sys/bus/platform/devices/%s", plug.name);
-	firmware_find_node(paths);
+	if (board->vendor)
+		snprintf(paths->node, sizeof(paths->node), FIRMWARE_VENDOR_NODE);
+	else
+		firmware_find_node(paths);
 	return 0;
 }
 

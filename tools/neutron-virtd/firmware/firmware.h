@@ -12,6 +12,9 @@
 #include "sim/sim.h"
 
 #define FIRMWARE_IMAGE_NAME "neutron-virt.elf"
+#define FIRMWARE_VENDOR_NODE "/dev/neutron0"
+#define FIRMWARE_WORST_TIMING \
+	(NEUTRON_VIRT_EARLY_DONE | NEUTRON_VIRT_LOST_ERROR | NEUTRON_VIRT_SLOW_SYNC)
 
 /* What FAULT_ERROR reports unless told otherwise, and the FAULTCAUSE values of this firmware. */
 #define FIRMWARE_DEFAULT_ERROR 0x1ba02
@@ -83,6 +86,7 @@ struct firmware_board {
 	uint32_t flags; /* NEUTRON_VIRT_PLUG_* */
 	const char *target; /* NULL is "virt" */
 	const char *image; /* NULL is FIRMWARE_IMAGE_NAME */
+	enum neutron_virt_vendor vendor; /* a stand-in for NXP's node takes the driver's place */
 };
 
 /* Where a plugged NPU shows. */

@@ -4,7 +4,7 @@
 
 # Some of these are built in, depending on the release.
 GUEST_MODULES=(virtio_pci virtio_console 9p 9pnet_virtio overlay configfs
-	drm drm_exec drm_shmem_helper gpu-sched udmabuf vgem)
+	drm drm_exec drm_shmem_helper gpu-sched udmabuf vgem vivid)
 
 # keep_module NAME DIRECTORY: copies it there, with all that it depends on.
 keep_module() {
