@@ -46,6 +46,7 @@ struct virt_npu {
 	struct resource irq_resource;
 	int id;
 	bool has_iommu;
+	bool uncached; /* the CPU maps DRAM itself, so nothing needs a sync */
 	char target[sizeof_field(struct neutron_virt_plug, target)];
 
 	struct mutex plug_lock; /* for the next four members */

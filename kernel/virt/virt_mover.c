@@ -39,7 +39,7 @@ static int virt_mover_copy_job(struct virt_npu *npu, const struct neutron_virt_t
 
 		if (IS_ERR(dram))
 			return PTR_ERR(dram);
-		if (args->space == NEUTRON_VIRT_SPACE_SYNCED_JOB &&
+		if (args->space == NEUTRON_VIRT_SPACE_SYNCED_JOB && !npu->uncached &&
 		    !virt_cache_agrees(PFN_PHYS(pfn) + offset_in_page(offset), part)) {
 			put_page(dram);
 			return -ENODATA;

@@ -396,6 +396,7 @@ int virt_vendor_add(struct virt_npu *npu, u32 generation, const char *image)
 	get_device(&npu->board);
 	node->npu = npu;
 	node->generation = &vendor_generations[generation];
+	npu->uncached = !vendor_is_cached(node);
 	strscpy(node->image, image, sizeof(node->image));
 	INIT_DELAYED_WORK(&node->completion, vendor_job_work);
 	mutex_init(&node->lock);

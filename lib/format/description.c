@@ -5,6 +5,7 @@
 #include "format/pte.h"
 #include "format/target.h"
 #include "format/tflite.h"
+#include "format/transfers.h"
 
 void *description_alloc(struct description *description, size_t count, size_t size)
 {
@@ -157,6 +158,10 @@ int description_add_graph(struct description *description, const struct payload 
 		.output_count = header->output_count,
 	};
 	ret = check_memory(payload, error);
+	ret = ret   ?:
+		      limit_check(description->transfer_bytes += header->transfers.size,
+				  LIMIT_TRANSFER_BYTES, "or more bytes of transfer records", error);
+	ret = ret ?: transfers_check(header, error);
 	ret = ret ?: choose_target(description, graph, target, error);
 	if (!ret)
 		ret = description_add_tensors(description, graph->input_count, &graph->inputs,

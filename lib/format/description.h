@@ -15,6 +15,7 @@ struct description {
 	struct neutron_model_options options;
 	const struct neutron_graph **graphs;
 	uint64_t tensor_count;
+	uint64_t transfer_bytes;
 	struct arena arena;
 };
 

@@ -21,6 +21,7 @@
 #define LIMIT_COMPILE_SPECS 256
 #define LIMIT_TENSOR_BYTES INT32_MAX
 #define LIMIT_GRAPH_TENSORS 255
+#define LIMIT_TRANSFER_BYTES (1 << 28)
 #define LIMIT_JOB_BUFFER_BYTES (1u << 31)
 
 static inline int limit_check(uint64_t claimed, uint64_t limit, const char *what,

@@ -87,6 +87,9 @@ static int find_layout(const uint8_t *header, struct neutron_error *error)
 static struct microcode read_header(const uint8_t *header, enum neutron_microcode_layout which)
 {
 	const struct header_layout *layout = &layouts[which];
+	const uint8_t *size_table =
+		header + (word(header, WORD_MICROCODE_BYTES) - word(header, WORD_SIZE_TABLE_BYTES));
+	const uint32_t second_bytes = word(header, WORD_SECOND_SECTION_BYTES);
 
 	return (struct microcode){
 		.layout = which,
@@ -100,8 +103,8 @@ static struct microcode read_header(const uint8_t *header, enum neutron_microcod
 		.input_count = word(header, layout->inputs),
 		.output_count = word(header, layout->outputs),
 		.code = { header + layout->bytes, word(header, WORD_CODE_BYTES) },
-		.size_table = header + (word(header, WORD_MICROCODE_BYTES) -
-					word(header, WORD_SIZE_TABLE_BYTES)),
+		.transfers = { size_table - second_bytes, second_bytes },
+		.size_table = size_table,
 	};
 }
 

@@ -26,6 +26,7 @@ struct microcode {
 	uint32_t input_count; /* 1 to LIMIT_GRAPH_TENSORS */
 	uint32_t output_count; /* likewise */
 	struct neutron_blob code;
+	struct neutron_blob transfers; /* the second section; see transfers.h */
 	const uint8_t *size_table;
 };
 
@@ -43,7 +44,7 @@ uint32_t microcode_output_bytes(const struct microcode *microcode, uint32_t inde
 
 /*
  * Write v1 microcode of microcode_composed_bytes() bytes. The size table is copied from
- * @microcode->size_table; its layout and microcode_bytes are ignored.
+ * @microcode->size_table; its layout, microcode_bytes and transfers are ignored.
  */
 size_t microcode_composed_bytes(const struct microcode *microcode);
 void microcode_compose(const struct microcode *microcode, void *destination);

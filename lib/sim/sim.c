@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "format/limits.h"
 #include "ops/simd/fast.h"
+#include "sim/replay.h"
 #include "sim/stream.h"
 #include "ops/workspace.h"
 
@@ -300,6 +301,8 @@ enum sim_status sim_run(struct sim *sim, const struct sim_job *job, struct neutr
 	status = fetch_microcode(sim, error);
 	if (!status)
 		status = verify_microcode(sim, error);
+	if (!status && !is_virt(&sim->microcode))
+		status = replay_transfers(job, &sim->microcode, error);
 	if (!status)
 		status = map_regions(sim, error);
 	if (status)

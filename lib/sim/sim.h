@@ -28,8 +28,18 @@ enum sim_status {
 	SIM_OVER_LIMIT = SIM_STATUS(1, 5),
 	/* An operand lies outside the size that the header gives its space. */
 	SIM_OPERAND_OVERFLOW = SIM_STATUS(2, 1),
+	/* In a replay, the tensor array puts what is written on top of something else. */
+	SIM_OVERWRITE = SIM_STATUS(2, 2),
 	/* A region lies outside the job's memory, or a callback of struct sim_memory failed. */
 	SIM_MEMORY_FAULT = SIM_STATUS(5, 1),
+	/* A replay reads what the CPU has written but not synced. */
+	SIM_NOT_SYNCED = SIM_STATUS(5, 2),
+};
+
+enum sim_access {
+	SIM_READ,
+	SIM_READ_SYNCED, /* gives -ENODATA if the CPU sees other bytes */
+	SIM_WRITE_ZEROS,
 };
 
 /*
@@ -45,6 +55,9 @@ struct sim_memory {
 	void *(*map)(void *cookie, uint32_t offset, uint32_t size, bool writable);
 	/* Optional. Called for each writable region once the program has run. 0 on success. */
 	int (*write_back)(void *cookie, uint32_t offset, uint32_t size, const void *data);
+	/* One transfer of a replay, for memory with @map. A read goes to @data unless that is NULL. */
+	int (*transfer)(void *cookie, uint32_t offset, uint32_t size, enum sim_access access,
+			void *data);
 	void *cookie;
 };
 
@@ -59,9 +72,11 @@ struct sim_job {
 	uint32_t tensor_count;
 
 	const struct tensor_order *order; /* NULL for the default */
+	/* @order is only what the host was told, so transfer records keep their own numbers. */
+	bool order_is_a_guess;
 	/*
-	 * Accept NXP-built microcode: check its header, map every region and zero the outputs.
-	 * Microcode for virt runs as usual.
+	 * Accept NXP-built microcode: check its header, replay its transfers, map every region and
+	 * zero the outputs. Microcode for virt runs as usual.
 	 */
 	bool dry_run;
 	/* Optional. Another thread sets it to end the job soon, with SIM_CANCELLED. */

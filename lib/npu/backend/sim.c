@@ -31,6 +31,7 @@ static int interpret(struct sim_device *sim, struct submission *submission)
 		.microcode_offset = submission->microcode_offset,
 		.tensor_count = submission->tensor_count,
 		.order = &sim->device->order,
+		.order_is_a_guess = true,
 		.dry_run = sim->device->allows_dry_run,
 		.cancel = &sim->cancel,
 	};

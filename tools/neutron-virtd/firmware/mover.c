@@ -8,6 +8,7 @@
 /* Regions may overlap, so a small buffer could otherwise claim any amount. */
 #define MOVER_MAX_BYTES (2ULL << 30)
 #define MOVER_KEPT_BYTES (256ULL << 20)
+#define MOVER_PIECE_BYTES (32 << 10)
 
 static int grow(struct firmware *firmware, uint32_t offset, uint32_t size)
 {
@@ -61,6 +62,29 @@ static int store(void *cookie, uint32_t offset, uint32_t size, const void *data)
 	return mover->failure;
 }
 
+static int transfer(void *cookie, uint32_t offset, uint32_t size, enum sim_access access,
+		    void *data)
+{
+	const uint32_t space =
+		access == SIM_READ_SYNCED ? NEUTRON_VIRT_SPACE_SYNCED_JOB : NEUTRON_VIRT_SPACE_JOB;
+	struct firmware *firmware = cookie;
+	uint8_t piece[MOVER_PIECE_BYTES];
+	int ret = 0;
+
+	if (access == SIM_WRITE_ZEROS)
+		memset(piece, 0, MIN(size, sizeof(piece)));
+	for (uint32_t done = 0, part; !ret && done < size; done += part) {
+		part = MIN(size - done, sizeof(piece));
+		if (access != SIM_WRITE_ZEROS)
+			ret = control_read(firmware, space, offset + done,
+					   data ? (uint8_t *)data + done : piece, part);
+		else if (firmware->mover.fault != FAULT_NO_OUTPUT)
+			ret = control_write(firmware, space, offset + done, piece, part);
+	}
+	firmware->mover.failure = ret;
+	return ret;
+}
+
 struct sim_memory mover_begin(struct firmware *firmware, enum job_fault fault)
 {
 	struct data_mover *mover = &firmware->mover;
@@ -70,7 +94,9 @@ struct sim_memory mover_begin(struct firmware *firmware, enum job_fault fault)
 	mover->used = 0;
 	mover->failure = 0;
 	mover->fault = fault;
-	return (struct sim_memory){ .map = fetch, .write_back = store, .cookie = firmware };
+	return (struct sim_memory){
+		.map = fetch, .write_back = store, .transfer = transfer, .cookie = firmware
+	};
 }
 
 void mover_release(struct data_mover *mover)

@@ -11,6 +11,7 @@
 #include "neutronctl/memory.h"
 #include "neutronctl/model.h"
 #include "neutronctl/report.h"
+#include "neutronctl/transfers_report.h"
 #include "neutronctl/verbs/verbs.h"
 
 static const char *const container_names[] = {
@@ -87,6 +88,7 @@ static void add_graph(struct json_object *object, const struct neutron_model_inf
 		report_add_int(object, "memory_bytes", (int64_t)memory);
 	add_tensors(object, "inputs", graph->inputs, graph->input_count);
 	add_tensors(object, "outputs", graph->outputs, graph->output_count);
+	transfers_report_add(object, graph);
 }
 
 static void add_graphs(struct json_object *report, const struct neutron_model_info *info)
@@ -217,6 +219,7 @@ static void print_graph(struct json_object *graph, size_t index)
 	       size_of(graph, "kernels_bytes").text, size_of(graph, "scratch_bytes").text,
 	       size_of(graph, "memory_bytes").text);
 	print_interface(graph);
+	transfers_report_print(graph);
 }
 
 static int compare_names(const void *a, const void *b)
