@@ -135,6 +135,39 @@ VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
 	return vaddq_u8(bytes, vdupq_n_u8(addend));
 }
 
+VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layout_ramps *r,
+			     size_t at)
+{
+	uint16x8_t bytes[ROW_STEP / 8], parts[ROW_STEP / 8];
+	int16x8_t words[ROW_STEP / 8];
+
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
+		bytes[i] = vmovl_u8(vld1_u8(src + 8 * i));
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		uint16x8_t shifted = vaddq_u16(bytes[i], vld1q_u16(&r->shift[at + 8 * i]));
+		uint16x8_t fraction = vld1q_u16(&r->fraction[at + 8 * i]);
+
+		parts[i] = vuzp2q_u16(
+			(uint16x8_t)vmull_u16(vget_low_u16(shifted), vget_low_u16(fraction)),
+			(uint16x8_t)vmull_high_u16(shifted, fraction));
+	}
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] =
+			(int16x8_t)vmlaq_u16(vaddq_u16(parts[i], vld1q_u16(&r->base[at + 8 * i])),
+					     bytes[i], vld1q_u16(&r->whole[at + 8 * i]));
+	UNROLLED
+	for (size_t i = 0; i < ROW_STEP / VECTOR_BYTES; i++) {
+		int8x16_t values = vqmovn_high_s16(vqmovn_s16(words[2 * i]), words[2 * i + 1]);
+
+		values = vminq_s8(vmaxq_s8(values, vdupq_n_s8(r->min)), vdupq_n_s8(r->max));
+		vector_store(dst + i * VECTOR_BYTES,
+			     veorq_u8((vector)values, vdupq_n_u8(r->sign_flip)));
+	}
+}
+
 #include "layout/rows.h"
 
 const struct layout_simd layout_neon = VECTOR_SIMD("neon");

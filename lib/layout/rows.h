@@ -78,10 +78,33 @@ static VECTOR_TARGET void add(uint8_t *dst, const uint8_t *src, size_t count, ui
 	vector_store(dst + last, add_to_bytes(vector_load(src + last), addend));
 }
 
+VECTOR_INLINE void ramp_period(uint8_t *restrict dst, const uint8_t *src,
+			       const struct layout_ramps *ramps)
+{
+	UNROLLED
+	for (size_t at = 0; at < LAYOUT_RAMP_PERIOD; at += ROW_STEP)
+		ramp_step(dst + at, src + at, ramps, at);
+}
+
+static VECTOR_TARGET void ramp(uint8_t *restrict dst, const uint8_t *src, size_t count,
+			       const struct layout_ramps *ramps)
+{
+	size_t last = count - LAYOUT_RAMP_PERIOD;
+
+	if (count < LAYOUT_RAMP_PERIOD) {
+		layout_scalar.ramp(dst, src, count, ramps);
+		return;
+	}
+
+	for (size_t i = 0; i < last; i += LAYOUT_RAMP_PERIOD)
+		ramp_period(dst + i, src + i, ramps);
+	ramp_period(dst + last, src + last, ramps);
+}
+
 #define VECTOR_SIMD(set_name)                                                                   \
 	{                                                                                       \
 		.name = (set_name), .transpose = layout_vector_transpose, .quantize = quantize, \
-		.dequantize = dequantize, .look_up = look_up, .add = add,                       \
+		.dequantize = dequantize, .look_up = look_up, .add = add, .ramp = ramp,         \
 	}
 
 #endif

@@ -70,6 +70,16 @@ static void add(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend)
 		dst[i] = src[i] + addend;
 }
 
+static void ramp(uint8_t *dst, const uint8_t *src, size_t count, const struct layout_ramps *r)
+{
+	for (size_t i = 0, at = 0; i < count; i++, at = at + 1 < LAYOUT_RAMP_PERIOD ? at + 1 : 0) {
+		uint32_t part = (uint32_t)(src[i] + r->shift[at]) * r->fraction[at] >> 16;
+		int16_t value = (int16_t)(r->base[at] + r->whole[at] * src[i] + part);
+
+		dst[i] = (uint8_t)MIN(MAX(value, r->min), r->max) ^ r->sign_flip;
+	}
+}
+
 const struct layout_simd layout_scalar = {
 	.name = "scalar",
 	.transpose = transpose,
@@ -77,4 +87,5 @@ const struct layout_simd layout_scalar = {
 	.dequantize = dequantize,
 	.look_up = look_up,
 	.add = add,
+	.ramp = ramp,
 };

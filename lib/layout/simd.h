@@ -21,6 +21,20 @@ struct layout_transposition {
 	size_t element_size;
 };
 
+/* A multiple of a vector's length and of every number of channels. */
+#define LAYOUT_RAMP_PERIOD ((size_t)96)
+
+/*
+ * Byte i of a row becomes the int16 base + whole * byte + ((byte + shift) * fraction >> 16), with
+ * the constants at i modulo the period. That is clamped, and then XORed with @sign_flip.
+ */
+struct layout_ramps {
+	uint16_t base[LAYOUT_RAMP_PERIOD], whole[LAYOUT_RAMP_PERIOD];
+	uint16_t shift[LAYOUT_RAMP_PERIOD], fraction[LAYOUT_RAMP_PERIOD];
+	int8_t min, max;
+	uint8_t sign_flip;
+};
+
 /* What one instruction set provides. No pointer needs any alignment, not even a float's. */
 struct layout_simd {
 	const char *name;
@@ -33,6 +47,9 @@ struct layout_simd {
 			const uint8_t table[LAYOUT_TABLE_SIZE]);
 	/* Modulo 256. */
 	void (*add)(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend);
+	/* @count is a whole number of pixels. */
+	void (*ramp)(uint8_t *dst, const uint8_t *src, size_t count,
+		     const struct layout_ramps *ramps);
 };
 
 /* The reference, which also takes whatever is too small for a vector. */

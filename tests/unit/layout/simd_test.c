@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "layout/layout.h"
+#include "layout/pixels.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -218,13 +219,15 @@ static void dequantization_matches_its_definition(void **state)
 	}
 }
 
-/* The three styles reach the three paths: an addition, one table, and a table for each channel. */
+/* The styles: an addition, one mean and scale, one of each for each channel, and steep ones. */
 static void choose_normalization(uint64_t *seed, int style, struct neutron_image *image,
 				 struct neutron_quantization *q)
 {
 	for (size_t i = 0; i < image->channels; i++) {
-		image->mean[i] = style == 2 ? (float)random_between(seed, 0, 2550) / 10 : 128;
+		image->mean[i] = style >= 2 ? (float)random_between(seed, 0, 2550) / 10 : 128;
 		image->scale[i] = q->scale * (style ? (float)(style + i * (style - 1)) * 0.3f : 1);
+		if (style > 2)
+			image->scale[i] *= (float)random_between(seed, -400, 400) / 9;
 	}
 	if (!style)
 		*q = (struct neutron_quantization){ q->scale, 0, INT8_MIN, INT8_MAX, q->rounding };
@@ -243,7 +246,7 @@ static void images_match_one_pixel_at_a_time(void **state)
 		image.width = random_between(&seed, 1, round < 90 ? 50 : 2500);
 		row_bytes = image.width * image.channels;
 		image.row_stride = row_bytes + random_between(&seed, 0, 40);
-		choose_normalization(&seed, round % 3, &image, &q);
+		choose_normalization(&seed, round / 4 % 4, &image, &q);
 		src = make_source(&seed, (image.height - 1) * image.row_stride + row_bytes);
 		dst = make_buffer(&seed, image.height * row_bytes, MARGIN);
 		image.pixels = src.data;
@@ -260,6 +263,35 @@ static void images_match_one_pixel_at_a_time(void **state)
 		}
 		check_margins_and_free(dst, src);
 	}
+}
+
+/* Tables are several times slower, so they must stay the exception. */
+static void ramps_reproduce_nearly_every_table(void **state)
+{
+	uint8_t pixels[3 * LAYOUT_TABLE_SIZE], results[sizeof(pixels)];
+	uint64_t seed = 6;
+	int ramps = 0;
+
+	for (size_t i = 0; i < sizeof(pixels); i++)
+		pixels[i] = (uint8_t)(i / 3);
+	for (int round = 0; round < 2000; round++) {
+		struct neutron_quantization q = random_quantization(&seed);
+		struct layout_pixel_map map;
+		float mean[3], scale[3];
+
+		for (size_t c = 0; c < 3; c++) {
+			mean[c] = (float)random_between(&seed, -50000, 300000) / 997;
+			scale[c] = q.scale * (float)random_between(&seed, -40000, 40000) / 9973;
+		}
+		layout_prepare_pixels(*state, &map, 3, mean, scale, &q);
+		layout_map_pixels(*state, &map, results, pixels, LAYOUT_TABLE_SIZE);
+		ramps += map.method == LAYOUT_PIXELS_RAMPS;
+		for (size_t i = 0; i < sizeof(pixels); i++)
+			if (results[i] !=
+			    quantize_one(((float)pixels[i] - mean[i % 3]) * scale[i % 3], &q))
+				fail_msg("round %d: byte %zu", round, i);
+	}
+	assert_in_range(ramps, 1940, 2000);
 }
 
 static int use_scalar_simd(void **state)
@@ -283,6 +315,7 @@ int main(void)
 		cmocka_unit_test(quantization_matches_one_element_at_a_time),
 		cmocka_unit_test(dequantization_matches_its_definition),
 		cmocka_unit_test(images_match_one_pixel_at_a_time),
+		cmocka_unit_test(ramps_reproduce_nearly_every_table),
 	};
 	int failed = cmocka_run_group_tests_name("scalar", tests, use_scalar_simd, NULL);
 
