@@ -4,7 +4,7 @@
 #define COMPILER_COMPILER_H
 
 #include "compiler/compile.h"
-#include "ir/element.h"
+#include "base/element.h"
 #include "compiler/operators.h"
 #include "runner/plan.h"
 #include "compiler/pte/pte.h"

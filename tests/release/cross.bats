@@ -32,7 +32,7 @@ arm64() {
 
 @test "the NEON conversions and the operators pass their unit tests on arm64" {
 	cd "$TOP"
-	sources=(tests/unit/{layout,sim}/*_test.c)
+	sources=(tests/unit/{frame,layout,sim}/*_test.c)
 	programs=("${sources[@]/#/${BUILD:-build}/cross/}")
 	user_make BUILD="${BUILD:-build}/cross" CC="$ARM64_CC" "${programs[@]%.c}"
 	for program in "${programs[@]%.c}"; do

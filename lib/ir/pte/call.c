@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "ir/element.h"
+#include "base/element.h"
 #include "ir/pte/dataflow.h"
 
 /* Far beyond any real window, and small enough for products of two to fit 64 bits with room. */

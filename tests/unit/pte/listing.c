@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "ir/element.h"
+#include "base/element.h"
 #include "support/test.h"
 
 #define MAX_WORDS 14

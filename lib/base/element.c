@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "ir/element.h"
+#include "base/element.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* One element of a tensor of any type, as a double. */
-#ifndef IR_ELEMENT_H
-#define IR_ELEMENT_H
+#ifndef BASE_ELEMENT_H
+#define BASE_ELEMENT_H
 
-#include "ir/ir.h"
+#include <neutron/tensor.h>
 
 /* Element @index of @data, which may have any alignment. NaN for a type that holds no numbers. */
 double element_load(enum neutron_type type, const void *data, size_t index);

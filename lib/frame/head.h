@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Telling from a detector's output shapes where its boxes and scores are. */
+#ifndef FRAME_HEAD_H
+#define FRAME_HEAD_H
+
+#include <neutron/results.h>
+
+#include "frame/values.h"
+
+#define BOX_VALUES 4
+
+struct head_output {
+	uint32_t index;
+	struct values values;
+};
+
+struct head {
+	struct neutron_detector_info info;
+	struct head_output boxes;
+
+	/* YOLO: value v of anchor a is element a * anchor_stride + v * value_stride of @boxes. */
+	size_t anchor_stride, value_stride, first_score;
+
+	/* SSD: the shapes do not tell the scores from the classes, so these two are the usual order. */
+	struct head_output scores, classes, count;
+};
+
+int head_find(struct head *head, const struct neutron_image_shape *input,
+	      const struct neutron_tensor *const *outputs, uint32_t output_count,
+	      const struct neutron_detector_options *options, struct neutron_error *error);
+
+#endif
