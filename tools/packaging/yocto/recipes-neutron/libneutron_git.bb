@@ -6,7 +6,7 @@ LIC_FILES_CHKSUM = "file://LICENSES/MIT.txt;md5=9752da4ef986be4bb667a32b94f5fa75
 
 require neutron.inc
 
-DEPENDS = "jpeg json-c libdrm libpng stb"
+DEPENDS = "jpeg json-c libdrm libexif libpng libyuv stb"
 
 inherit pkgconfig systemd bash-completion
 
