@@ -200,25 +200,25 @@ int converter_create(struct neutron_converter **converter, const struct converte
 
 int neutron_converter_create(struct neutron_converter **converter,
 			     const struct neutron_tensor *tensor,
-			     const struct neutron_frame_options *theirs,
+			     const struct neutron_frame_options *options,
 			     struct neutron_error *error)
 {
 	int32_t lowest = tensor->type == NEUTRON_TYPE_INT8 ? INT8_MIN : 0;
-	struct neutron_frame_options options;
+	struct neutron_frame_options checked;
 	struct converter_target target = {
 		.type = tensor->type,
 		.takes_reals = tensor->type == NEUTRON_TYPE_FLOAT32,
 		.quantization = { tensor->scale, tensor->zero_point, lowest, lowest + UINT8_MAX,
 				  NEUTRON_ROUNDING_TFLITE },
 	};
-	int ret = converter_check_options(&options, theirs, error);
+	int ret = converter_check_options(&checked, options, error);
 
 	if (ret)
 		return ret;
-	if (options.flags & NEUTRON_FRAME_EXECUTORCH)
+	if (checked.flags & NEUTRON_FRAME_EXECUTORCH)
 		target.quantization.rounding = NEUTRON_ROUNDING_EXECUTORCH;
-	ret = neutron_tensor_get_image_shape(tensor, options.flags, &target.shape, error);
-	return ret ?: converter_create(converter, &target, &options, error);
+	ret = neutron_tensor_get_image_shape(tensor, checked.flags, &target.shape, error);
+	return ret ?: converter_create(converter, &target, &checked, error);
 }
 
 /* The largest rectangle in the middle of @outer that has the proportions of @like. */
@@ -283,15 +283,15 @@ static void fill_tensor(struct neutron_converter *c, uint8_t *row, struct neutro
 	}
 }
 
-int neutron_converter_run(struct neutron_converter *c, const struct neutron_frame *theirs,
+int neutron_converter_run(struct neutron_converter *c, const struct neutron_frame *frame,
 			  void *data, size_t bytes, struct neutron_mapping *mapping,
 			  struct neutron_error *error)
 {
 	const struct frame_format *format;
-	struct neutron_frame frame;
+	struct neutron_frame checked;
 	struct sampling sampling;
 	struct placement p;
-	int ret = frame_check(&frame, &format, theirs, error);
+	int ret = frame_check(&checked, &format, frame, error);
 
 	if (ret)
 		return ret;
@@ -299,17 +299,17 @@ int neutron_converter_run(struct neutron_converter *c, const struct neutron_fram
 		return failure(error, -EINVAL, "wrong size: the tensor takes %zu bytes, not %zu",
 			       c->planes * c->plane_bytes, bytes);
 
-	p = place(c, frame.crop);
+	p = place(c, checked.crop);
 	sampling = (struct sampling){
-		.format = frame.format,
-		.matrix = frame.matrix,
-		.range = frame.range,
+		.format = checked.format,
+		.matrix = checked.matrix,
+		.range = checked.range,
 		.x = { p.from.x, p.from.width, p.to.width },
 		.y = { p.from.y, p.from.height, p.to.height },
 		.channels = c->shape.channels,
 		.bgr = !!(c->options.flags & NEUTRON_FRAME_BGR),
 	};
-	if (!sampler_begin(&c->sampler, &frame, format, &sampling))
+	if (!sampler_begin(&c->sampler, &checked, format, &sampling))
 		return out_of_memory(error);
 
 	fill_tensor(c, data, p.to);

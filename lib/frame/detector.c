@@ -79,36 +79,36 @@ static void quantize_threshold(struct neutron_detector *d)
 
 int neutron_detector_create(struct neutron_detector **detector, const struct neutron_tensor *input,
 			    const struct neutron_tensor *const *outputs, uint32_t output_count,
-			    const struct neutron_detector_options *theirs,
+			    const struct neutron_detector_options *options,
 			    struct neutron_error *error)
 {
 	struct neutron_detector *d = calloc(1, sizeof(*d));
-	struct neutron_detector_options *options;
+	struct neutron_detector_options *chosen;
 	uint32_t anchors;
 	int ret;
 
 	if (!d)
 		return out_of_memory(error);
-	options = &d->options;
-	ret = check_options(options, theirs, error);
+	chosen = &d->options;
+	ret = check_options(chosen, options, error);
 	if (!ret)
 		ret = neutron_tensor_get_image_shape(input, 0, &d->input, error);
 	if (!ret)
-		ret = head_find(&d->head, &d->input, outputs, output_count, options, error);
+		ret = head_find(&d->head, &d->input, outputs, output_count, chosen, error);
 	if (ret)
 		goto free_detector;
 
 	anchors = d->head.info.anchors;
-	options->max_detections = MIN(options->max_detections ?: DEFAULT_MAX_DETECTIONS, anchors);
-	if (options->threshold == 0)
-		options->threshold = DEFAULT_THRESHOLD;
-	if (options->iou == 0)
-		options->iou = d->head.info.head == NEUTRON_HEAD_SSD ? 1 : DEFAULT_IOU;
+	chosen->max_detections = MIN(chosen->max_detections ?: DEFAULT_MAX_DETECTIONS, anchors);
+	if (chosen->threshold == 0)
+		chosen->threshold = DEFAULT_THRESHOLD;
+	if (chosen->iou == 0)
+		chosen->iou = d->head.info.head == NEUTRON_HEAD_SSD ? 1 : DEFAULT_IOU;
 	d->simd = frame_best_simd();
 	quantize_threshold(d);
 
 	d->candidates = calloc(anchors, sizeof(*d->candidates));
-	d->kept = calloc(options->max_detections, sizeof(*d->kept));
+	d->kept = calloc(chosen->max_detections, sizeof(*d->kept));
 	d->candidate_of = calloc(anchors, sizeof(*d->candidate_of));
 	if (!d->candidates || !d->kept || !d->candidate_of) {
 		ret = out_of_memory(error);
