@@ -28,15 +28,23 @@ $(LIBNEUTRON_SHARED): $(LIBNEUTRON_SHARED).$(VERSION)
 	$(Q)ln -sf $(<F) $@.$(SOVERSION)
 	$(Q)ln -sf $(<F) $@
 
-# One object with only the public names global, so that ours cannot clash with an application's.
+# One object with only the map's names global, so that ours cannot clash with an application's.
+define link_public_object
+$(call say,LD)
+$(Q)$(CC) -r -nostdlib -o $@ $(filter %.o %.a,$^)
+$(Q)$(OBJCOPY) $$(sed -n 's/^\s*\(neutron_\w*\);/--keep-global-symbol=\1/p' $(filter %.map,$^)) $@
+endef
+
+define archive
+$(call say,AR)
+@mkdir -p $(@D)
+$(Q)rm -f $@ && $(AR) qcs $@ $^
+endef
+
 $(BUILD)/obj/libneutron.o: $(LIBNEUTRON_OBJECTS) lib/libneutron.map
-	$(call say,LD)
-	$(Q)$(CC) -r -nostdlib -o $@ $(LIBNEUTRON_OBJECTS)
-	$(Q)$(OBJCOPY) $$(sed -n 's/^\s*\(neutron_\w*\);/--keep-global-symbol=\1/p' lib/libneutron.map) $@
+	$(link_public_object)
 
 $(LIBNEUTRON_STATIC): $(BUILD)/obj/libneutron.o
 $(LIBINTERNAL): $(LIBNEUTRON_OBJECTS) $(COMPILER_OBJECTS)
 $(LIBNEUTRON_STATIC) $(LIBINTERNAL):
-	$(call say,AR)
-	@mkdir -p $(@D)
-	$(Q)rm -f $@ && $(AR) qcs $@ $^
+	$(archive)

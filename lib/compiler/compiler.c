@@ -47,18 +47,3 @@ int compile_model(const void *data, size_t size, const struct compile_options *o
 	ret = try_loading((struct neutron_blob){ result->data, result->size }, error);
 	return ret ? failure_in(error, ret, "the converted model would not load") : 0;
 }
-
-int plan_load(const void *data, size_t size, const char *method, struct plan *plan,
-	      struct neutron_error *error)
-{
-	struct neutron_blob file = { data, size };
-
-	*plan = (struct plan){ 0 };
-	if (fb_has_identifier(file, PTE_IDENTIFIER))
-		return pte_load_plan(data, size, method, plan, error);
-	if (!fb_has_identifier(file, TFLITE_IDENTIFIER))
-		return refuse_container(file, error);
-	if (method)
-		return failure(error, -EINVAL, "a .tflite has no methods to choose from");
-	return tflite_load_plan(data, size, plan, error);
-}

@@ -4,11 +4,9 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "compiler/pte/pte.h"
 #include "ops/aten/aten_ops.h"
 #include "format/float_argument.h"
-
-#define USUAL_METHOD "forward"
+#include "runner/plan.h"
 
 /* What is known of a step before the plan has its steps. */
 struct host_step {
@@ -24,40 +22,23 @@ struct host {
 	uint32_t next_graph;
 };
 
-static int run_conversion(struct plan *plan, const struct ir_node *node,
-			  const struct neutron_quantization *quantization,
-			  struct neutron_error *error)
+static int run_step(const struct plan *plan, uint32_t index, void *const *data,
+		    struct neutron_error *error)
 {
-	const struct ir_tensor *input = ir_input(&plan->ir, node, 0);
-	struct neutron_extent flat = { 1, 1, ir_tensor_elements(input) };
-	void *to = plan->data[node->outputs[0]], *from = plan->data[node->inputs[0]];
+	const struct host_step *step = plan->ir.nodes[index].origin;
 
-	if (input->type == NEUTRON_TYPE_FLOAT32)
-		return neutron_quantize_nchw_to_nhwc(to, from, &flat, quantization, error);
-	return neutron_dequantize_to_nchw(to, from, &flat, quantization, error);
-}
-
-static int run_step(struct plan *plan, uint32_t index, struct neutron_error *error)
-{
-	const struct ir_node *node = &plan->ir.nodes[index];
-	const struct host_step *step = node->origin;
-
-	if (!step->kernel)
-		return run_conversion(plan, node, &step->step.quantization, error);
-	step->kernel->run(step->call, plan->data);
+	step->kernel->run(step->call, data);
 	return 0;
 }
 
-static void release(struct plan *plan)
+static void release(void *context)
 {
-	struct host *host = plan->context;
+	struct host *host = context;
 
 	ir_graph_free(&host->graph);
 	pte_free(host->program);
 	free(host);
 }
-
-static const struct plan_executor executor = { .run_step = run_step, .release = release };
 
 static int add_step(struct plan *plan, struct ir_node node, struct host_step step,
 		    struct neutron_error *error)
@@ -217,7 +198,7 @@ static int set_steps(struct plan *plan, const struct dataflow *flow, struct neut
 		plan->steps[i] = ((const struct host_step *)plan->ir.nodes[i].origin)->step;
 		plan->steps[i].reason = reason ?: plan->steps[i].reason;
 	}
-	return plan_find_fusions(plan, error);
+	return 0;
 }
 
 static int build_plan(struct plan *plan, struct host *host, struct neutron_error *error)
@@ -249,41 +230,25 @@ static uint32_t count_graphs(const struct pte_method *method)
 	return count;
 }
 
-/* Without a name: forward, unless only other methods have graphs; then the first of those. */
-static const struct pte_method *choose_method(const struct pte_program *program, const char *name)
-{
-	const struct pte_method *named = NULL, *with_graph = NULL;
-
-	for (uint32_t i = program->method_count; i--;) {
-		const struct pte_method *method = &program->methods[i];
-
-		if (!strcmp(method->name, name ?: USUAL_METHOD))
-			named = method;
-		if (count_graphs(method))
-			with_graph = method;
-	}
-	if (name || (named && (count_graphs(named) || !with_graph)))
-		return named;
-	return with_graph ?: program->methods;
-}
-
-int pte_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
+int pte_load_plan(const struct neutron_model_info *info, uint32_t index, struct plan *plan,
 		  struct neutron_error *error)
 {
-	struct host *host = calloc(1, sizeof(*host));
+	struct neutron_blob file = { ir_copy(&plan->ir, info->file.data, info->file.size),
+				     info->file.size };
+	struct host *host = file.data ? calloc(1, sizeof(*host)) : NULL;
 	const struct pte_method *method;
 	uint64_t operands = 0;
 	int ret;
 
 	if (!host)
 		return out_of_memory(error);
-	*plan = (struct plan){ .executor = &executor, .context = host };
-	ret = pte_read((struct neutron_blob){ data, size }, &host->program, error);
+	plan->run_unbound = run_step;
+	plan->context = host;
+	plan->release = release;
+	ret = pte_read(file, &host->program, error);
 	if (ret)
 		return ret;
-	method = choose_method(host->program, method_name);
-	if (!method)
-		return failure(error, -ENOENT, "the program has no method \"%s\"", method_name);
+	method = &host->program->methods[index];
 	for (const struct pte_method *other = host->program->methods; other != method; other++)
 		host->next_graph += count_graphs(other);
 

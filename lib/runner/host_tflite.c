@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The plan of a .tflite, whose host operators run on the code of the virt target. */
-#include "compiler/tflite/tflite.h"
-
 #include "base/error.h"
 #include "base/util.h"
 #include "compiler/lower.h"
 #include "ir/tflite/import.h"
-#include "format/description.h"
+#include "runner/plan.h"
 
-static int run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
+static int run_step(const struct plan *plan, uint32_t step, void *const *data,
+		    struct neutron_error *error)
 {
-	return lower_and_execute(&plan->ir, &plan->ir.nodes[step], plan->data, error);
+	return lower_and_execute(&plan->ir, &plan->ir.nodes[step], data, error);
 }
-
-static const struct plan_executor executor = { .run_step = run_step };
 
 static void mark_conversion(const struct ir_graph *ir, const struct ir_node *node,
 			    struct plan_step *step)
@@ -75,29 +72,25 @@ static int describe_graph_steps(struct plan *plan, const struct neutron_model_in
 	return 0;
 }
 
-int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct neutron_error *error)
+int tflite_load_plan(const struct neutron_model_info *info, uint32_t method, struct plan *plan,
+		     struct neutron_error *error)
 {
-	struct neutron_blob file = { data, size };
-	struct description checked = { 0 };
+	struct neutron_blob file = { ir_copy(&plan->ir, info->file.data, info->file.size),
+				     info->file.size };
 	struct tflite_model *model = NULL;
 	uint64_t host_work = 0;
-	int ret = describe_file(&checked, file, error);
+	int ret = file.data ? tflite_read(file, &model, error) : out_of_memory(error);
 
-	*plan = (struct plan){ .executor = &executor };
-	if (!ret)
-		ret = tflite_read(file, &model, error);
+	plan->run_unbound = run_step;
 	if (!ret)
 		ret = tflite_import(model, &plan->ir, error);
 	if (!ret)
 		ret = plan_create_steps(plan, error);
 	if (!ret)
-		ret = describe_graph_steps(plan, &checked.info, error);
+		ret = describe_graph_steps(plan, info, error);
 	for (uint32_t n = 0; !ret && n < plan->ir.node_count; n++)
 		if (plan->steps[n].kind == PLAN_HOST)
 			ret = describe_host_step(plan, n, &host_work, error);
-	if (!ret)
-		ret = plan_find_fusions(plan, error);
 	tflite_free(model);
-	description_release(&checked);
 	return ret;
 }

@@ -5,9 +5,38 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "ir/memory.h"
 
-#define TENSOR_ALIGNMENT 16
+#define USUAL_METHOD "forward"
+
+/* All host steps together get the work of one graph of the virt target. */
+#define MAX_HOST_WORK ((uint64_t)1 << 38)
+
+static int find_method(const struct neutron_model_info *info, const char *name)
+{
+	for (uint32_t i = 0; i < info->method_count; i++)
+		if (!strcmp(info->methods[i]->name, name))
+			return (int)i;
+	return -1;
+}
+
+int plan_choose_method(const struct neutron_model_info *info, const char *name,
+		       struct neutron_error *error)
+{
+	int method = find_method(info, name ?: USUAL_METHOD);
+
+	if (!info->method_count)
+		return failure(error, -EBADMSG, "the model has no methods");
+	if (name && method < 0)
+		return failure(error, -ENOENT,
+			       "there is no method '%.64s'; 'neutronctl inspect' lists them", name);
+	if (name || !info->graph_count)
+		return MAX(method, 0);
+
+	for (uint32_t i = 0; i < info->graph_count; i++)
+		if ((int)info->graphs[i]->method == method)
+			return method;
+	return (int)info->graphs[0]->method;
+}
 
 int plan_create_steps(struct plan *plan, struct neutron_error *error)
 {
@@ -20,202 +49,111 @@ int plan_create_steps(struct plan *plan, struct neutron_error *error)
 	return 0;
 }
 
-/* Where a tensor meets a graph. */
-struct graph_port {
-	bool is_input, is_output;
-	uint32_t reader, input, writer, output;
-};
-
-static void find_ports(const struct plan *plan, struct graph_port *ports)
+/* A .pte's tensors have no scales, though the program may state those of its inputs and outputs. */
+static int adopt_scales(struct ir_graph *ir, const int32_t *ids, uint32_t count,
+			const struct neutron_tensor *const *stated, uint32_t stated_count,
+			struct neutron_error *error)
 {
+	int ret = 0;
+
+	for (uint32_t i = 0; count == stated_count && i < count && !ret; i++)
+		if (stated[i]->scale && !ir->tensors[ids[i]].quantization.count)
+			ret = ir_set_quantization(ir, ids[i], stated[i]->scale,
+						  stated[i]->zero_point, error);
+	return ret;
+}
+
+static int load_pte(const struct neutron_model_info *info, uint32_t index, struct plan *plan,
+		    struct neutron_error *error)
+{
+	const struct neutron_method *method = info->methods[index];
+	struct ir_graph *ir = &plan->ir;
+	int ret = pte_load_plan(info, index, plan, error);
+
+	if (!ret)
+		ret = adopt_scales(ir, ir->inputs, ir->input_count, method->inputs,
+				   method->input_count, error);
+	if (!ret)
+		ret = adopt_scales(ir, ir->outputs, ir->output_count, method->outputs,
+				   method->output_count, error);
+	return ret;
+}
+
+static void limit_work(struct plan *plan)
+{
+	uint64_t work = 0;
+
 	for (uint32_t n = 0; n < plan->ir.node_count; n++) {
-		const struct ir_node *node = &plan->ir.nodes[n];
+		struct plan_step *step = &plan->steps[n];
+
+		if (step->kind != PLAN_HOST || step->reason || !step->op.output_count)
+			continue;
+		work += MIN(op_work(&step->op), MAX_HOST_WORK + 1);
+		if (work > MAX_HOST_WORK)
+			step->reason = "the host operators are over their limit of 2^38 steps";
+	}
+}
+
+static int mark_borders(struct plan *plan, struct neutron_error *error)
+{
+	const struct ir_graph *ir = &plan->ir;
+	bool *of_graph = calloc(ir->tensor_count + 1, sizeof(*of_graph));
+	uint32_t *readers = ir_count_readers(ir);
+	int ret = of_graph && readers ? 0 : out_of_memory(error);
+
+	for (uint32_t n = 0; !ret && n < ir->node_count; n++) {
+		const struct ir_node *node = &ir->nodes[n];
 
 		if (plan->steps[n].kind != PLAN_GRAPH)
 			continue;
-		for (uint32_t i = 0; i < node->input_count; i++) {
-			ports[node->inputs[i]].is_input = true;
-			ports[node->inputs[i]].reader = n;
-			ports[node->inputs[i]].input = i;
-		}
-		for (uint32_t i = 0; i < node->output_count; i++) {
-			ports[node->outputs[i]].is_output = true;
-			ports[node->outputs[i]].writer = n;
-			ports[node->outputs[i]].output = i;
-		}
+		for (uint32_t i = 0; i < node->input_count; i++)
+			if (node->inputs[i] != IR_NONE)
+				of_graph[node->inputs[i]] = true;
+		for (uint32_t i = 0; i < node->output_count; i++)
+			of_graph[node->outputs[i]] = true;
 	}
-}
+	for (uint32_t n = 0; !ret && n < ir->node_count; n++) {
+		struct plan_step *step = &plan->steps[n];
+		int32_t tensor;
 
-static void fuse(struct plan_step *step, const struct ir_node *node, const struct graph_port *ports,
-		 const uint32_t *readers)
-{
-	bool quantizes = step->kind == PLAN_QUANTIZE;
-	int32_t tensor = quantizes ? node->outputs[0] : node->inputs[0];
-	const struct graph_port *port = &ports[tensor];
-
-	if (step->reason || readers[tensor] != 1 ||
-	    !(quantizes ? port->is_input : port->is_output)) {
-		step->kind = PLAN_HOST;
-		return;
+		if (step->kind != PLAN_QUANTIZE && step->kind != PLAN_DEQUANTIZE)
+			continue;
+		tensor =
+			*(step->kind == PLAN_QUANTIZE ? ir->nodes[n].outputs : ir->nodes[n].inputs);
+		step->borders_graph = of_graph[tensor] && readers[tensor] == 1;
 	}
-	step->graph_step = quantizes ? port->reader : port->writer;
-	step->graph_operand = quantizes ? port->input : port->output;
-}
-
-int plan_find_fusions(struct plan *plan, struct neutron_error *error)
-{
-	struct graph_port *ports = calloc(plan->ir.tensor_count + 1, sizeof(*ports));
-	uint32_t *readers = ir_count_readers(&plan->ir);
-	int ret = ports && readers ? 0 : out_of_memory(error);
-
-	if (!ret)
-		find_ports(plan, ports);
-	for (uint32_t n = 0; !ret && n < plan->ir.node_count; n++)
-		if (plan->steps[n].kind == PLAN_QUANTIZE || plan->steps[n].kind == PLAN_DEQUANTIZE)
-			fuse(&plan->steps[n], &plan->ir.nodes[n], ports, readers);
-	free(ports);
+	free(of_graph);
 	free(readers);
 	return ret;
 }
 
-static int check_steps(const struct plan *plan, struct neutron_error *error)
+int plan_load(const struct neutron_model_info *info, const char *method, struct plan *plan,
+	      struct neutron_error *error)
 {
-	bool has_graph = false;
+	int index = plan_choose_method(info, method, error), ret;
 
-	for (uint32_t n = 0; n < plan->ir.node_count; n++)
-		has_graph |= plan->steps[n].kind == PLAN_GRAPH;
-	if (!has_graph)
-		return failure(
-			error, -ENOEXEC,
-			"the model has no Neutron graph; convert it with \"neutronctl compile\" or NXP's converter");
-	for (uint32_t n = 0; n < plan->ir.node_count; n++)
-		if (plan->steps[n].reason)
-			return failure(error, -ENOTSUP,
-				       "operator %u, %.100s, cannot run on the host: %s", n,
-				       plan->ir.nodes[n].name, plan->steps[n].reason);
-	return 0;
-}
+	*plan = (struct plan){ 0 };
+	if (index < 0)
+		return index;
+	if (info->container == NEUTRON_CONTAINER_TFLITE)
+		ret = tflite_load_plan(info, index, plan, error);
+	else if (info->container == NEUTRON_CONTAINER_PTE)
+		ret = load_pte(info, index, plan, error);
+	else
+		return plan_load_graph(info, 0, plan, error);
 
-struct lifetimes {
-	const struct ir_graph *ir;
-	struct memory_block *blocks;
-	bool *has_value;
-};
-
-static void keep_alive(struct lifetimes *lives, int32_t tensor, uint32_t step)
-{
-	struct memory_block *block = &lives->blocks[tensor];
-
-	if (lives->ir->tensors[tensor].data)
-		return;
-	block->first = block->size ? MIN(block->first, step) : step;
-	block->last = MAX(block->last, step);
-	block->size = MAX(ir_tensor_bytes(&lives->ir->tensors[tensor]), 1);
-}
-
-static void note_write(struct lifetimes *lives, int32_t tensor, uint32_t step)
-{
-	lives->has_value[tensor] = true;
-	keep_alive(lives, tensor, step);
-}
-
-static int note_read(struct lifetimes *lives, int32_t tensor, uint32_t step,
-		     struct neutron_error *error)
-{
-	if (tensor == IR_NONE)
-		return 0;
-	if (!lives->has_value[tensor] && !lives->ir->tensors[tensor].data)
-		return failure(error, -EINVAL, "tensor %d, \"%.100s\", is read but never written",
-			       tensor, lives->ir->tensors[tensor].name);
-	keep_alive(lives, tensor, step);
-	return 0;
-}
-
-static int find_lifetimes(const struct plan *plan, struct lifetimes *lives,
-			  struct neutron_error *error)
-{
-	const struct ir_graph *ir = &plan->ir;
-	int ret = 0;
-
-	for (uint32_t i = 0; i < ir->input_count; i++) {
-		note_write(lives, ir->inputs[i], 0);
-		keep_alive(lives, ir->inputs[i], ir->node_count);
-	}
-	for (uint32_t n = 0; !ret && n < ir->node_count; n++) {
-		const struct ir_node *node = &ir->nodes[n];
-
-		for (uint32_t i = 0; !ret && i < node->input_count; i++)
-			ret = note_read(lives, node->inputs[i], n, error);
-		for (uint32_t i = 0; i < node->output_count; i++)
-			note_write(lives, node->outputs[i], n);
-		if (plan->steps[n].kind == PLAN_QUANTIZE)
-			keep_alive(lives, node->inputs[0], plan->steps[n].graph_step);
-		if (plan->steps[n].kind == PLAN_DEQUANTIZE)
-			keep_alive(lives, node->outputs[0], plan->steps[n].graph_step);
-	}
-	for (uint32_t i = 0; !ret && i < ir->output_count; i++) {
-		ret = note_read(lives, ir->outputs[i], ir->node_count, error);
-		keep_alive(lives, ir->outputs[i], 0);
-	}
-	return ret;
-}
-
-static int allocate_tensors(struct plan *plan, struct memory_block *blocks,
-			    struct neutron_error *error)
-{
-	uint64_t total;
-	int ret = memory_plan(blocks, plan->ir.tensor_count, TENSOR_ALIGNMENT, &total, error);
-
+	plan->method = info->methods[index];
+	plan->is_whole = true;
 	if (ret)
 		return ret;
-	if (total > PLAN_MAX_MEMORY_BYTES)
-		return failure(error, -E2BIG,
-			       "the model's tensors need %llu MiB; the limit is %llu",
-			       (unsigned long long)total >> 20,
-			       (unsigned long long)PLAN_MAX_MEMORY_BYTES >> 20);
-	plan->arena = calloc(1, MAX(total, 1));
-	plan->data = ir_alloc(&plan->ir, plan->ir.tensor_count, sizeof(*plan->data));
-	if (!plan->arena || !plan->data)
-		return out_of_memory(error);
-	for (uint32_t i = 0; i < plan->ir.tensor_count; i++)
-		plan->data[i] = blocks[i].size ? (uint8_t *)plan->arena + blocks[i].offset :
-						 (void *)plan->ir.tensors[i].data;
-	return 0;
-}
-
-int plan_prepare(struct plan *plan, struct neutron_error *error)
-{
-	struct lifetimes lives = {
-		.ir = &plan->ir,
-		.blocks = calloc(plan->ir.tensor_count + 1, sizeof(*lives.blocks)),
-		.has_value = calloc(plan->ir.tensor_count + 1, sizeof(*lives.has_value)),
-	};
-	int ret = lives.blocks && lives.has_value ? check_steps(plan, error) : out_of_memory(error);
-
-	if (!ret)
-		ret = find_lifetimes(plan, &lives, error);
-	if (!ret)
-		ret = allocate_tensors(plan, lives.blocks, error);
-	free(lives.blocks);
-	free(lives.has_value);
-	return ret;
-}
-
-int plan_run_step(struct plan *plan, uint32_t step, struct neutron_error *error)
-{
-	int ret = plan->executor->run_step(plan, step, error);
-
-	if (ret)
-		return failure_in(error, ret, "operator %u, %.100s", step,
-				  plan->ir.nodes[step].name);
-	return 0;
+	limit_work(plan);
+	return mark_borders(plan, error);
 }
 
 void plan_free(struct plan *plan)
 {
-	if (plan->executor && plan->executor->release)
-		plan->executor->release(plan);
-	free(plan->arena);
+	if (plan->release)
+		plan->release(plan->context);
 	ir_graph_free(&plan->ir);
 	*plan = (struct plan){ 0 };
 }

@@ -1,82 +1,77 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole model as ordered steps: for drawing it, and for running what lies between its graphs. */
+/* A method of a model as ordered steps, whether or not they can run here. */
 #ifndef RUNNER_PLAN_H
 #define RUNNER_PLAN_H
 
 #include <neutron/convert.h>
+#include <neutron/model.h>
 
 #include "ir/ir.h"
-
-/* Of all the tensors that a plan holds at one time. */
-#define PLAN_MAX_MEMORY_BYTES ((uint64_t)1 << 31)
+#include "ops/ops.h"
 
 enum plan_step_kind {
-	PLAN_HOST, /* call plan_run_step() */
-	PLAN_GRAPH, /* the caller runs a Neutron graph */
-	/*
-	 * Host steps that the caller may skip, and do with a fused conversion as it fills or reads
-	 * the job buffer. plan_run_step() does them too, with the same result.
-	 */
-	PLAN_QUANTIZE, /* from float32; its output is one input of one graph, and nothing else */
-	PLAN_DEQUANTIZE, /* to float32; it alone reads its input, which a graph makes */
+	PLAN_HOST, /* its operator runs */
+	PLAN_GRAPH, /* a Neutron graph runs */
+	PLAN_QUANTIZE, /* a whole tensor goes from float32 to 8 bits, and keeps its layout */
+	PLAN_DEQUANTIZE, /* and back */
 };
 
-/* The tensors of steps[i] are those of ir.nodes[i]. */
+/* Step N is node N of the plan's IR. */
 struct plan_step {
 	enum plan_step_kind kind;
+	/* Why the step cannot run here, or NULL. */
+	const char *reason;
 	/*
-	 * PLAN_GRAPH: its index among the model's graphs, as the library counts them. The node's
-	 * operands are in the container's order, before a payload's maps are applied, and
-	 * none is IR_NONE.
+	 * PLAN_GRAPH: its index among the model's graphs. The node's operands are in the
+	 * container's order, before a payload's maps are applied.
 	 */
 	uint32_t graph;
-	/* PLAN_QUANTIZE and PLAN_DEQUANTIZE: the graph's step, and which input or output of it. */
-	uint32_t graph_step, graph_operand;
+	/* PLAN_QUANTIZE and PLAN_DEQUANTIZE, from the node's first input to its first output. */
 	struct neutron_quantization quantization;
-	/* Set by the front end for a host step: why it cannot run here, or NULL. */
-	const char *reason;
-};
-
-struct plan;
-
-struct plan_executor {
-	int (*run_step)(struct plan *plan, uint32_t step, struct neutron_error *error);
-	/* Optional; releases the context. */
-	void (*release)(struct plan *plan);
+	/* Set by plan_load(): its 8-bit tensor is a graph's operand, which nothing else reads. */
+	bool borders_graph;
+	/*
+	 * PLAN_HOST: a checked operator, and the tensor behind each of its operands. The entry of an
+	 * input that is absent or constant is not read. Of the model's file, the operator may borrow
+	 * only its operands' data and channel scales.
+	 */
+	struct op op;
+	const int32_t *inputs, *outputs;
 };
 
 struct plan {
-	struct ir_graph ir; /* every node, with the model's inputs and outputs */
+	struct ir_graph ir; /* every node, with the method's inputs and outputs */
 	struct plan_step *steps;
-	/*
-	 * After plan_prepare(): each tensor's bytes. A constant's are the model's and must not be
-	 * written. The model's inputs and outputs keep theirs through a run; other memory is reused,
-	 * but stays valid for a fused conversion done at the graph's step.
-	 */
-	void **data;
+	const struct neutron_method *method;
+	bool is_whole; /* it is the method, and not one of its graphs */
 
-	const struct plan_executor *executor;
-	void *context; /* the executor's */
-	void *arena;
+	/* For host steps that have no operator. @data has the bytes of each computed tensor. */
+	int (*run_unbound)(const struct plan *plan, uint32_t step, void *const *data,
+			   struct neutron_error *error);
+	/* Optional: what the importer keeps for as long as the plan. */
+	void *context;
+	void (*release)(void *context);
 };
 
+/* The index of the method of that @name or, without a name, of the default one. */
+int plan_choose_method(const struct neutron_model_info *info, const char *name,
+		       struct neutron_error *error);
+
 /*
- * Refuse a model that has no Neutron graph, or a host step that cannot run here (-ENOTSUP, naming
- * the operator); then allocate the tensors.
+ * The plan of a method, which need not be converted, or of one graph alone. It borrows from the
+ * model. Free @plan whatever the outcome.
  */
-int plan_prepare(struct plan *plan, struct neutron_error *error);
-
-/* Execute any step but a PLAN_GRAPH. */
-int plan_run_step(struct plan *plan, uint32_t step, struct neutron_error *error);
-
+int plan_load(const struct neutron_model_info *info, const char *method, struct plan *plan,
+	      struct neutron_error *error);
+int plan_load_graph(const struct neutron_model_info *info, uint32_t graph, struct plan *plan,
+		    struct neutron_error *error);
 void plan_free(struct plan *plan);
 
-/*
- * For front ends, which fill in ir, executor and context, call plan_create_steps(), and then set
- * each step's graph or reason. They give every quantise or dequantise of a whole tensor its kind
- * and quantization; plan_find_fusions() then turns those that cannot be fused into PLAN_HOST.
- */
+/* The importers fill in a zeroed plan's IR, call plan_create_steps(), and then describe each step. */
+int tflite_load_plan(const struct neutron_model_info *info, uint32_t method, struct plan *plan,
+		     struct neutron_error *error);
+int pte_load_plan(const struct neutron_model_info *info, uint32_t index, struct plan *plan,
+		  struct neutron_error *error);
 int plan_create_steps(struct plan *plan, struct neutron_error *error);
-int plan_find_fusions(struct plan *plan, struct neutron_error *error);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef FUZZ_HOST_STEPS_H
 #define FUZZ_HOST_STEPS_H
 
-#include "compiler/compiler.h"
+#include "runner/plan.h"
+#include "support/model_runner.h"
 
 static inline uint64_t computed_bytes(const struct ir_graph *ir)
 {
@@ -18,14 +19,18 @@ static inline uint64_t computed_bytes(const struct ir_graph *ir)
 static inline int run_host_steps(const void *data, size_t size, uint64_t max_bytes,
 				 struct neutron_error *error)
 {
-	struct plan plan;
-	int ret = plan_load(data, size, NULL, &plan, error);
+	struct model_runner runner = { 0 };
+	struct neutron_model *model = NULL;
+	struct plan plan = { 0 };
+	int ret = neutron_model_from_memory(data, size, NULL, &model, error);
 
-	if (!ret && computed_bytes(&plan.ir) <= max_bytes && !plan_prepare(&plan, error))
-		for (uint32_t n = 0; n < plan.ir.node_count; n++)
-			if (plan.steps[n].kind != PLAN_GRAPH)
-				plan_run_step(&plan, n, error);
+	ret = ret ?: plan_load(neutron_model_get_info(model), NULL, &plan, error);
+	if (!ret && computed_bytes(&plan.ir) <= max_bytes &&
+	    !model_runner_open_host(&runner, data, size, error))
+		model_runner_run(&runner, error);
+	model_runner_close(&runner);
 	plan_free(&plan);
+	neutron_model_free(model);
 	return ret;
 }
 

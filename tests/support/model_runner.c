@@ -1,29 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include "model_runner.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "runner/runner.h"
 
-static int create_jobs(struct model_runner *runner, struct neutron_error *error)
+static int load(struct model_runner *runner, const void *data, size_t size, uint32_t flags,
+		struct neutron_error *error)
 {
-	const struct neutron_model_info *info = neutron_model_get_info(runner->model);
-	int ret = neutron_device_open("sim", NULL, &runner->device, error);
+	const struct neutron_runner_options options = { .size = sizeof(options), .flags = flags };
+	struct neutron_device *device = NULL;
+	int ret = neutron_model_from_memory(data, size, NULL, &runner->model, error);
 
-	runner->sessions = calloc(info->graph_count, sizeof(struct neutron_session *));
-	runner->jobs = calloc(info->graph_count, sizeof(struct neutron_job *));
-	if (!runner->sessions || !runner->jobs)
-		return out_of_memory(error);
+	if (!ret && !(flags & RUNNER_HOST_ONLY))
+		ret = neutron_device_open("sim", NULL, &device, error);
+	ret = ret ?: runner_create(device, runner->model, &options, &runner->runner, error);
+	ret = ret ?: neutron_inference_create(runner->runner, &runner->inference, error);
+	neutron_device_close(device);
+	if (ret)
+		return ret;
 
-	runner->graph_count = info->graph_count;
-	for (uint32_t i = 0; !ret && i < info->graph_count; i++) {
-		ret = neutron_session_create(runner->device, info->graphs[i], NULL,
-					     &runner->sessions[i], error);
-		if (!ret)
-			ret = neutron_job_create(runner->sessions[i], &runner->jobs[i], error);
-	}
-	return ret;
+	runner->info = neutron_runner_get_info(runner->runner);
+	runner->plan = &runner->runner->plan;
+	/* An input that a test leaves alone is zero. */
+	for (uint32_t i = 0; i < runner->info->input_count; i++)
+		model_runner_tensor(runner, NEUTRON_INPUT, i, &size);
+	return 0;
 }
 
 static bool mentions(const void *data, size_t size, const char *name)
@@ -35,84 +37,61 @@ int model_runner_open(struct model_runner *runner, const void *data, size_t size
 		      struct neutron_error *error)
 {
 	const struct compile_options options = { 0 };
-	int ret;
 
 	*runner = (struct model_runner){ 0 };
-	if (!mentions(data, size, "NeutronGraph") && !mentions(data, size, "NeutronBackend")) {
-		ret = compile_model(data, size, &options, &runner->compiled, error);
-		if (ret)
-			return ret;
-		data = runner->compiled.data;
-		size = runner->compiled.size;
-	}
+	if (mentions(data, size, "NeutronGraph") || mentions(data, size, "NeutronBackend"))
+		return load(runner, data, size, 0, error);
+	return compile_model(data, size, &options, &runner->compiled, error) ?:
+		       load(runner, runner->compiled.data, runner->compiled.size, 0, error);
+}
 
-	ret = neutron_model_from_memory(data, size, NULL, &runner->model, error);
-	if (!ret)
-		ret = plan_load(data, size, NULL, &runner->plan, error);
-	if (!ret)
-		ret = plan_prepare(&runner->plan, error);
-	return ret ? ret : create_jobs(runner, error);
+int model_runner_open_host(struct model_runner *runner, const void *data, size_t size,
+			   struct neutron_error *error)
+{
+	*runner = (struct model_runner){ 0 };
+	return load(runner, data, size, RUNNER_HOST_ONLY, error);
+}
+
+int model_runner_open_plain(struct model_runner *runner, const void *data, size_t size,
+			    struct neutron_error *error)
+{
+	*runner = (struct model_runner){ 0 };
+	return load(runner, data, size, RUNNER_HOST_ONLY | RUNNER_PLAIN, error);
 }
 
 void model_runner_close(struct model_runner *runner)
 {
-	for (uint32_t i = 0; i < runner->graph_count; i++) {
-		neutron_job_free(runner->jobs[i]);
-		neutron_session_free(runner->sessions[i]);
-	}
-	free(runner->jobs);
-	free(runner->sessions);
-	neutron_device_close(runner->device);
+	neutron_inference_free(runner->inference);
+	neutron_runner_free(runner->runner);
 	neutron_model_free(runner->model);
-	plan_free(&runner->plan);
 	compile_result_free(&runner->compiled);
-}
-
-static size_t tensor_bytes(const struct plan *plan, int32_t tensor)
-{
-	return ir_tensor_bytes(&plan->ir.tensors[tensor]);
 }
 
 void *model_runner_tensor(const struct model_runner *runner, enum neutron_direction direction,
 			  uint32_t index, size_t *size)
 {
-	const struct ir_graph *ir = &runner->plan.ir;
-	const int32_t *tensors = direction == NEUTRON_INPUT ? ir->inputs : ir->outputs;
+	void *data = NULL;
 
 	*size = 0;
-	if (index >= (direction == NEUTRON_INPUT ? ir->input_count : ir->output_count))
-		return NULL;
-	*size = tensor_bytes(&runner->plan, tensors[index]);
-	return runner->plan.data[tensors[index]];
-}
-
-static int run_graph(const struct plan *plan, const struct ir_node *node, struct neutron_job *job,
-		     struct neutron_error *error)
-{
-	int ret = 0;
-
-	for (uint32_t i = 0; !ret && i < node->input_count; i++)
-		ret = neutron_job_set_input(job, i, plan->data[node->inputs[i]],
-					    tensor_bytes(plan, node->inputs[i]), NULL, error);
-	if (!ret)
-		ret = neutron_job_run(job, error);
-	for (uint32_t i = 0; !ret && i < node->output_count; i++)
-		ret = neutron_job_get_output(job, i, plan->data[node->outputs[i]],
-					     tensor_bytes(plan, node->outputs[i]), NULL, error);
-	return ret;
+	neutron_inference_get_memory(runner->inference, direction, index, &data, size, NULL);
+	return data;
 }
 
 int model_runner_run(struct model_runner *runner, struct neutron_error *error)
 {
-	struct plan *plan = &runner->plan;
-	int ret = 0;
+	return neutron_inference_run(runner->inference, error);
+}
 
-	for (uint32_t i = 0; !ret && i < plan->ir.node_count; i++) {
-		if (plan->steps[i].kind == PLAN_GRAPH)
-			ret = run_graph(plan, &plan->ir.nodes[i],
-					runner->jobs[plan->steps[i].graph], error);
-		else
-			ret = plan_run_step(plan, i, error);
-	}
+int model_runner_check(const void *data, size_t size, const char *method,
+		       struct neutron_error *error)
+{
+	const struct neutron_runner_options options = { .size = sizeof(options), .method = method };
+	struct neutron_model *model;
+	int ret = neutron_model_from_memory(data, size, NULL, &model, error);
+
+	if (ret)
+		return ret;
+	ret = neutron_runner_check(model, &options, NULL, error);
+	neutron_model_free(model);
 	return ret;
 }

@@ -9,6 +9,7 @@
 #include "neutronctl/amounts.h"
 #include "neutronctl/files/tensor.h"
 #include "neutronctl/memory.h"
+#include "runner/plan.h"
 
 #define NPU_COLOR "\"#b7e1b0\""
 #define HOST_COLOR "\"#fde3b8\""
@@ -158,7 +159,7 @@ static void print_drawing(const struct drawing *drawing)
 int dot_print(FILE *stream, const struct model *model, struct neutron_error *error)
 {
 	struct drawing drawing = { .stream = stream, .model = model };
-	int ret = model_plan(model, &drawing.plan, error);
+	int ret = plan_load(model->info, model->method->name, &drawing.plan, error);
 
 	if (!ret)
 		ret = ir_find_producers(&drawing.plan.ir, &drawing.producers, error);

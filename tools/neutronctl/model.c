@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "runner/plan.h"
 
 static const char *const variant_names[] = {
 	[NEUTRON_PAYLOAD_A] = "A",
@@ -31,28 +32,13 @@ void model_check_usage(const struct verb *verb, const struct model_settings *set
 		usage_error(verb, "--variant takes A, B or C, not '%s'", settings->variant);
 }
 
-static const struct neutron_method *method_named(const struct neutron_model_info *info,
-						 const char *name)
-{
-	for (uint32_t i = 0; i < info->method_count; i++)
-		if (!strcmp(info->methods[i]->name, name))
-			return info->methods[i];
-	return NULL;
-}
-
 static int choose_method(struct model *model, const char *name, struct neutron_error *error)
 {
-	const struct neutron_model_info *info = model->info;
+	int index = plan_choose_method(model->info, name, error);
 
-	if (!info->method_count)
-		return failure(error, -EBADMSG, "the model has no methods");
-
-	model->method = method_named(info, name ? name : "forward");
-	if (!model->method && name)
-		return failure(error, -ENOENT,
-			       "there is no method '%s'; 'neutronctl inspect' lists them", name);
-	if (!model->method)
-		model->method = info->methods[info->graph_count ? info->graphs[0]->method : 0];
+	if (index < 0)
+		return index;
+	model->method = model->info->methods[index];
 	return 0;
 }
 

@@ -17,7 +17,8 @@ struct model_settings {
 
 /* clang-format off */
 #define MODEL_OPTIONS(settings) \
-	{ "method", 0, "NAME", "this method of a .pte (default: forward)", \
+	{ "method", 0, "NAME", "this method of a .pte or signature of a .tflite " \
+	  "(default: forward, or the first)", \
 	  .text = &(settings)->method }, \
 	{ "target", 0, "NAME", "the target of a model that names none", \
 	  .text = &(settings)->target }, \
@@ -48,10 +49,5 @@ void model_close(struct model *model);
 
 int check_graph_number(const struct neutron_model_info *info, uint32_t graph,
 		       struct neutron_error *error);
-
-/* The steps of the chosen method, or of one graph alone. Free @plan whatever the outcome. */
-int model_plan(const struct model *model, struct plan *plan, struct neutron_error *error);
-int model_plan_graph(const struct model *model, uint32_t graph, struct plan *plan,
-		     struct neutron_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "compiler/compile.h"
-#include "runner/plan.h"
+#include "ir/ir.h"
 #include "compiler/pte/pack.h"
 
 #define PTE_CONVERTER_TIMEOUT_SECONDS 600
@@ -45,9 +45,6 @@ struct pte_compile_options {
 /* Graph N of the report is the partition with the tag "tagN". */
 int pte_compile(const void *data, size_t size, const struct compile_options *options,
 		struct compile_result *result, struct neutron_error *error);
-
-int pte_load_plan(const void *data, size_t size, const char *method_name, struct plan *plan,
-		  struct neutron_error *error);
 
 /* C source that names the kernels in a .tflite's report. Free @text whatever the outcome. */
 int pte_kernel_selection(const struct compile_report *report, void **text, size_t *size,

@@ -4,7 +4,7 @@
 #define COMPILER_TFLITE_TFLITE_H
 
 #include "compiler/compile.h"
-#include "runner/plan.h"
+#include "ir/ir.h"
 
 /* Write a graph that has no opaque or Neutron node as an ordinary model. The caller frees @data. */
 int tflite_export(const struct ir_graph *graph, void **data, size_t *size,
@@ -13,7 +13,5 @@ int tflite_export(const struct ir_graph *graph, void **data, size_t *size,
 /* The converter, as compile_model() runs it on a .tflite. */
 int tflite_convert(const void *data, size_t size, const struct compile_options *options,
 		   struct compile_result *result, struct neutron_error *error);
-
-int tflite_load_plan(const void *data, size_t size, struct plan *plan, struct neutron_error *error);
 
 #endif

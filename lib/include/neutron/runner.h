@@ -300,7 +300,8 @@ int neutron_inference_get_output(struct neutron_inference *inference, uint32_t i
  * @error: optional
  *
  * A tensor that a graph reads or writes as it is lies in that graph's job buffer. An input counts
- * as set once its place is known, so ask for the place first and fill it afterwards. An output holds
+ * as set once its place is known, so ask for the place first and fill it afterwards: what was set
+ * before the first call may be lost. An output holds
  * a result after each run that succeeded.
  *
  * Return: 0, -EINVAL for a wrong index, -EBUSY, or -ENODATA for an output of a dry run.

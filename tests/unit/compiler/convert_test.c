@@ -301,20 +301,15 @@ static void test_a_result_that_would_not_load_is_refused(void **state)
 		"would not load: NeutronGraph operator 0: the model claims 262145 or more inputs");
 }
 
-static void test_a_payload_or_a_method_of_a_tflite_is_refused(void **state)
+static void test_a_payload_is_refused(void **state)
 {
 	struct sample payload = sample_mixer();
 	struct compile_result result;
 	struct neutron_error error;
-	struct plan plan;
 
 	assert_refused(compile_model(payload.data, payload.size, &(struct compile_options){ 0 },
 				     &result, &error),
 		       -ENOEXEC, &error, "the bare payload of one converted graph");
-	assert_refused(plan_load(payload.data, payload.size, NULL, &plan, &error), -ENOEXEC, &error,
-		       "the bare payload");
-	assert_refused(plan_load("....TFL3", 8, "forward", &plan, &error), -EINVAL, &error,
-		       "a .tflite has no methods");
 	free(payload.data);
 }
 
@@ -333,7 +328,7 @@ int main(void)
 		cmocka_unit_test(test_truncated_files),
 		cmocka_unit_test(test_too_many_graphs),
 		cmocka_unit_test(test_a_result_that_would_not_load_is_refused),
-		cmocka_unit_test(test_a_payload_or_a_method_of_a_tflite_is_refused),
+		cmocka_unit_test(test_a_payload_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -98,7 +98,7 @@ void *run_on_sim(const void *data, size_t size, const void *inputs, size_t input
 	FILE *stream;
 
 	assert_ok(model_runner_open(&runner, data, size, &error), &error);
-	for (uint32_t i = 0; i < runner.plan.ir.input_count; i++) {
+	for (uint32_t i = 0; i < runner.info->input_count; i++) {
 		void *tensor = model_runner_tensor(&runner, NEUTRON_INPUT, i, &bytes);
 
 		assert_true(used + bytes <= input_bytes);
@@ -110,7 +110,7 @@ void *run_on_sim(const void *data, size_t size, const void *inputs, size_t input
 
 	stream = open_memstream(&outputs, output_bytes);
 	assert_non_null(stream);
-	for (uint32_t i = 0; i < runner.plan.ir.output_count; i++) {
+	for (uint32_t i = 0; i < runner.info->output_count; i++) {
 		const void *tensor = model_runner_tensor(&runner, NEUTRON_OUTPUT, i, &bytes);
 
 		assert_int_equal(fwrite(tensor, 1, bytes, stream), bytes);

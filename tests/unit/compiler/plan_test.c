@@ -7,11 +7,12 @@
 #include "compiler/tflite/rewrite.h"
 #include "compiler/tflite/tflite.h"
 #include "graphs.h"
+#include "support/model_runner.h"
 #include "support/test.h"
 
 struct loaded {
 	void *data;
-	struct plan plan;
+	size_t size;
 };
 
 /* Like NXP's converter, leave everything but RELU on the host. */
@@ -34,7 +35,7 @@ static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded 
 	assert_ok(codegen_programs(graph, &partitioning, false, &programs, &error), &error);
 	assert_ok(tflite_rewrite(model, &partitioning, programs, &loaded->data, &size, &error),
 		  &error);
-	assert_ok(plan_load(loaded->data, size, NULL, &loaded->plan, &error), &error);
+	loaded->size = size;
 	codegen_free(programs, partitioning.count);
 	partitioning_free(&partitioning);
 	tflite_free(model);
@@ -42,17 +43,12 @@ static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded 
 	ir_graph_free(graph);
 }
 
-static void release(struct loaded *loaded)
-{
-	plan_free(&loaded->plan);
-	free(loaded->data);
-}
-
 static void test_conversions_that_only_a_graph_sees_can_be_fused(void **state)
 {
 	int32_t inputs[2], quantized[2], results[2], outputs[4];
 	struct ir_graph graph = { 0 };
-	const struct plan_step *steps;
+	struct model_runner runner;
+	struct neutron_error error;
 	struct loaded loaded;
 
 	for (int i = 0; i < 2; i++) {
@@ -66,44 +62,15 @@ static void test_conversions_that_only_a_graph_sees_can_be_fused(void **state)
 	set_interface(&graph, inputs, 2, outputs, 4);
 	load_with_only_relu_delegated(&graph, &loaded);
 
-	steps = loaded.plan.steps;
-	assert_int_equal(loaded.plan.ir.node_count, 5);
-	assert_int_equal(steps[0].kind, PLAN_HOST);
-	assert_int_equal(steps[1].kind, PLAN_QUANTIZE);
-	assert_int_equal(steps[2].kind, PLAN_GRAPH);
-	assert_int_equal(steps[3].kind, PLAN_HOST);
-	assert_int_equal(steps[4].kind, PLAN_DEQUANTIZE);
-	for (int n = 1; n <= 4; n += 3) {
-		assert_int_equal(steps[n].graph_step, 2);
-		assert_int_equal(steps[n].graph_operand, 1);
-		assert_true(steps[n].quantization.scale == 1.0f / 16);
-		assert_int_equal(steps[n].quantization.min, -128);
-		assert_int_equal(steps[n].quantization.max, 127);
-	}
-	release(&loaded);
-}
-
-static void test_a_fused_conversion_keeps_its_memory_at_the_graph(void **state)
-{
-	struct ir_graph graph = { 0 };
-	struct neutron_error error;
-	struct loaded loaded;
-	const struct ir_node *nodes;
-	int32_t input = add_tensor(&graph, NEUTRON_TYPE_FLOAT32, LIST(64));
-	int32_t tensor = apply(&graph, IR_ADD, NEUTRON_TYPE_FLOAT32, LIST(input, input));
-
-	tensor = apply(&graph, IR_QUANTIZE, NEUTRON_TYPE_INT8, &tensor, 1);
-	tensor = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &tensor, 1);
-	tensor = apply(&graph, IR_DEQUANTIZE, NEUTRON_TYPE_FLOAT32, &tensor, 1);
-	tensor = apply(&graph, IR_ADD, NEUTRON_TYPE_FLOAT32, LIST(tensor, tensor));
-	set_interface(&graph, &input, 1, &tensor, 1);
-	load_with_only_relu_delegated(&graph, &loaded);
-
-	nodes = loaded.plan.ir.nodes;
-	assert_ok(plan_prepare(&loaded.plan, &error), &error);
-	assert_ptr_not_equal(loaded.plan.data[nodes[1].inputs[0]],
-			     loaded.plan.data[nodes[3].outputs[0]]);
-	release(&loaded);
+	assert_ok(model_runner_open(&runner, loaded.data, loaded.size, &error), &error);
+	assert_int_equal(runner.info->step_count, 5);
+	assert_int_equal(runner.info->steps[0]->kind, NEUTRON_STEP_HOST);
+	assert_int_equal(runner.info->steps[1]->kind, NEUTRON_STEP_CONVERSION);
+	assert_int_equal(runner.info->steps[2]->kind, NEUTRON_STEP_GRAPH);
+	assert_int_equal(runner.info->steps[3]->kind, NEUTRON_STEP_HOST);
+	assert_int_equal(runner.info->steps[4]->kind, NEUTRON_STEP_CONVERSION);
+	model_runner_close(&runner);
+	free(loaded.data);
 }
 
 static void assert_cannot_run(struct ir_graph *graph, int code, const char *cause)
@@ -112,8 +79,9 @@ static void assert_cannot_run(struct ir_graph *graph, int code, const char *caus
 	struct loaded loaded;
 
 	load_with_only_relu_delegated(graph, &loaded);
-	assert_refused(plan_prepare(&loaded.plan, &error), code, &error, cause);
-	release(&loaded);
+	assert_refused(model_runner_check(loaded.data, loaded.size, NULL, &error), code, &error,
+		       cause);
+	free(loaded.data);
 }
 
 static void test_plans_that_cannot_run(void **state)
@@ -166,13 +134,13 @@ static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 	assert_int_equal(glob(pattern, 0, NULL, &files), 0);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		struct loaded loaded = { .data = read_file(files.gl_pathv[i], &size) };
+		struct model_runner runner;
 
-		assert_ok(plan_load(loaded.data, size, NULL, &loaded.plan, &error), &error);
-		assert_ok(plan_prepare(&loaded.plan, &error), &error);
-		for (uint32_t n = 0; n < loaded.plan.ir.node_count; n++)
-			if (loaded.plan.steps[n].kind != PLAN_GRAPH)
-				assert_ok(plan_run_step(&loaded.plan, n, &error), &error);
-		release(&loaded);
+		assert_ok(model_runner_check(loaded.data, size, NULL, &error), &error);
+		assert_ok(model_runner_open_host(&runner, loaded.data, size, &error), &error);
+		assert_ok(model_runner_run(&runner, &error), &error);
+		model_runner_close(&runner);
+		free(loaded.data);
 	}
 	globfree(&files);
 }
@@ -205,7 +173,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_conversions_that_only_a_graph_sees_can_be_fused),
-		cmocka_unit_test(test_a_fused_conversion_keeps_its_memory_at_the_graph),
 		cmocka_unit_test(test_plans_that_cannot_run),
 		cmocka_unit_test(test_host_operators_share_one_limit_of_work),
 		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),

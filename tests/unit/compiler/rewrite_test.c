@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "compiler/tflite/schema.h"
 #include "graphs.h"
+#include "support/model_runner.h"
 #include "support/test.h"
 
 #define SOURCE "tests/models/passengers.tflite"
@@ -212,14 +213,17 @@ static void test_no_absurd_zero_point_gives_an_output_that_cannot_load(void **st
 static void test_the_plan_names_the_operator_that_the_host_lacks(void **state)
 {
 	struct neutron_error error;
-	struct plan plan;
+	struct neutron_runner_info *info;
+	struct neutron_model *converted;
 
-	assert_ok(plan_load(result.data, result.size, NULL, &plan, &error), &error);
-	assert_int_equal(plan.steps[7].kind, PLAN_GRAPH);
-	assert_int_equal(plan.steps[7].graph, 1);
-	assert_refused(plan_prepare(&plan, &error), -ENOTSUP, &error,
+	assert_ok(neutron_model_from_memory(result.data, result.size, NULL, &converted, &error),
+		  &error);
+	assert_refused(neutron_runner_check(converted, NULL, &info, &error), -ENOTSUP, &error,
 		       "operator 1, Mystery, cannot run on the host");
-	plan_free(&plan);
+	assert_int_equal(info->steps[7]->kind, NEUTRON_STEP_GRAPH);
+	assert_int_equal(info->steps[7]->graph, 1);
+	neutron_runner_info_free(info);
+	neutron_model_free(converted);
 }
 
 int main(void)

@@ -7,6 +7,7 @@
 #include "compiler/builder.h"
 #include "format/tflite.h"
 #include "graphs.h"
+#include "support/model_runner.h"
 #include "support/test.h"
 
 #define TAIL "tail"
@@ -261,7 +262,6 @@ static void assert_altered_node_refused(bool is_output, ptrdiff_t index, int32_t
 	struct tflite_model *model;
 	struct source s = { 0 };
 	struct fb_vector operands;
-	struct plan plan;
 
 	assert_ok(compile(&s), &s.error);
 	assert_ok(tflite_read((struct neutron_blob){ s.result.data, s.result.size }, &model,
@@ -269,9 +269,8 @@ static void assert_altered_node_refused(bool is_output, ptrdiff_t index, int32_t
 		  &s.error);
 	operands = is_output ? model->operators[0].outputs : model->operators[0].inputs;
 	store_u32((int32_t *)operands.data + index, (uint32_t)value);
-	assert_refused(plan_load(s.result.data, s.result.size, NULL, &plan, &s.error), -EBADMSG,
+	assert_refused(model_runner_check(s.result.data, s.result.size, NULL, &s.error), -EBADMSG,
 		       &s.error, cause);
-	plan_free(&plan);
 	tflite_free(model);
 	reset(&s);
 }

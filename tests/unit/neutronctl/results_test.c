@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "neutronctl/engine/results.h"
+#include "neutronctl/results.h"
 
 static const struct ir_tensor five_floats = { .type = NEUTRON_TYPE_FLOAT32,
 					      .rank = 2,

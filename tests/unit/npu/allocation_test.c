@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "compiler/compiler.h"
+#include "support/model_runner.h"
 #include "format/pte.h"
 #include "support/sim_fixture.h"
 
@@ -201,12 +201,10 @@ static int compile(const void *argument)
 static int load_plan(const void *argument)
 {
 	const struct neutron_blob *file = argument;
-	struct plan plan;
-	int ret = plan_load(file->data, file->size, NULL, &plan, &error);
+	struct model_runner runner;
+	int ret = model_runner_open_host(&runner, file->data, file->size, &error);
 
-	if (!ret)
-		ret = plan_prepare(&plan, &error);
-	plan_free(&plan);
+	model_runner_close(&runner);
 	return ret;
 }
 

@@ -80,13 +80,11 @@ static void damage(const struct pte_method *method, uint64_t *seed)
 static void run_if_it_can(const void *data, size_t size)
 {
 	struct neutron_error error;
-	struct plan plan;
+	struct model_runner runner;
 
-	if (!plan_load(data, size, NULL, &plan, &error) && plan.ir.node_count &&
-	    !plan_prepare_without_graph(&plan, &error))
-		for (uint32_t i = 0; i < plan.ir.node_count; i++)
-			assert_ok(plan_run_step(&plan, i, &error), &error);
-	plan_free(&plan);
+	if (!model_runner_open_host(&runner, data, size, &error))
+		assert_ok(model_runner_run(&runner, &error), &error);
+	model_runner_close(&runner);
 }
 
 static void compile_mutant(const void *data, size_t size, uint64_t *seed)

@@ -52,15 +52,13 @@ static void test_the_host_does_not_run_a_graph_that_overwrites_its_input(void **
 	struct synthetic program = { 0 };
 	int32_t x = synthetic_tensor(&program, SYNTHETIC_INT8);
 	struct sample file;
-	struct plan plan;
 
 	use_neutron_delegate(&program, SYNTHETIC_ELEMENTS);
 	synthetic_delegate(&program, 0, VALUES(x, x));
 	synthetic_end_method(&program, "forward", &x, 1, &x, 1);
 	file = finish(&program);
-	assert_ok(plan_load(file.data, file.size, NULL, &plan, &error), &error);
-	assert_refused(plan_prepare(&plan, &error), -ENOTSUP, &error, "mutable buffers");
-	plan_free(&plan);
+	assert_refused(model_runner_check(file.data, file.size, NULL, &error), -ENOTSUP, &error,
+		       "mutable buffers");
 	free(file.data);
 }
 

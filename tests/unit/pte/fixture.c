@@ -145,7 +145,7 @@ void assert_runner_within(struct model_runner *runner, const char *name, double 
 
 		assert_true(offset + size <= io_size);
 		distance = largest_difference(tensor, io + offset, size / sizeof(float)) /
-			   output_step(&runner->plan, i);
+			   output_step(runner->plan, i);
 		if (distance > steps + 0.01)
 			fail_msg("%s: output %u is %.2f steps off", name, i, distance);
 		offset += size;
@@ -165,23 +165,11 @@ void assert_outputs_within(const struct fixture *fixture, double steps)
 	model_runner_close(&runner);
 }
 
-int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error)
-{
-	int ret;
-
-	plan->steps[0].kind = PLAN_GRAPH;
-	ret = plan_prepare(plan, error);
-	plan->steps[0].kind = PLAN_HOST;
-	return ret;
-}
-
 void host_open(struct model_runner *runner, const void *data, size_t size, const char *name)
 {
 	struct neutron_error error;
 
-	*runner = (struct model_runner){ 0 };
-	if (plan_load(data, size, NULL, &runner->plan, &error) ||
-	    plan_prepare_without_graph(&runner->plan, &error))
+	if (model_runner_open_host(runner, data, size, &error))
 		fail_msg("%s: %s", name, error.message);
 }
 

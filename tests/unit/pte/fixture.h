@@ -46,8 +46,6 @@ void assert_reason(const struct fixture *fixture, const char *node, const char *
 void assert_outputs_within(const struct fixture *fixture, double steps);
 void assert_runner_within(struct model_runner *runner, const char *name, double steps);
 
-/* A plan without a graph is refused, so its first step poses as one meanwhile. */
-int plan_prepare_without_graph(struct plan *plan, struct neutron_error *error);
 /* Ready an undelegated program for the host's kernels. @name is for messages. */
 void host_open(struct model_runner *runner, const void *data, size_t size, const char *name);
 

@@ -28,13 +28,13 @@ static void test_kernels_match_executorch(void **state)
 static void assert_cannot_run(const char *name, const char *cause)
 {
 	struct neutron_error error;
-	struct plan plan;
+	struct model_runner runner;
 	size_t size;
 	void *program = fixture_read(name, "pte", &size);
 
-	assert_ok(plan_load(program, size, NULL, &plan, &error), &error);
-	assert_refused(plan_prepare_without_graph(&plan, &error), -ENOTSUP, &error, cause);
-	plan_free(&plan);
+	assert_refused(model_runner_open_host(&runner, program, size, &error), -ENOTSUP, &error,
+		       cause);
+	model_runner_close(&runner);
 	free(program);
 }
 
@@ -84,13 +84,11 @@ static void test_kernels_that_no_fixture_has(void **state)
 static void test_a_missing_method_is_named(void **state)
 {
 	struct neutron_error error;
-	struct plan plan;
 	size_t size;
 	void *program = fixture_read("program.methods", "pte", &size);
 
-	assert_refused(plan_load(program, size, "absent", &plan, &error), -ENOENT, &error,
-		       "no method \"absent\"");
-	plan_free(&plan);
+	assert_refused(model_runner_check(program, size, "absent", &error), -ENOENT, &error,
+		       "no method 'absent'");
 	free(program);
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "neutronctl/engine/results.h"
+#include "neutronctl/results.h"
 
 /* clang-format off */
 #define EMBED(name, file) \
@@ -20,11 +20,11 @@ EMBED(known_model, "model.tflite");
 EMBED(known_inputs, "inputs.bin");
 EMBED(known_outputs, "outputs.bin");
 
-static int64_t compare_output(const struct engine *engine, uint32_t index, const void *expected,
-			      double tolerance, struct neutron_error *error)
+static int64_t compare_output(const struct execution *execution, uint32_t index,
+			      const void *expected, double tolerance, struct neutron_error *error)
 {
 	struct difference difference =
-		result_compare(engine_output(engine, index), lane_output(engine->lanes, index),
+		result_compare(execution_output(execution, index), execution->output_data[index],
 			       expected, tolerance);
 
 	if (difference.mismatches)
@@ -34,34 +34,36 @@ static int64_t compare_output(const struct engine *engine, uint32_t index, const
 	return (int64_t)difference.elements;
 }
 
-static int64_t run_built_in(struct engine *engine, struct neutron_error *error)
+static int64_t run_built_in(struct execution *execution, struct neutron_error *error)
 {
-	size_t output_bytes = ir_tensor_bytes(engine_output(engine, 0));
+	size_t output_bytes = ir_tensor_bytes(execution_output(execution, 0));
 	size_t samples = EMBEDDED_SIZE(known_outputs) / output_bytes;
-	struct feed feed = { .kind = FEED_BYTES, .size = EMBEDDED_SIZE(known_inputs) / samples };
-	int64_t ret = engine_connect(engine, error);
+	struct input_file input = { .kind = INPUT_BYTES,
+				    .size = EMBEDDED_SIZE(known_inputs) / samples };
+	int64_t ret = execution_connect(execution, error);
 
 	for (size_t i = 0; i < samples && ret >= 0; i++) {
-		feed.data = known_inputs + i * feed.size;
-		ret = lane_run(engine->lanes, &feed, error);
+		input.data = known_inputs + i * input.size;
+		ret = execution_run(execution, &input, error);
 		if (!ret)
-			ret = compare_output(engine, 0, known_outputs + i * output_bytes, 0, error);
+			ret = compare_output(execution, 0, known_outputs + i * output_bytes, 0,
+					     error);
 	}
 	return ret < 0 ? ret : ret * (int64_t)samples;
 }
 
-static int64_t compare_with_files(const struct engine *engine, const struct known_answer *answer,
-				  struct neutron_error *error)
+static int64_t compare_with_files(const struct execution *execution,
+				  const struct known_answer *answer, struct neutron_error *error)
 {
 	int64_t total = 0;
 
-	for (uint32_t i = 0; i < engine->ir->output_count; i++) {
+	for (uint32_t i = 0; i < execution->info->output_count; i++) {
 		void *expected;
-		int64_t ret = result_load_expected(engine, i, answer->expected.words[i], &expected,
-						   error);
+		int64_t ret = result_load_expected(execution, i, answer->expected.words[i],
+						   &expected, error);
 
 		if (!ret)
-			ret = compare_output(engine, i, expected, answer->tolerance, error);
+			ret = compare_output(execution, i, expected, answer->tolerance, error);
 		free(expected);
 		if (ret < 0)
 			return ret;
@@ -70,21 +72,22 @@ static int64_t compare_with_files(const struct engine *engine, const struct know
 	return total;
 }
 
-static int64_t run_users(struct engine *engine, const struct known_answer *answer,
+static int64_t run_users(struct execution *execution, const struct known_answer *answer,
 			 struct neutron_error *error)
 {
-	struct feed *feeds = NULL;
-	int ret =
-		engine_check_counts(engine, answer->inputs.count, answer->expected.count, 1, error);
+	struct input_file *input_files = NULL;
+	int ret = execution_check_counts(execution, answer->inputs.count, answer->expected.count, 1,
+					 error);
 
 	if (!ret)
-		ret = engine_load_feeds(engine, answer->inputs.words, &answer->feed, &feeds, error);
+		ret = execution_load_inputs(execution, answer->inputs.words,
+					    &answer->input_settings, &input_files, error);
 	if (!ret)
-		ret = engine_connect(engine, error);
+		ret = execution_connect(execution, error);
 	if (!ret)
-		ret = lane_run(engine->lanes, feeds, error);
-	engine_free_feeds(engine, feeds);
-	return ret ? ret : compare_with_files(engine, answer, error);
+		ret = execution_run(execution, input_files, error);
+	execution_free_inputs(execution, input_files);
+	return ret ? ret : compare_with_files(execution, answer, error);
 }
 
 static int open_built_in(struct model *model, struct compile_result *compiled,
@@ -103,20 +106,20 @@ static int open_built_in(struct model *model, struct compile_result *compiled,
 
 int64_t known_answer_check(const struct known_answer *answer, struct neutron_error *error)
 {
-	struct engine engine = { .settings = answer->engine };
+	struct execution execution = { .settings = answer->execution };
 	struct compile_result compiled = { 0 };
 	int64_t ret;
 
 	if (answer->model_path)
-		ret = model_open(&engine.model, answer->model_path, &answer->model, error);
+		ret = model_open(&execution.model, answer->model_path, &answer->model, error);
 	else
-		ret = open_built_in(&engine.model, &compiled, error);
+		ret = open_built_in(&execution.model, &compiled, error);
 	if (!ret)
-		ret = engine_load(&engine, error);
+		ret = execution_load(&execution, error);
 	if (!ret)
-		ret = answer->model_path ? run_users(&engine, answer, error) :
-					   run_built_in(&engine, error);
-	engine_free(&engine);
+		ret = answer->model_path ? run_users(&execution, answer, error) :
+					   run_built_in(&execution, error);
+	execution_free(&execution);
 	compile_result_free(&compiled);
 	return ret;
 }

@@ -3,14 +3,14 @@
 #ifndef NEUTRONCTL_KNOWN_ANSWER_H
 #define NEUTRONCTL_KNOWN_ANSWER_H
 
-#include "neutronctl/engine/engine.h"
+#include "neutronctl/execution.h"
 
 struct known_answer {
 	/* NULL for the built-in model, which only the virt target can run. */
 	const char *model_path;
 	struct model_settings model;
-	struct engine_settings engine;
-	struct feed_settings feed;
+	struct execution_settings execution;
+	struct input_settings input_settings;
 	struct word_list inputs, expected;
 	double tolerance;
 };

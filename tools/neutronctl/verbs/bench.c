@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/engine/describe.h"
+#include "neutronctl/execution_report.h"
 #include "neutronctl/fdinfo.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/verbs/verbs.h"
@@ -18,8 +20,8 @@
 #define TOTAL STAGE_COUNT
 
 struct bench {
-	struct engine engine;
-	struct feed *feeds;
+	struct execution execution;
+	struct input_file *input_files;
 	unsigned int runs, warmup;
 	double seconds;
 	bool json, show_progress;
@@ -64,12 +66,12 @@ static double microseconds(uint64_t ns)
 	return (double)ns / NS_PER_US;
 }
 
-static uint64_t total_ns(const struct lane *lane)
+static uint64_t total_ns(const struct neutron_inference *inference)
 {
 	uint64_t total = 0;
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-		total += lane->stage_ns[stage];
+		total += stage_ns(inference, stage);
 	return total;
 }
 
@@ -80,10 +82,10 @@ static int measure_first_runs(struct bench *bench, struct json_object *report,
 	int ret = 0;
 
 	while (!ret && start_another(bench, &phase)) {
-		ret = lane_run(bench->engine.lanes, bench->feeds, error);
+		ret = execution_run(&bench->execution, bench->input_files, error);
 		if (phase.started == 1)
 			report_add_real(report, "first_run_us",
-					microseconds(total_ns(bench->engine.lanes)));
+					microseconds(total_ns(bench->execution.inferences[0])));
 	}
 	report_add_int(report, "warmup_runs", phase.started - 1);
 	return ret;
@@ -122,15 +124,15 @@ static int measure_latency(struct bench *bench, struct json_object *report,
 	size_t room = bench->runs;
 	uint64_t *samples = zero_alloc((TOTAL + 1) * room, sizeof(*samples));
 	struct phase phase = begin_phase("latency", bench->runs);
-	struct lane *lane = bench->engine.lanes;
+	const struct neutron_inference *inference = bench->execution.inferences[0];
 	struct json_object *latency;
 	int ret = 0;
 
 	for (size_t run = 0; !ret && start_another(bench, &phase); run++) {
-		ret = lane_run(lane, bench->feeds, error);
+		ret = execution_run(&bench->execution, bench->input_files, error);
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-			samples[stage * room + run] = lane->stage_ns[stage];
-		samples[TOTAL * room + run] = total_ns(lane);
+			samples[stage * room + run] = stage_ns(inference, stage);
+		samples[TOTAL * room + run] = total_ns(inference);
 	}
 
 	report_add_int(report, "runs", phase.started);
@@ -142,22 +144,43 @@ static int measure_latency(struct bench *bench, struct json_object *report,
 	return ret;
 }
 
-/* Jobs end in the order of their submission, so taking the lanes in turn never waits too long. */
-static int keep_lanes_busy(struct bench *bench, struct phase *phase, struct neutron_error *error)
+static int start_inference(struct bench *bench, struct neutron_inference *inference,
+			   struct neutron_error *error)
 {
-	bool any_in_flight = true;
+	return execution_set_inputs(&bench->execution, inference, bench->input_files, error) ?:
+		       neutron_inference_submit(inference, error);
+}
+
+/* Whichever inference can go on does, so that its host operators overlap the others' graphs. */
+static int keep_busy(struct bench *bench, struct phase *phase, struct neutron_error *error)
+{
+	struct neutron_inference *const *inferences = bench->execution.inferences;
+	unsigned int count = 0, in_flight;
+	struct pollfd fds[NEUTRON_MAX_JOBS];
 	int ret = 0;
 
-	while (any_in_flight && !ret) {
-		any_in_flight = false;
-		for (unsigned int i = 0; i < bench->engine.settings.lane_count && !ret; i++) {
-			struct lane *lane = &bench->engine.lanes[i];
-
-			if (lane->in_flight)
-				ret = lane_resume(lane, error);
-			if (!ret && !lane->in_flight && start_another(bench, phase))
-				ret = lane_start(lane, bench->feeds, error);
-			any_in_flight |= lane->in_flight;
+	while (ret >= 0 && count < bench->execution.settings.inference_count &&
+	       start_another(bench, phase)) {
+		ret = neutron_inference_get_fd(inferences[count], error);
+		fds[count] = (struct pollfd){ .fd = ret, .events = POLLIN };
+		if (ret >= 0)
+			ret = start_inference(bench, inferences[count++], error);
+	}
+	for (in_flight = count; in_flight && !ret;) {
+		if (poll(fds, count, -1) < 0 && errno != EINTR)
+			return failure(error, -errno, "cannot wait for the inferences: %m");
+		for (unsigned int i = 0; i < count && !ret; i++) {
+			if (fds[i].fd < 0 || !fds[i].revents)
+				continue;
+			ret = neutron_inference_wait(inferences[i], 0, error);
+			if (ret == -EINPROGRESS) {
+				ret = 0;
+			} else if (!ret && start_another(bench, phase)) {
+				ret = start_inference(bench, inferences[i], error);
+			} else {
+				fds[i].fd = -1;
+				in_flight--;
+			}
 		}
 	}
 	return ret;
@@ -168,13 +191,13 @@ static int measure_throughput(struct bench *bench, struct json_object *report,
 {
 	struct json_object *throughput = report_add_object(report, "throughput");
 	struct client_usage before, after;
-	bool has_driver = client_read_own(&before, bench->engine.device);
+	bool has_driver = client_read_own(&before, bench->execution.device);
 	struct phase phase = begin_phase("throughput", bench->runs);
-	int ret = keep_lanes_busy(bench, &phase, error);
+	int ret = keep_busy(bench, &phase, error);
 	double elapsed = (double)(monotonic_ns() - phase.start);
 
-	has_driver = has_driver && client_read_own(&after, bench->engine.device);
-	report_add_int(throughput, "in_flight", bench->engine.settings.lane_count);
+	has_driver = has_driver && client_read_own(&after, bench->execution.device);
+	report_add_int(throughput, "in_flight", bench->execution.settings.inference_count);
 	report_add_int(throughput, "runs", phase.started);
 	report_add_real(throughput, "per_second", phase.started / elapsed * NS_PER_SECOND);
 	report_add_real(throughput, "npu_busy_percent",
@@ -219,7 +242,7 @@ static void print_text(struct json_object *report)
 	if (report_get(throughput, "npu_busy_percent"))
 		printf("; NPU %.0f%% busy", report_real(throughput, "npu_busy_percent"));
 	printf("\n\n");
-	engine_print_description(report);
+	execution_print_description(report);
 	if (!strcmp(report_string(report, "target", ""), COMPILE_TARGET))
 		puts("this NPU is virtual: its times say nothing about silicon");
 }
@@ -237,7 +260,7 @@ static int measure(struct bench *bench, struct json_object *report, struct neutr
 	if (ret)
 		return ret;
 
-	engine_describe(&bench->engine, report);
+	execution_describe(&bench->execution, report);
 	if (bench->json)
 		report_print(stdout, report);
 	else
@@ -249,29 +272,30 @@ struct bench_files {
 	const char *model_path;
 	struct model_settings model;
 	struct word_list inputs;
-	struct feed_settings feed;
+	struct input_settings input_settings;
 };
 
 static int load(struct bench *bench, const struct bench_files *files, struct json_object *report,
 		struct neutron_error *error)
 {
-	struct engine *engine = &bench->engine;
+	struct execution *execution = &bench->execution;
 	uint64_t start = monotonic_ns(), parse_ns;
-	int ret = model_open(&engine->model, files->model_path, &files->model, error);
+	int ret = model_open(&execution->model, files->model_path, &files->model, error);
 
 	if (!ret)
-		ret = engine_load(engine, error);
+		ret = execution_load(execution, error);
 	parse_ns = monotonic_ns() - start;
 
 	if (!ret && files->inputs.count)
-		ret = engine_check_counts(engine, files->inputs.count, 0, 1, error);
+		ret = execution_check_counts(execution, files->inputs.count, 0, 1, error);
 	if (!ret)
-		ret = engine_load_feeds(engine, files->inputs.count ? files->inputs.words : NULL,
-					&files->feed, &bench->feeds, error);
+		ret = execution_load_inputs(execution,
+					    files->inputs.count ? files->inputs.words : NULL,
+					    &files->input_settings, &bench->input_files, error);
 
 	start = monotonic_ns();
 	if (!ret)
-		ret = engine_connect(engine, error);
+		ret = execution_connect(execution, error);
 	report_add_real(report, "load_us", microseconds(parse_ns + monotonic_ns() - start));
 	report_add_real(report, "parse_us", microseconds(parse_ns));
 	report_add_bool(report, "random_inputs", !files->inputs.count);
@@ -281,7 +305,7 @@ static int load(struct bench *bench, const struct bench_files *files, struct jso
 static int bench_main(int argc, char **argv, struct neutron_error *error)
 {
 	struct bench bench = {
-		.engine.settings = { .graph = WHOLE_MODEL, .lane_count = 2 },
+		.execution.settings = { .graph = WHOLE_MODEL, .inference_count = 2 },
 		.runs = 1000,
 		.warmup = 3,
 		.seconds = 3,
@@ -299,9 +323,10 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 		{ "warmup", 0, "N", "runs to leave out after the first (default: 3)",
 		  .number = &bench.warmup, .max = MAX_RUNS },
 		{ "in-flight", 'j', "N", "inferences at once, for throughput (default: 2)",
-		  .number = &bench.engine.settings.lane_count, .min = 1, .max = NEUTRON_MAX_JOBS },
-		ENGINE_OPTIONS(&bench.engine.settings),
-		DRY_RUN_OPTION(&bench.engine.settings),
+		  .number = &bench.execution.settings.inference_count, .min = 1,
+		  .max = NEUTRON_MAX_JOBS },
+		EXECUTION_OPTIONS(&bench.execution.settings),
+		DRY_RUN_OPTION(&bench.execution.settings),
 		IMAGE_OPTIONS(&image),
 		MODEL_OPTIONS(&files.model),
 		JSON_OPTION(&bench.json),
@@ -312,15 +337,15 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 
 	files.model_path = command_parse(&bench_verb, options, argc, argv).words[0];
 	model_check_usage(&bench_verb, &files.model);
-	files.feed = feed_parse_options(&bench_verb, &image);
+	files.input_settings = input_parse_options(&bench_verb, &image);
 
 	report = report_new();
 	ret = load(&bench, &files, report, error);
 	if (!ret)
 		ret = measure(&bench, report, error);
 	report_free(report);
-	engine_free_feeds(&bench.engine, bench.feeds);
-	engine_free(&bench.engine);
+	execution_free_inputs(&bench.execution, bench.input_files);
+	execution_free(&bench.execution);
 	return ret;
 }
 

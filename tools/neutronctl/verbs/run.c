@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/engine/describe.h"
-#include "neutronctl/engine/profile.h"
-#include "neutronctl/engine/results.h"
+#include "neutronctl/execution_report.h"
+#include "neutronctl/profile.h"
+#include "neutronctl/results.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/verbs/verbs.h"
 
@@ -17,8 +17,8 @@
 #define MAX_TOP 10000
 
 struct run {
-	struct engine engine;
-	struct feed_settings feed_settings;
+	struct execution execution;
+	struct input_settings input_settings;
 	struct word_list inputs, expected;
 	const char *directory, *labels_path;
 	unsigned int top;
@@ -36,7 +36,7 @@ struct run {
 struct run_set {
 	size_t number;
 	const char *const *input_paths, *const *expected_paths;
-	struct feed *feeds;
+	struct input_file *input_files;
 	void **expected;
 };
 
@@ -46,13 +46,13 @@ static int load_labels(struct run *run, struct neutron_error *error)
 	struct infile file;
 	int ret;
 
-	for (uint32_t i = 0; i < run->engine.ir->output_count && !scores; i++)
-		if (result_is_vector(engine_output(&run->engine, i)))
-			scores = engine_output(&run->engine, i);
+	for (uint32_t i = 0; i < run->execution.info->output_count && !scores; i++)
+		if (result_is_vector(execution_output(&run->execution, i)))
+			scores = execution_output(&run->execution, i);
 	if (!scores)
 		return failure(error, -EINVAL,
 			       "--labels needs an output with one score a class, and %s has none",
-			       run->engine.model.path);
+			       run->execution.model.path);
 
 	ret = infile_open(&file, run->labels_path, LABELS_FILE_LIMIT, error);
 	if (ret)
@@ -64,20 +64,20 @@ static int load_labels(struct run *run, struct neutron_error *error)
 
 static int count_sets(struct run *run, struct neutron_error *error)
 {
-	const struct ir_graph *ir = run->engine.ir;
-	size_t sets = ir->input_count ? run->inputs.count / ir->input_count : 1;
+	const struct neutron_runner_info *info = run->execution.info;
+	size_t sets = info->input_count ? run->inputs.count / info->input_count : 1;
 
 	run->set_count = run->batch ? MAX(sets, 1) : 1;
-	if (!run->inputs.count && run->engine.settings.dry_run)
+	if (!run->inputs.count && run->execution.settings.dry_run)
 		return 0;
-	if (!run->batch && sets > 1 && sets * ir->input_count == run->inputs.count)
+	if (!run->batch && sets > 1 && sets * info->input_count == run->inputs.count)
 		return failure(
 			error, -EINVAL,
 			"%s takes %u input%s, but -i names %zu; add --batch to run it %zu times",
-			run->engine.model.path, ir->input_count, plural(ir->input_count),
+			run->execution.model.path, info->input_count, plural(info->input_count),
 			run->inputs.count, sets);
-	return engine_check_counts(&run->engine, run->inputs.count, run->expected.count,
-				   run->set_count, error);
+	return execution_check_counts(&run->execution, run->inputs.count, run->expected.count,
+				      run->set_count, error);
 }
 
 static void add_top(const struct run *run, struct json_object *output,
@@ -107,8 +107,8 @@ static void add_top(const struct run *run, struct json_object *output,
 static void add_comparison(struct run *run, struct json_object *output, const struct run_set *set,
 			   uint32_t index)
 {
-	struct difference difference = result_compare(engine_output(&run->engine, index),
-						      lane_output(run->engine.lanes, index),
+	struct difference difference = result_compare(execution_output(&run->execution, index),
+						      run->execution.output_data[index],
 						      set->expected[index], run->tolerance);
 	struct json_object *comparison = report_add_object(output, "comparison");
 
@@ -130,7 +130,7 @@ static void add_comparison(struct run *run, struct json_object *output, const st
 static void add_output(struct run *run, struct json_object *output, const struct run_set *set,
 		       uint32_t index)
 {
-	const struct ir_tensor *tensor = engine_output(&run->engine, index);
+	const struct ir_tensor *tensor = execution_output(&run->execution, index);
 	struct json_object *shape;
 
 	report_add_string(output, "name", tensor->name ? tensor->name : "");
@@ -139,42 +139,42 @@ static void add_output(struct run *run, struct json_object *output, const struct
 	for (uint32_t i = 0; i < tensor->rank; i++)
 		report_add_int(shape, NULL, tensor->shape[i]);
 	report_add_int(output, "bytes", (int64_t)ir_tensor_bytes(tensor));
-	add_top(run, output, tensor, lane_output(run->engine.lanes, index));
+	add_top(run, output, tensor, run->execution.output_data[index]);
 	if (set->expected_paths)
 		add_comparison(run, output, set, index);
 }
 
 static void add_results(struct run *run, struct json_object *result, const struct run_set *set)
 {
-	const struct ir_graph *ir = run->engine.ir;
+	const struct neutron_runner_info *info = run->execution.info;
 	struct json_object *inputs = report_add_array(result, "inputs");
 	struct json_object *outputs = report_add_array(result, "outputs");
 	struct json_object *times = report_add_object(result, "us");
 
-	for (uint32_t i = 0; set->input_paths && i < ir->input_count; i++)
+	for (uint32_t i = 0; set->input_paths && i < info->input_count; i++)
 		report_add_string(inputs, NULL, set->input_paths[i]);
-	for (uint32_t i = 0; !run->engine.settings.dry_run && i < ir->output_count; i++)
+	for (uint32_t i = 0; !run->execution.settings.dry_run && i < info->output_count; i++)
 		add_output(run, report_add_object(outputs, NULL), set, i);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		report_add_real(times, stage_name(stage),
-				(double)run->engine.lanes->stage_ns[stage] / NS_PER_US);
+				(double)stage_ns(run->execution.inferences[0], stage) / NS_PER_US);
 }
 
 static int load_set(const struct run *run, struct run_set *set, struct neutron_error *error)
 {
-	const struct ir_graph *ir = run->engine.ir;
+	const struct neutron_runner_info *info = run->execution.info;
 	int ret;
 
 	if (run->inputs.count)
-		set->input_paths = &run->inputs.words[set->number * ir->input_count];
+		set->input_paths = &run->inputs.words[set->number * info->input_count];
 	if (run->expected.count)
-		set->expected_paths = &run->expected.words[set->number * ir->output_count];
+		set->expected_paths = &run->expected.words[set->number * info->output_count];
 
-	set->expected = zero_alloc(ir->output_count, sizeof(*set->expected));
-	ret = engine_load_feeds(&run->engine, set->input_paths, &run->feed_settings, &set->feeds,
-				error);
-	for (uint32_t i = 0; set->expected_paths && i < ir->output_count && !ret; i++)
-		ret = result_load_expected(&run->engine, i, set->expected_paths[i],
+	set->expected = zero_alloc(info->output_count, sizeof(*set->expected));
+	ret = execution_load_inputs(&run->execution, set->input_paths, &run->input_settings,
+				    &set->input_files, error);
+	for (uint32_t i = 0; set->expected_paths && i < info->output_count && !ret; i++)
+		ret = result_load_expected(&run->execution, i, set->expected_paths[i],
 					   &set->expected[i], error);
 	return ret;
 }
@@ -183,7 +183,7 @@ static int save_set(const struct run *run, size_t number, struct neutron_error *
 {
 	char *directory = run->batch ? format_alloc("%s/%zu", run->directory, number) :
 				       format_alloc("%s", run->directory);
-	int ret = results_save(run->engine.lanes, directory, run->npy, error);
+	int ret = results_save(&run->execution, directory, run->npy, error);
 
 	free(directory);
 	return ret;
@@ -196,21 +196,21 @@ static int run_set(struct run *run, size_t number, struct json_object *result,
 	int ret = load_set(run, &set, error);
 
 	/* Only now, so that a fault in the files is found on a machine without a device too. */
-	if (!ret && !run->engine.device)
-		ret = engine_connect(&run->engine, error);
+	if (!ret && !run->execution.device)
+		ret = execution_connect(&run->execution, error);
 	if (!ret)
-		ret = lane_run(run->engine.lanes, set.feeds, error);
+		ret = execution_run(&run->execution, set.input_files, error);
 	if (!ret && run->profile)
-		ret = profile_describe(run->engine.lanes, result, error);
+		ret = profile_describe(&run->execution, result, error);
 	if (!ret && run->directory)
 		ret = save_set(run, number, error);
 	if (!ret)
 		add_results(run, result, &set);
 
-	for (uint32_t i = 0; i < run->engine.ir->output_count; i++)
+	for (uint32_t i = 0; i < run->execution.info->output_count; i++)
 		free(set.expected[i]);
 	free(set.expected);
-	engine_free_feeds(&run->engine, set.feeds);
+	execution_free_inputs(&run->execution, set.input_files);
 	return ret;
 }
 
@@ -237,9 +237,9 @@ static void print_output(const struct run *run, struct json_object *output, uint
 {
 	const char *name = report_string(output, "name", "");
 
-	if (!run->batch || run->engine.ir->output_count > 1)
+	if (!run->batch || run->execution.info->output_count > 1)
 		printf("output %u: %s %s%s%s\n", index, report_string(output, "type", ""),
-		       shape_text(engine_output(&run->engine, index)).text, *name ? "  " : "",
+		       shape_text(execution_output(&run->execution, index)).text, *name ? "  " : "",
 		       name);
 
 	for (size_t i = 0; i < report_length(output, "top"); i++) {
@@ -265,13 +265,13 @@ static void print_text(const struct run *run, struct json_object *report)
 			print_output(run, report_element(result, "outputs", i), i);
 		profile_print(result);
 	}
-	engine_print_description(report);
+	execution_print_description(report);
 }
 
 static int run_all(struct run *run, struct json_object *report, struct neutron_error *error)
 {
 	struct json_object *results = report_add_array(report, "runs");
-	int ret = engine_load(&run->engine, error);
+	int ret = execution_load(&run->execution, error);
 
 	if (!ret)
 		ret = count_sets(run, error);
@@ -282,7 +282,7 @@ static int run_all(struct run *run, struct json_object *report, struct neutron_e
 	if (ret)
 		return ret;
 
-	engine_describe(&run->engine, report);
+	execution_describe(&run->execution, report);
 	if (run->json)
 		report_print(stdout, report);
 	else
@@ -296,7 +296,7 @@ static int run_all(struct run *run, struct json_object *report, struct neutron_e
 
 static void check_usage(const struct run *run)
 {
-	if (run->engine.settings.dry_run &&
+	if (run->execution.settings.dry_run &&
 	    (run->directory || run->expected.count || run->labels_path || run->top || run->profile))
 		usage_error(
 			&run_verb,
@@ -311,7 +311,7 @@ static void check_usage(const struct run *run)
 
 static int run_main(int argc, char **argv, struct neutron_error *error)
 {
-	struct run run = { .engine.settings = ENGINE_DEFAULTS };
+	struct run run = { .execution.settings = EXECUTION_DEFAULTS };
 	struct model_settings model = { 0 };
 	struct image_options image = { 0 };
 	const struct command_option options[] = {
@@ -331,8 +331,8 @@ static int run_main(int argc, char **argv, struct neutron_error *error)
 		{ "profile", 0, NULL,
 		  "show the time of each step on the NPU; the model must be converted for profiling",
 		  .flag = &run.profile },
-		ENGINE_OPTIONS(&run.engine.settings),
-		DRY_RUN_OPTION(&run.engine.settings),
+		EXECUTION_OPTIONS(&run.execution.settings),
+		DRY_RUN_OPTION(&run.execution.settings),
 		IMAGE_OPTIONS(&image),
 		MODEL_OPTIONS(&model),
 		JSON_OPTION(&run.json),
@@ -344,15 +344,15 @@ static int run_main(int argc, char **argv, struct neutron_error *error)
 
 	check_usage(&run);
 	model_check_usage(&run_verb, &model);
-	run.feed_settings = feed_parse_options(&run_verb, &image);
+	run.input_settings = input_parse_options(&run_verb, &image);
 
 	report = report_new();
-	ret = model_open(&run.engine.model, path, &model, error);
+	ret = model_open(&run.execution.model, path, &model, error);
 	if (!ret)
 		ret = run_all(&run, report, error);
 	report_free(report);
 	labels_free(&run.labels);
-	engine_free(&run.engine);
+	execution_free(&run.execution);
 	return ret;
 }
 

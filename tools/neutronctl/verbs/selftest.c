@@ -146,8 +146,8 @@ static void check_answer(struct finding *finding, struct known_answer *answer, c
 			"the built-in model does not run on %s", target);
 		return;
 	}
-	if (!answer->model_path && !answer->engine.timeout_ms)
-		answer->engine.timeout_ms = BUILT_IN_TIMEOUT_MS;
+	if (!answer->model_path && !answer->execution.timeout_ms)
+		answer->execution.timeout_ms = BUILT_IN_TIMEOUT_MS;
 
 	compared = known_answer_check(answer, &error);
 	if (compared < 0)
@@ -165,7 +165,7 @@ static void run_checks(struct finding *findings, struct known_answer *answer)
 	for (enum check check = 0; check < CHECK_COUNT; check++)
 		conclude(&findings[check], SKIPPED, NULL, "it needs the device");
 	check_module(&findings[CHECK_MODULE]);
-	device = check_device(findings, answer->engine.device);
+	device = check_device(findings, answer->execution.device);
 	if (!device)
 		return;
 
@@ -215,7 +215,7 @@ static void print_text(const struct finding *findings)
 
 static int selftest_main(int argc, char **argv, struct neutron_error *error)
 {
-	struct known_answer answer = { .engine = ENGINE_DEFAULTS };
+	struct known_answer answer = { .execution = EXECUTION_DEFAULTS };
 	struct image_options image = { 0 };
 	bool json = false;
 	const struct command_option options[] = {
@@ -223,7 +223,7 @@ static int selftest_main(int argc, char **argv, struct neutron_error *error)
 		{ "expect", 'e', "FILE...", "the outputs that MODEL must give",
 		  .list = &answer.expected },
 		TOLERANCE_OPTION(&answer.tolerance),
-		ENGINE_OPTIONS(&answer.engine),
+		EXECUTION_OPTIONS(&answer.execution),
 		IMAGE_OPTIONS(&image),
 		MODEL_OPTIONS(&answer.model),
 		JSON_OPTION(&json),
@@ -237,7 +237,7 @@ static int selftest_main(int argc, char **argv, struct neutron_error *error)
 				answer.inputs.count || answer.expected.count)
 		usage_error(&selftest_verb, "MODEL, -i and --expect go together");
 	model_check_usage(&selftest_verb, &answer.model);
-	answer.feed = feed_parse_options(&selftest_verb, &image);
+	answer.input_settings = input_parse_options(&selftest_verb, &image);
 
 	run_checks(findings, &answer);
 	while (failed < CHECK_COUNT && findings[failed].verdict != FAILED)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The seeds are models of tests/e2e/files, compiled, and one of them packed.
 
-FUZZ_SOURCES_engine := $(filter-out %/main.c %/known_answer.c tools/neutronctl/verbs/%, \
+FUZZ_SOURCES_run := $(filter-out %/main.c %/known_answer.c tools/neutronctl/verbs/%, \
 	$(call sources_in,tools/neutronctl))
-FUZZ_LIBS_engine := $(NEUTRONCTL_LIBS)
+FUZZ_LIBS_run := $(NEUTRONCTL_LIBS)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "neutronctl/engine/feed.h"
+#include "neutronctl/inputs/input_file.h"
 
 #define WIDTH 13
 #define HEIGHT 9
@@ -12,7 +12,7 @@
 static const float scale = 2;
 static const int32_t zero_point = -3;
 static const struct ir_quantization quantized = { 1, 0, &scale, &zero_point };
-static const struct feed_settings defaults;
+static const struct input_settings defaults;
 
 static struct neutron_error error;
 static union {
@@ -26,14 +26,14 @@ static struct ir_tensor tensor_of(enum neutron_type type, int32_t a, int32_t b, 
 	return (struct ir_tensor){ .type = type, .rank = 4, .shape = { 1, a, b, c } };
 }
 
-static int store(const char *path, struct ir_tensor tensor, const struct feed_settings *settings)
+static int store(const char *path, struct ir_tensor tensor, const struct input_settings *settings)
 {
-	struct feed feed = { 0 };
-	int ret = feed_load(&feed, &tensor, path, settings, &error);
+	struct input_file input = { 0 };
+	int ret = input_file_load(&input, &tensor, path, settings, &error);
 
 	if (!ret)
-		ret = feed_store(&feed, &tensor, &stored, &error);
-	feed_free(&feed);
+		ret = input_file_store(&input, &tensor, &stored, &error);
+	input_file_free(&input);
 	return ret;
 }
 
@@ -89,7 +89,7 @@ static void nchw_tensors_get_planes_unless_they_are_channels_last(void **state)
 static void mean_and_std_follow_the_models_channel_order(void **state)
 {
 	const struct image_options options = { .mean = "10,20,30", .std = "2,4,8", .bgr = true };
-	struct feed_settings settings = feed_parse_options(NULL, &options);
+	struct input_settings settings = input_parse_options(NULL, &options);
 	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, HEIGHT, WIDTH, 3);
 	const uint8_t *rgb = *state;
 
@@ -126,7 +126,7 @@ static void float_arrays_are_rounded_as_the_framework_does(void **state)
 	/* 0 to 5, halved. */
 	static const int8_t away_from_zero[] = { 0, 1, 1, 2, 2, 3 },
 			    to_even[] = { 0, 0, 1, 2, 2, 2 };
-	const struct feed_settings executorch = { .executorch = true };
+	const struct input_settings executorch = { .executorch = true };
 	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
 
 	tensor.quantization = quantized;

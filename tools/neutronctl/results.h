@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* What can be said about, and done with, an inference's outputs. */
-#ifndef NEUTRONCTL_ENGINE_RESULTS_H
-#define NEUTRONCTL_ENGINE_RESULTS_H
+#ifndef NEUTRONCTL_RESULTS_H
+#define NEUTRONCTL_RESULTS_H
 
-#include "neutronctl/engine/engine.h"
+#include "neutronctl/execution.h"
 #include "neutronctl/files/labels.h"
 
 struct difference {
@@ -28,11 +28,11 @@ struct difference result_compare(const struct ir_tensor *tensor, const void *dat
 				 const void *expected, double tolerance);
 
 /* Read a reference for output @index, from a file in any form that an input may have. */
-int result_load_expected(const struct engine *engine, uint32_t index, const char *path,
+int result_load_expected(const struct execution *execution, uint32_t index, const char *path,
 			 void **expected, struct neutron_error *error);
 
 /* Write out0.bin and so on, and with @npy also out0.npy. */
-int results_save(const struct lane *lane, const char *directory, bool npy,
+int results_save(const struct execution *execution, const char *directory, bool npy,
 		 struct neutron_error *error);
 
 #endif

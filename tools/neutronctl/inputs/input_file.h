@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A tensor's value as a file gave it. The last conversion is left to whoever knows where it goes. */
-#ifndef NEUTRONCTL_ENGINE_FEED_H
-#define NEUTRONCTL_ENGINE_FEED_H
+#ifndef NEUTRONCTL_INPUTS_INPUT_FILE_H
+#define NEUTRONCTL_INPUTS_INPUT_FILE_H
 
 #include "neutronctl/command.h"
 #include "neutronctl/files/tensor.h"
@@ -25,21 +25,21 @@ struct image_options {
 	  .flag = &(options)->signed_pixels }
 /* clang-format on */
 
-struct feed_settings {
+struct input_settings {
 	bool normalize, resize, crop, bgr, signed_pixels;
 	float mean[NEUTRON_IMAGE_MAX_CHANNELS], scale[NEUTRON_IMAGE_MAX_CHANNELS];
 	/* Follow ExecuTorch rather than TensorFlow Lite: its rounding, and NCHW where both fit. */
 	bool executorch;
 };
 
-enum feed_kind {
-	FEED_BYTES, /* the tensor itself */
-	FEED_REALS, /* float32 values for an 8-bit tensor, in its layout */
-	FEED_IMAGE,
+enum input_kind {
+	INPUT_BYTES, /* the tensor itself */
+	INPUT_REALS, /* float32 values for an 8-bit tensor, in its layout */
+	INPUT_IMAGE,
 };
 
-struct feed {
-	enum feed_kind kind;
+struct input_file {
+	enum input_kind kind;
 	const void *data;
 	size_t size;
 	struct neutron_image image;
@@ -52,29 +52,30 @@ struct feed {
 };
 
 /* Exits on wrong usage. */
-struct feed_settings feed_parse_options(const struct verb *verb,
-					const struct image_options *options);
+struct input_settings input_parse_options(const struct verb *verb,
+					  const struct image_options *options);
 
-/* Free a zeroed @feed whatever the outcome of these. */
-int feed_load(struct feed *feed, const struct ir_tensor *tensor, const char *path,
-	      const struct feed_settings *settings, struct neutron_error *error);
+/* Free a zeroed @input whatever the outcome of these. */
+int input_file_load(struct input_file *input, const struct ir_tensor *tensor, const char *path,
+		    const struct input_settings *settings, struct neutron_error *error);
 /* The same pseudo-random values every time. */
-int feed_make_up(struct feed *feed, const struct ir_tensor *tensor, struct neutron_error *error);
-void feed_free(struct feed *feed);
+int input_file_make_up(struct input_file *input, const struct ir_tensor *tensor,
+		       struct neutron_error *error);
+void input_file_free(struct input_file *input);
 
 /* Write the tensor's bytes. */
-int feed_store(const struct feed *feed, const struct ir_tensor *tensor, void *data,
-	       struct neutron_error *error);
-
-/* For feed_load(). */
-int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
-		    const struct feed_settings *settings, struct neutron_error *error);
-int feed_from_picture(struct feed *feed, const struct ir_tensor *tensor,
-		      const struct feed_settings *settings, struct neutron_error *error);
-int feed_store_image(const struct feed *feed, const struct ir_tensor *tensor, void *data,
+int input_file_store(const struct input_file *input, const struct ir_tensor *tensor, void *data,
 		     struct neutron_error *error);
+
+/* For input_file_load(). */
+int input_file_from_array(struct input_file *input, const struct ir_tensor *tensor,
+			  const struct input_settings *settings, struct neutron_error *error);
+int input_file_from_picture(struct input_file *input, const struct ir_tensor *tensor,
+			    const struct input_settings *settings, struct neutron_error *error);
+int input_file_store_image(const struct input_file *input, const struct ir_tensor *tensor,
+			   void *data, struct neutron_error *error);
 /* Take the quantisation of an 8-bit tensor; false if it is not one, or has none. */
-bool feed_use_quantization(struct feed *feed, const struct ir_tensor *tensor,
-			   const struct feed_settings *settings);
+bool input_file_use_quantization(struct input_file *input, const struct ir_tensor *tensor,
+				 const struct input_settings *settings);
 
 #endif

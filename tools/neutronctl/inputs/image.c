@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/engine/feed.h"
+#include "neutronctl/inputs/input_file.h"
 #include "neutronctl/files/picture.h"
 
 /* One number for all channels, or one for each. */
@@ -30,10 +30,10 @@ static void parse_channels(const struct verb *verb, const char *option, const ch
 		values[count] = values[0];
 }
 
-struct feed_settings feed_parse_options(const struct verb *verb,
-					const struct image_options *options)
+struct input_settings input_parse_options(const struct verb *verb,
+					  const struct image_options *options)
 {
-	struct feed_settings settings = {
+	struct input_settings settings = {
 		.normalize = options->mean || options->std,
 		.resize = options->resize,
 		.crop = options->resize && !strcmp(options->resize, "crop"),
@@ -59,26 +59,27 @@ static bool is_channel_count(int32_t size)
 	return size == 1 || size == PICTURE_RGB;
 }
 
-static int find_geometry(struct feed *feed, const struct ir_tensor *tensor, bool prefer_planes,
-			 struct neutron_error *error)
+static int find_geometry(struct input_file *input, const struct ir_tensor *tensor,
+			 bool prefer_planes, struct neutron_error *error)
 {
 	int32_t sizes[3] = { 1, 1, 1 };
 	uint32_t kept = MIN(tensor->rank, 3);
 	const int32_t *plane = sizes;
 
 	memcpy(sizes + 3 - kept, tensor->shape + tensor->rank - kept, kept * sizeof(*sizes));
-	feed->channels_first =
+	input->channels_first =
 		is_channel_count(sizes[0]) && (prefer_planes || !is_channel_count(sizes[2]));
-	plane += feed->channels_first;
+	plane += input->channels_first;
 
-	feed->image.channels = sizes[feed->channels_first ? 0 : 2];
-	feed->image.height = plane[0];
-	feed->image.width = plane[1];
-	feed->image.row_stride = feed->image.width * feed->image.channels;
-	feed->planar = feed->channels_first && !tensor->channels_last && feed->image.channels > 1;
+	input->image.channels = sizes[input->channels_first ? 0 : 2];
+	input->image.height = plane[0];
+	input->image.width = plane[1];
+	input->image.row_stride = input->image.width * input->image.channels;
+	input->planar =
+		input->channels_first && !tensor->channels_last && input->image.channels > 1;
 
-	if (!is_channel_count((int32_t)feed->image.channels) || feed->image.height < 2 ||
-	    feed->image.height * feed->image.row_stride != ir_tensor_elements(tensor))
+	if (!is_channel_count((int32_t)input->image.channels) || input->image.height < 2 ||
+	    input->image.height * input->image.row_stride != ir_tensor_elements(tensor))
 		return failure(
 			error, -EINVAL,
 			"a tensor of %s is not one grey or RGB image; give a .npy or raw file",
@@ -86,8 +87,8 @@ static int find_geometry(struct feed *feed, const struct ir_tensor *tensor, bool
 	return 0;
 }
 
-static int choose_values(struct feed *feed, const struct ir_tensor *tensor,
-			 const struct feed_settings *settings, struct neutron_error *error)
+static int choose_values(struct input_file *input, const struct ir_tensor *tensor,
+			 const struct input_settings *settings, struct neutron_error *error)
 {
 	bool is_float = tensor->type == NEUTRON_TYPE_FLOAT32;
 	int32_t lowest = tensor->type == NEUTRON_TYPE_INT8 ? INT8_MIN : 0;
@@ -100,16 +101,16 @@ static int choose_values(struct feed *feed, const struct ir_tensor *tensor,
 	if (!settings->normalize) {
 		/* Pixels span an 8-bit tensor's whole range, or 0 to 1. */
 		for (size_t i = 0; i < PICTURE_RGB; i++)
-			feed->image.scale[i] = is_float ? 1.0f / UINT8_MAX : 1;
-		feed->quantization = (struct neutron_quantization){
+			input->image.scale[i] = is_float ? 1.0f / UINT8_MAX : 1;
+		input->quantization = (struct neutron_quantization){
 			.scale = 1, .zero_point = lowest, .min = lowest, .max = lowest + UINT8_MAX
 		};
 		return 0;
 	}
 
-	memcpy(feed->image.mean, settings->mean, sizeof(settings->mean));
-	memcpy(feed->image.scale, settings->scale, sizeof(settings->scale));
-	if (!is_float && !feed_use_quantization(feed, tensor, settings))
+	memcpy(input->image.mean, settings->mean, sizeof(settings->mean));
+	memcpy(input->image.scale, settings->scale, sizeof(settings->scale));
+	if (!is_float && !input_file_use_quantization(input, tensor, settings))
 		return failure(
 			error, -EINVAL,
 			"--mean and --std need the input's scale, which the model does not state");
@@ -129,7 +130,7 @@ static void swap_red_and_blue(struct picture *picture)
 }
 
 static int fit_picture(struct picture *picture, const struct neutron_image *image,
-		       const struct feed_settings *settings, struct neutron_error *error)
+		       const struct input_settings *settings, struct neutron_error *error)
 {
 	for (size_t i = 0;
 	     settings->signed_pixels && i < picture->width * picture->height * PICTURE_RGB; i++)
@@ -150,55 +151,55 @@ static int fit_picture(struct picture *picture, const struct neutron_image *imag
 	return picture_resize(picture, image->width, image->height, settings->crop, error);
 }
 
-int feed_from_picture(struct feed *feed, const struct ir_tensor *tensor,
-		      const struct feed_settings *settings, struct neutron_error *error)
+int input_file_from_picture(struct input_file *input, const struct ir_tensor *tensor,
+			    const struct input_settings *settings, struct neutron_error *error)
 {
 	struct picture picture = { 0 };
-	int ret = find_geometry(feed, tensor, settings->executorch, error);
+	int ret = find_geometry(input, tensor, settings->executorch, error);
 
 	if (!ret)
-		ret = choose_values(feed, tensor, settings, error);
+		ret = choose_values(input, tensor, settings, error);
 	if (!ret)
-		ret = picture_decode(&picture, feed->file.data, feed->file.size, error);
+		ret = picture_decode(&picture, input->file.data, input->file.size, error);
 	if (!ret)
-		ret = fit_picture(&picture, &feed->image, settings, error);
+		ret = fit_picture(&picture, &input->image, settings, error);
 
-	feed->kind = FEED_IMAGE;
-	feed->image.pixels = feed->allocation = picture.pixels;
+	input->kind = INPUT_IMAGE;
+	input->image.pixels = input->allocation = picture.pixels;
 	return ret;
 }
 
-static void store_floats(const struct feed *feed, float *values)
+static void store_floats(const struct input_file *input, float *values)
 {
-	const struct neutron_image *image = &feed->image;
+	const struct neutron_image *image = &input->image;
 	size_t pixels = image->width * image->height;
 
 	for (size_t i = 0; i < pixels; i++)
 		for (size_t c = 0; c < image->channels; c++)
-			values[feed->planar ? c * pixels + i : i * image->channels + c] =
+			values[input->planar ? c * pixels + i : i * image->channels + c] =
 				((float)image->pixels[i * image->channels + c] - image->mean[c]) *
 				image->scale[c];
 }
 
-int feed_store_image(const struct feed *feed, const struct ir_tensor *tensor, void *data,
-		     struct neutron_error *error)
+int input_file_store_image(const struct input_file *input, const struct ir_tensor *tensor,
+			   void *data, struct neutron_error *error)
 {
 	struct neutron_extent extent;
 	void *interleaved;
 	int ret;
 
 	if (tensor->type == NEUTRON_TYPE_FLOAT32) {
-		store_floats(feed, data);
+		store_floats(input, data);
 		return 0;
 	}
-	if (!feed->planar)
-		return neutron_image_to_int8(data, &feed->image, &feed->quantization, error);
+	if (!input->planar)
+		return neutron_image_to_int8(data, &input->image, &input->quantization, error);
 
 	extent = tensor_extent(tensor);
 	interleaved = malloc(ir_tensor_bytes(tensor));
 	if (!interleaved)
 		return out_of_memory(error);
-	ret = neutron_image_to_int8(interleaved, &feed->image, &feed->quantization, error);
+	ret = neutron_image_to_int8(interleaved, &input->image, &input->quantization, error);
 	if (!ret)
 		ret = neutron_nhwc_to_nchw(data, interleaved, &extent, 1, error);
 	free(interleaved);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/engine/feed.h"
+#include "neutronctl/inputs/input_file.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -13,15 +13,15 @@
 /* Beyond eight bytes an element: room for any image within the limits. */
 #define FILE_ALLOWANCE ((size_t)256 << 20)
 
-bool feed_use_quantization(struct feed *feed, const struct ir_tensor *tensor,
-			   const struct feed_settings *settings)
+bool input_file_use_quantization(struct input_file *input, const struct ir_tensor *tensor,
+				 const struct input_settings *settings)
 {
 	bool is_signed = tensor->type == NEUTRON_TYPE_INT8;
 
 	if (!tensor_is_quantized(tensor) || (!is_signed && tensor->type != NEUTRON_TYPE_UINT8))
 		return false;
 
-	feed->quantization = (struct neutron_quantization){
+	input->quantization = (struct neutron_quantization){
 		.scale = tensor->quantization.scales[0],
 		.zero_point = tensor->quantization.zero_points[0],
 		.min = is_signed ? INT8_MIN : 0,
@@ -39,91 +39,92 @@ static bool has_suffix(const char *path, const char *suffix)
 	return dot && !strcasecmp(dot, suffix);
 }
 
-static int from_bytes(struct feed *feed, const struct ir_tensor *tensor,
+static int from_bytes(struct input_file *input, const struct ir_tensor *tensor,
 		      struct neutron_error *error)
 {
 	size_t bytes = ir_tensor_bytes(tensor);
 
-	if (feed->file.size != bytes)
+	if (input->file.size != bytes)
 		return failure(
 			error, -EINVAL,
 			"wrong size: it has %zu byte%s, but %s %s takes %zu; give the raw tensor, or a .npy, .png, .jpg or .bmp file",
-			feed->file.size, plural(feed->file.size), neutron_type_name(tensor->type),
+			input->file.size, plural(input->file.size), neutron_type_name(tensor->type),
 			shape_text(tensor).text, bytes);
-	feed->kind = FEED_BYTES;
-	feed->data = feed->file.data;
-	feed->size = bytes;
+	input->kind = INPUT_BYTES;
+	input->data = input->file.data;
+	input->size = bytes;
 	return 0;
 }
 
 /* A tensor's bytes can look like anything, so the name and the size count before the content. */
-static int from_file(struct feed *feed, const struct ir_tensor *tensor, const char *path,
-		     const struct feed_settings *settings, struct neutron_error *error)
+static int from_file(struct input_file *input, const struct ir_tensor *tensor, const char *path,
+		     const struct input_settings *settings, struct neutron_error *error)
 {
-	const struct infile *file = &feed->file;
+	const struct infile *file = &input->file;
 	bool may_guess = !has_suffix(path, ".bin") && file->size != ir_tensor_bytes(tensor);
 
 	if (has_suffix(path, ".npy") || (may_guess && npy_has_magic(file->data, file->size)))
-		return feed_from_array(feed, tensor, settings, error);
+		return input_file_from_array(input, tensor, settings, error);
 	if (has_suffix(path, ".png") || has_suffix(path, ".jpg") || has_suffix(path, ".jpeg") ||
 	    has_suffix(path, ".bmp") || (may_guess && picture_has_magic(file->data, file->size)))
-		return feed_from_picture(feed, tensor, settings, error);
+		return input_file_from_picture(input, tensor, settings, error);
 	if (has_suffix(path, ".npz"))
 		return failure(error, -ENOTSUP,
 			       "it is an archive of arrays; unzip it, and give its .npy files");
-	return from_bytes(feed, tensor, error);
+	return from_bytes(input, tensor, error);
 }
 
-int feed_load(struct feed *feed, const struct ir_tensor *tensor, const char *path,
-	      const struct feed_settings *settings, struct neutron_error *error)
+int input_file_load(struct input_file *input, const struct ir_tensor *tensor, const char *path,
+		    const struct input_settings *settings, struct neutron_error *error)
 {
 	uint64_t limit = FILE_ALLOWANCE + (uint64_t)ir_tensor_elements(tensor) * sizeof(double);
-	int ret = infile_open(&feed->file, path, MIN(limit, MODEL_FILE_LIMIT), error);
+	int ret = infile_open(&input->file, path, MIN(limit, MODEL_FILE_LIMIT), error);
 
 	if (ret)
 		return ret;
-	ret = from_file(feed, tensor, path, settings, error);
+	ret = from_file(input, tensor, path, settings, error);
 	return ret ? failure_in(error, ret, "%s", path) : 0;
 }
 
-int feed_make_up(struct feed *feed, const struct ir_tensor *tensor, struct neutron_error *error)
+int input_file_make_up(struct input_file *input, const struct ir_tensor *tensor,
+		       struct neutron_error *error)
 {
 	unsigned short seed[3] = { 9, 5, 0 };
 	size_t count = ir_tensor_elements(tensor);
 
-	feed->kind = FEED_BYTES;
-	feed->size = ir_tensor_bytes(tensor);
-	feed->data = feed->allocation = calloc(MAX(feed->size, 1), 1);
-	if (!feed->allocation)
+	input->kind = INPUT_BYTES;
+	input->size = ir_tensor_bytes(tensor);
+	input->data = input->allocation = calloc(MAX(input->size, 1), 1);
+	if (!input->allocation)
 		return out_of_memory(error);
 
 	/* Wider integers stay 0, since they may be indices. */
 	for (size_t i = 0; i < count; i++) {
 		if (type_is_float(tensor->type))
-			element_store(tensor->type, feed->allocation, i, erand48(seed));
+			element_store(tensor->type, input->allocation, i, erand48(seed));
 		else if (tensor->type == NEUTRON_TYPE_INT8 || tensor->type == NEUTRON_TYPE_UINT8)
-			((uint8_t *)feed->allocation)[i] = (uint8_t)(nrand48(seed) >> 16);
+			((uint8_t *)input->allocation)[i] = (uint8_t)(nrand48(seed) >> 16);
 	}
 	return 0;
 }
 
-void feed_free(struct feed *feed)
+void input_file_free(struct input_file *input)
 {
-	infile_close(&feed->file);
-	free(feed->allocation);
-	*feed = (struct feed){ 0 };
+	infile_close(&input->file);
+	free(input->allocation);
+	*input = (struct input_file){ 0 };
 }
 
-int feed_store(const struct feed *feed, const struct ir_tensor *tensor, void *data,
-	       struct neutron_error *error)
+int input_file_store(const struct input_file *input, const struct ir_tensor *tensor, void *data,
+		     struct neutron_error *error)
 {
 	struct neutron_extent extent = flat_extent(tensor);
 
-	if (feed->kind == FEED_IMAGE)
-		return feed_store_image(feed, tensor, data, error);
-	if (feed->kind == FEED_REALS)
-		return neutron_quantize_nchw_to_nhwc(data, feed->data, &extent, &feed->quantization,
-						     error);
-	memcpy(data, feed->data, feed->size);
+	if (input->kind == INPUT_IMAGE)
+		return input_file_store_image(input, tensor, data, error);
+	if (input->kind == INPUT_REALS)
+		return neutron_quantize_nchw_to_nhwc(data, input->data, &extent,
+						     &input->quantization, error);
+	memcpy(data, input->data, input->size);
 	return 0;
 }

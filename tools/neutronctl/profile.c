@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/engine/profile.h"
+#include "neutronctl/profile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,24 +9,29 @@
 #include "neutronctl/memory.h"
 #include "sim/sim.h"
 
-static int add_graph(const struct lane *lane, uint32_t step, struct json_object *list,
+static bool is_virt(const struct execution *execution)
+{
+	return !strcmp(execution->info->target, COMPILE_TARGET);
+}
+
+static int add_graph(const struct execution *execution, uint32_t step, struct json_object *list,
 		     struct neutron_error *error)
 {
 	/* What NXP's function codes mean is not public. */
-	bool has_names = !strcmp(lane->engine->steps[step].graph->target, COMPILE_TARGET);
-	int count = neutron_job_get_profile(lane->jobs[step], NULL, 0, error);
+	bool has_names = is_virt(execution);
+	int count = neutron_inference_get_profile(execution->inferences[0], step, NULL, 0, error);
 	struct neutron_profile_record *records;
 
 	if (count <= 0)
 		return count;
 	records = zero_alloc(count, sizeof(*records));
-	neutron_job_get_profile(lane->jobs[step], records, count, NULL);
+	neutron_inference_get_profile(execution->inferences[0], step, records, count, NULL);
 
 	for (int i = 0; i < count; i++) {
 		const struct neutron_profile_event *start = &records[i].start;
 		struct json_object *entry = report_add_object(list, NULL);
 
-		report_add_int(entry, "graph", lane->plan.steps[step].graph);
+		report_add_int(entry, "graph", execution->info->steps[step]->graph);
 		report_add_int(entry, "opcode", start->opcode);
 		report_add_int(entry, "function", start->function);
 		report_add_string(entry, "operator",
@@ -37,19 +42,22 @@ static int add_graph(const struct lane *lane, uint32_t step, struct json_object 
 	return 0;
 }
 
-int profile_describe(const struct lane *lane, struct json_object *result,
+int profile_describe(const struct execution *execution, struct json_object *result,
 		     struct neutron_error *error)
 {
 	struct json_object *list = report_add_array(result, "profile");
 	int ret = 0;
 
-	for (uint32_t step = 0; step < lane->plan.ir.node_count && !ret; step++)
-		if (lane->jobs[step])
-			ret = add_graph(lane, step, list, error);
-	if (!ret && !report_length(result, "profile"))
-		return failure(error, -ENODATA, "%s records no profile; compile it with --profile",
-			       lane->engine->model.path);
-	return ret;
+	for (uint32_t step = 0; step < execution->info->step_count && !ret; step++)
+		if (execution->info->steps[step]->kind == NEUTRON_STEP_GRAPH)
+			ret = add_graph(execution, step, list, error);
+	if (ret || report_length(result, "profile"))
+		return ret;
+	return failure(
+		error, -ENODATA, "%s records no profile; %s", execution->model.path,
+		is_virt(execution) ?
+			"take the original model and compile it with --profile" :
+			"take the original model and convert it with profiling on in NXP's converter");
 }
 
 void profile_print(struct json_object *result)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/engine/results.h"
+#include "neutronctl/results.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,22 +65,22 @@ struct difference result_compare(const struct ir_tensor *tensor, const void *dat
 	return difference;
 }
 
-int result_load_expected(const struct engine *engine, uint32_t index, const char *path,
+int result_load_expected(const struct execution *execution, uint32_t index, const char *path,
 			 void **expected, struct neutron_error *error)
 {
-	const struct feed_settings settings = {
-		.executorch = engine->model.info->container == NEUTRON_CONTAINER_PTE,
+	const struct input_settings settings = {
+		.executorch = execution->model.info->container == NEUTRON_CONTAINER_PTE,
 	};
-	const struct ir_tensor *tensor = engine_output(engine, index);
-	struct feed feed = { 0 };
-	int ret = feed_load(&feed, tensor, path, &settings, error);
+	const struct ir_tensor *tensor = execution_output(execution, index);
+	struct input_file input = { 0 };
+	int ret = input_file_load(&input, tensor, path, &settings, error);
 
 	*expected = NULL;
 	if (!ret) {
 		*expected = zero_alloc(ir_tensor_bytes(tensor), 1);
-		ret = feed_store(&feed, tensor, *expected, error);
+		ret = input_file_store(&input, tensor, *expected, error);
 	}
-	feed_free(&feed);
+	input_file_free(&input);
 	return ret;
 }
 
@@ -104,23 +104,23 @@ static int encode_array(const struct ir_tensor *tensor, const void *data, void *
 	return ret;
 }
 
-int results_save(const struct lane *lane, const char *directory, bool npy,
+int results_save(const struct execution *execution, const char *directory, bool npy,
 		 struct neutron_error *error)
 {
-	size_t outputs = lane->plan.ir.output_count, count = 0;
+	size_t outputs = execution->info->output_count, count = 0;
 	struct outfile *files = zero_alloc(2 * outputs, sizeof(*files));
 	void **arrays = zero_alloc(outputs, sizeof(*arrays));
 	int ret = 0;
 
 	for (uint32_t i = 0; i < outputs && !ret; i++) {
-		const struct ir_tensor *tensor = engine_output(lane->engine, i);
+		const struct ir_tensor *tensor = execution_output(execution, i);
 		size_t size = ir_tensor_bytes(tensor);
 
 		files[count++] = (struct outfile){ format_alloc("out%u.bin", i),
-						   lane_output(lane, i), size };
+						   execution->output_data[i], size };
 		if (!npy)
 			continue;
-		ret = encode_array(tensor, lane_output(lane, i), &arrays[i], &size, error);
+		ret = encode_array(tensor, execution->output_data[i], &arrays[i], &size, error);
 		files[count++] = (struct outfile){ format_alloc("out%u.npy", i), arrays[i], size };
 	}
 	if (!ret)

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "neutronctl/dot.h"
-#include "neutronctl/engine/results.h"
+#include "neutronctl/results.h"
+#include "runner/plan.h"
 
 #define MAX_TENSOR_BYTES 65536
 #define MAX_SESSION_BYTES (4 << 20)
@@ -15,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static bool is_small(const struct model *model)
 {
 	struct plan plan = { 0 };
-	bool small = model->info->graph_count && !model_plan(model, &plan, NULL);
+	bool small = model->info->graph_count && !plan_load(model->info, NULL, &plan, NULL);
 
 	for (uint32_t i = 0; small && i < plan.ir.tensor_count; i++)
 		small = ir_tensor_bytes(&plan.ir.tensors[i]) <= MAX_TENSOR_BYTES;
@@ -29,23 +30,23 @@ static bool is_small(const struct model *model)
 	return small;
 }
 
-static void draw_and_run(struct engine *engine)
+static void draw_and_run(struct execution *execution)
 {
-	const struct feed_settings settings = { 0 };
+	const struct input_settings settings = { 0 };
 	FILE *sink = fopen("/dev/null", "we");
 	struct neutron_error error;
-	struct feed *feeds = NULL;
+	struct input_file *input_files = NULL;
 
-	dot_print(sink, &engine->model, &error);
+	dot_print(sink, &execution->model, &error);
 	fclose(sink);
 
-	if (!engine_load(engine, &error) &&
-	    !engine_load_feeds(engine, NULL, &settings, &feeds, &error) &&
-	    !engine_connect(engine, &error) && !lane_run(engine->lanes, feeds, &error))
-		for (uint32_t i = 0; i < engine->ir->output_count; i++)
-			free(result_top(engine_output(engine, i), lane_output(engine->lanes, i),
+	if (!execution_load(execution, &error) &&
+	    !execution_load_inputs(execution, NULL, &settings, &input_files, &error) &&
+	    !execution_connect(execution, &error) && !execution_run(execution, input_files, &error))
+		for (uint32_t i = 0; i < execution->info->output_count; i++)
+			free(result_top(execution_output(execution, i), execution->output_data[i],
 					1));
-	engine_free_feeds(engine, feeds);
+	execution_free_inputs(execution, input_files);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -54,14 +55,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct neutron_blob file = { data, size };
 
 	for (int alone = 0; alone < 2; alone++) {
-		struct engine engine = {
-			.settings = { "sim", alone ? 0 : WHOLE_MODEL, TIMEOUT_MS, .lane_count = 1 },
+		struct execution execution = {
+			.settings = { "sim", alone ? 0 : WHOLE_MODEL, TIMEOUT_MS,
+				      .inference_count = 1 },
 		};
 
-		if (!model_parse(&engine.model, "model", file, &settings, NULL) &&
-		    is_small(&engine.model))
-			draw_and_run(&engine);
-		engine_free(&engine);
+		if (!model_parse(&execution.model, "model", file, &settings, NULL) &&
+		    is_small(&execution.model))
+			draw_and_run(&execution);
+		execution_free(&execution);
 	}
 	return 0;
 }

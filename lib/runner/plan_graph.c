@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* A model, or one of its graphs, as the steps of a plan. */
+/* One Neutron graph as a plan of one step. */
 #include <string.h>
 
 #include "base/error.h"
-#include "neutronctl/model.h"
-
-int model_plan(const struct model *model, struct plan *plan, struct neutron_error *error)
-{
-	const struct neutron_model_info *info = model->info;
-
-	if (info->container == NEUTRON_CONTAINER_PAYLOAD)
-		return model_plan_graph(model, 0, plan, error);
-	return plan_load(info->file.data, info->file.size,
-			 info->container == NEUTRON_CONTAINER_PTE ? model->method->name : NULL,
-			 plan, error);
-}
+#include "runner/plan.h"
 
 static int add_tensor(struct ir_graph *ir, const struct neutron_tensor *source,
 		      struct neutron_error *error)
@@ -92,17 +81,19 @@ static int add_graph_node(struct ir_graph *ir, const struct neutron_graph *graph
 	return ir_set_interface(ir, inputs, input_count, node.outputs, node.output_count, error);
 }
 
-int model_plan_graph(const struct model *model, uint32_t graph, struct plan *plan,
-		     struct neutron_error *error)
+int plan_load_graph(const struct neutron_model_info *info, uint32_t graph, struct plan *plan,
+		    struct neutron_error *error)
 {
-	static const struct plan_executor no_host_steps;
-	int ret = check_graph_number(model->info, graph, error);
+	int ret;
 
-	*plan = (struct plan){ .executor = &no_host_steps };
-	if (!ret)
-		ret = add_graph_node(&plan->ir, model->info->graphs[graph], error);
-	if (!ret)
-		ret = plan_create_steps(plan, error);
+	*plan = (struct plan){ 0 };
+	if (graph >= info->graph_count)
+		return failure(error, -ERANGE, "there is no graph %u: the last is graph %u", graph,
+			       info->graph_count - 1);
+
+	plan->method = info->methods[info->graphs[graph]->method];
+	ret = add_graph_node(&plan->ir, info->graphs[graph], error);
+	ret = ret ?: plan_create_steps(plan, error);
 	if (!ret)
 		plan->steps[0].graph = graph;
 	return ret;

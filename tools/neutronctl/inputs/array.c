@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/engine/feed.h"
+#include "neutronctl/inputs/input_file.h"
 #include "neutronctl/files/npy.h"
 
 static struct ir_tensor squeeze(const struct ir_tensor *tensor)
@@ -32,17 +32,18 @@ static int check_shape(const struct ir_tensor *array, const struct ir_tensor *te
 		       same_count ? "; transpose or reshape it" : "");
 }
 
-static int choose_type(struct feed *feed, enum neutron_type have, const struct ir_tensor *tensor,
-		       const struct feed_settings *settings, struct neutron_error *error)
+static int choose_type(struct input_file *input, enum neutron_type have,
+		       const struct ir_tensor *tensor, const struct input_settings *settings,
+		       struct neutron_error *error)
 {
 	const char *have_name = neutron_type_name(have),
 		   *want_name = neutron_type_name(tensor->type);
 
-	feed->kind = FEED_BYTES;
+	input->kind = INPUT_BYTES;
 	if (have == tensor->type)
 		return 0;
-	if (type_is_float(have) && feed_use_quantization(feed, tensor, settings)) {
-		feed->kind = FEED_REALS;
+	if (type_is_float(have) && input_file_use_quantization(input, tensor, settings)) {
+		input->kind = INPUT_REALS;
 		return 0;
 	}
 	/* Python's own types, int64 and float64, must do for narrower ones. */
@@ -56,16 +57,16 @@ static int choose_type(struct feed *feed, enum neutron_type have, const struct i
 		have_name, want_name, want_name);
 }
 
-static int convert_elements(struct feed *feed, enum neutron_type from, enum neutron_type to,
+static int convert_elements(struct input_file *input, enum neutron_type from, enum neutron_type to,
 			    size_t count, struct neutron_error *error)
 {
-	void *converted = malloc(MAX(feed->size, 1));
+	void *converted = malloc(MAX(input->size, 1));
 
 	if (!converted)
 		return out_of_memory(error);
 
 	for (size_t i = 0; i < count; i++) {
-		double value = element_load(from, feed->allocation, i);
+		double value = element_load(from, input->allocation, i);
 
 		if (!element_store(to, converted, i, value)) {
 			free(converted);
@@ -74,50 +75,50 @@ static int convert_elements(struct feed *feed, enum neutron_type from, enum neut
 				       value, neutron_type_name(to));
 		}
 	}
-	free(feed->allocation);
-	feed->allocation = converted;
+	free(input->allocation);
+	input->allocation = converted;
 	return 0;
 }
 
-static int make_channels_last(struct feed *feed, const struct ir_tensor *tensor,
+static int make_channels_last(struct input_file *input, const struct ir_tensor *tensor,
 			      enum neutron_type type, struct neutron_error *error)
 {
 	struct neutron_extent extent = tensor_extent(tensor);
-	void *planes = feed->allocation;
+	void *planes = input->allocation;
 	int ret;
 
-	feed->allocation = malloc(MAX(feed->size, 1));
-	ret = feed->allocation ? neutron_nchw_to_nhwc(feed->allocation, planes, &extent,
-						      neutron_type_size(type), error) :
-				 out_of_memory(error);
+	input->allocation = malloc(MAX(input->size, 1));
+	ret = input->allocation ? neutron_nchw_to_nhwc(input->allocation, planes, &extent,
+						       neutron_type_size(type), error) :
+				  out_of_memory(error);
 	free(planes);
 	return ret;
 }
 
-int feed_from_array(struct feed *feed, const struct ir_tensor *tensor,
-		    const struct feed_settings *settings, struct neutron_error *error)
+int input_file_from_array(struct input_file *input, const struct ir_tensor *tensor,
+			  const struct input_settings *settings, struct neutron_error *error)
 {
 	size_t count = ir_tensor_elements(tensor);
 	struct npy_array array;
 	enum neutron_type type;
-	int ret = npy_decode(&array, feed->file.data, feed->file.size, error);
+	int ret = npy_decode(&array, input->file.data, input->file.size, error);
 
 	if (ret)
 		return ret;
-	feed->allocation = array.elements;
+	input->allocation = array.elements;
 
 	ret = check_shape(&array.tensor, tensor, error);
 	if (!ret)
-		ret = choose_type(feed, array.tensor.type, tensor, settings, error);
+		ret = choose_type(input, array.tensor.type, tensor, settings, error);
 	if (ret)
 		return ret;
 
-	type = feed->kind == FEED_REALS ? NEUTRON_TYPE_FLOAT32 : tensor->type;
-	feed->size = count * neutron_type_size(type);
+	type = input->kind == INPUT_REALS ? NEUTRON_TYPE_FLOAT32 : tensor->type;
+	input->size = count * neutron_type_size(type);
 	if (type != array.tensor.type)
-		ret = convert_elements(feed, array.tensor.type, type, count, error);
+		ret = convert_elements(input, array.tensor.type, type, count, error);
 	if (!ret && tensor->channels_last)
-		ret = make_channels_last(feed, tensor, type, error);
-	feed->data = feed->allocation;
+		ret = make_channels_last(input, tensor, type, error);
+	input->data = input->allocation;
 	return ret;
 }

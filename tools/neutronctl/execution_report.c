@@ -1,31 +1,42 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/engine/describe.h"
+#include "neutronctl/execution_report.h"
 
 #include <inttypes.h>
 
 #include "neutronctl/amounts.h"
 #include "neutronctl/fdinfo.h"
 
-void engine_describe(const struct engine *engine, struct json_object *report)
+static uint32_t count_conversions(const struct neutron_runner_info *info)
 {
-	const struct neutron_device_info *device = neutron_device_get_info(engine->device);
-	bool dry_run = engine->settings.dry_run;
+	uint32_t count = 0;
+
+	for (uint32_t n = 0; n < info->step_count; n++)
+		count += info->steps[n]->kind == NEUTRON_STEP_CONVERSION;
+	return count;
+}
+
+void execution_describe(const struct execution *execution, struct json_object *report)
+{
+	const struct neutron_device_info *device = neutron_device_get_info(execution->device);
+	const struct neutron_runner_info *info = execution->info;
+	bool dry_run = execution->settings.dry_run;
 	struct client_usage usage;
 
-	report_add_string(report, "model", engine->model.path);
+	report_add_string(report, "model", execution->model.path);
 	report_add_string(report, "device", device->name);
 	report_add_string(report, "target", device->target);
 	report_add_bool(report, "dry_run", dry_run);
-	report_add_int(report, "npu_graph_count", engine->graph_count);
-	report_add_int(report, "host_operator_count", dry_run ? 0 : engine->host_count);
-	report_add_int(report, "fused_operator_count", dry_run ? 0 : engine->fused_count);
-	if (client_read_own(&usage, engine->device))
+	report_add_int(report, "npu_graph_count", info->graph_count);
+	report_add_int(report, "host_operator_count",
+		       dry_run ? 0 : info->step_count - info->graph_count);
+	report_add_int(report, "fused_operator_count", dry_run ? 0 : count_conversions(info));
+	if (client_read_own(&usage, execution->device))
 		report_add_int(report, "driver_jobs", (int64_t)usage.jobs_completed);
 	else
 		report_add_null(report, "driver_jobs");
 }
 
-void engine_print_description(struct json_object *report)
+void execution_print_description(struct json_object *report)
 {
 	int64_t graphs = report_int(report, "npu_graph_count");
 	int64_t operators = report_int(report, "host_operator_count");

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Running a strided copy, with an optional table on the way, by the quickest loop that fits it. */
+#ifndef RUNNER_COPY_H
+#define RUNNER_COPY_H
+
+#include "base/arena.h"
+#include "runner/strided.h"
+
+struct copy {
+	struct strided map;
+	const uint8_t *table; /* optional */
+	/* Set by copy_prepare(). */
+	const struct copy_pass *passes;
+	uint32_t pass_count;
+};
+
+int copy_prepare(struct copy *copy, struct arena *arena, struct neutron_error *error);
+
+/* The places of the map count from @from and @to. The bytes that it reads and writes are apart. */
+void copy_run(const struct copy *copy, uint8_t *to, const uint8_t *from);
+
+/* Whether a table only adds one number to each byte, modulo 256. That number is its first entry. */
+bool table_is_offset(const uint8_t *table);
+
+#endif
