@@ -2,14 +2,21 @@
 /*
  * Foreign memory at a tensor's place. The device takes one base address for a whole job, so a
  * dma-buf's pages replace part of the buffer in the file's page tables.
+ *
+ * A binding comes and goes under the buffer's reservation, which SUBMIT holds while it queues a
+ * job. The exporter is called with no lock held: it may be slow, and it takes the dma-buf's
+ * reservation, which is the buffer's own if the dma-buf is an export of that buffer.
  */
 
 #include <linux/dma-buf.h>
+#include <linux/dma-resv.h>
 #include <linux/iommu.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
+#include <drm/drm_print.h>
 
 #include "neutron_bind.h"
 #include "neutron_client.h"
@@ -22,8 +29,6 @@
  * @link: In &neutron_mapping.bindings.
  * @offset: Its start in the buffer.
  * @size: Its length.
- * @mapped: The dma-buf is there. Otherwise nothing is, for want of memory for page tables, until
- *	UNBIND succeeds.
  * @dmabuf_offset: Its start in the dma-buf.
  * @direction: What the device may do.
  * @attachment: To the dma-buf, on which it holds a reference.
@@ -34,7 +39,6 @@ struct neutron_binding {
 	struct list_head link;
 	u64 offset;
 	u64 size;
-	bool mapped;
 
 	u64 dmabuf_offset;
 	enum dma_data_direction direction;
@@ -50,7 +54,7 @@ bool neutron_bind_is_supported(const struct neutron_device *ndev)
 }
 
 /* This also undoes a partial import. */
-static void free_binding(struct neutron_binding *binding)
+static void free_binding(struct neutron_device *ndev, struct neutron_binding *binding)
 {
 	struct dma_buf_attachment *attachment = binding->attachment;
 
@@ -64,6 +68,17 @@ static void free_binding(struct neutron_binding *binding)
 		dma_buf_put(dmabuf);
 	}
 	kfree(binding);
+
+	if (atomic_dec_and_test(&ndev->iommu.imports))
+		wake_up_var(&ndev->iommu.imports);
+}
+
+void neutron_bindings_free(struct neutron_device *ndev, struct list_head *bindings)
+{
+	struct neutron_binding *binding, *next;
+
+	list_for_each_entry_safe(binding, next, bindings, link)
+		free_binding(ndev, binding);
 }
 
 static int attach_dmabuf(struct neutron_binding *binding, struct device *dev,
@@ -93,7 +108,8 @@ static int attach_dmabuf(struct neutron_binding *binding, struct device *dev,
 					  binding->dmabuf_offset + binding->size);
 }
 
-static struct neutron_binding *import(struct device *dev, const struct drm_neutron_bind *args)
+static struct neutron_binding *import(struct neutron_device *ndev,
+				      const struct drm_neutron_bind *args)
 {
 	struct neutron_binding *binding;
 	struct dma_buf *dmabuf;
@@ -103,6 +119,7 @@ static struct neutron_binding *import(struct device *dev, const struct drm_neutr
 	if (!binding)
 		return ERR_PTR(-ENOMEM);
 
+	atomic_inc(&ndev->iommu.imports);
 	binding->offset = args->offset;
 	binding->size = args->size;
 	binding->dmabuf_offset = args->dmabuf_offset;
@@ -112,53 +129,35 @@ static struct neutron_binding *import(struct device *dev, const struct drm_neutr
 	dmabuf = dma_buf_get(args->fd);
 	ret = PTR_ERR_OR_ZERO(dmabuf);
 	if (!ret) {
-		ret = attach_dmabuf(binding, dev, dmabuf);
+		ret = attach_dmabuf(binding, ndev->dev, dmabuf);
 		dma_buf_put(dmabuf);
 	}
 	if (ret) {
-		free_binding(binding);
+		free_binding(ndev, binding);
 		return ERR_PTR(ret);
 	}
 
 	return binding;
 }
 
-static void unmap_range(struct neutron_mapping *mapping, u64 offset, u64 size)
+static void unmap_range(struct neutron_mapping *mapping, const struct neutron_binding *binding)
 {
-	if (size)
-		iommu_unmap(mapping->vm->domain, mapping->address + offset, size);
+	neutron_unmap_keeping_tables(mapping->vm->domain, mapping->address + binding->offset,
+				     binding->size);
 }
 
-static void unmap_dmabuf(struct neutron_mapping *mapping, struct neutron_binding *binding)
+/* The range has kept its page tables, so this cannot run out of memory. */
+static void restore_own_pages(struct neutron_mapping *mapping,
+			      const struct neutron_binding *binding)
 {
-	if (binding->mapped)
-		unmap_range(mapping, binding->offset, binding->size);
-	binding->mapped = false;
+	int ret = neutron_mapping_map_own_pages(mapping, binding->offset, binding->size);
+
+	drm_WARN_ON_ONCE(&mapping->vm->ndev->drm, ret);
 }
 
-static void remove_binding(struct neutron_mapping *mapping, struct neutron_binding *binding)
-{
-	down_write(&mapping->bindings_lock);
-	list_del(&binding->link);
-	up_write(&mapping->bindings_lock);
-
-	free_binding(binding);
-}
-
-static int restore_own_pages(struct neutron_mapping *mapping, struct neutron_binding *binding)
-{
-	int ret;
-
-	unmap_dmabuf(mapping, binding);
-
-	ret = neutron_mapping_map_own_pages(mapping, binding->offset, binding->size);
-	if (!ret)
-		remove_binding(mapping, binding);
-
-	return ret;
-}
-
-static int insert_binding(struct neutron_mapping *mapping, struct neutron_binding *binding)
+/* Returns the entry that @binding belongs behind. */
+static struct list_head *find_place(struct neutron_mapping *mapping,
+				    const struct neutron_binding *binding)
 {
 	struct list_head *after = &mapping->bindings;
 	struct neutron_binding *other;
@@ -167,58 +166,43 @@ static int insert_binding(struct neutron_mapping *mapping, struct neutron_bindin
 	list_for_each_entry(other, &mapping->bindings, link) {
 		if (neutron_ranges_overlap(other->offset, other->size, binding->offset,
 					   binding->size))
-			return -EEXIST;
+			return ERR_PTR(-EEXIST);
 		if (other->offset < binding->offset)
 			after = &other->link;
 		count++;
 	}
-	if (count >= NEUTRON_MAX_BINDINGS)
-		return -ENOSPC;
 
-	down_write(&mapping->bindings_lock);
-	list_add(&binding->link, after);
-	up_write(&mapping->bindings_lock);
-	return 0;
+	return count < NEUTRON_MAX_BINDINGS ? after : ERR_PTR(-ENOSPC);
 }
 
-/* Takes @binding over. */
-static int install_binding(struct neutron_mapping *mapping, struct neutron_binding *binding)
+static int install_binding(struct neutron_client *client, struct neutron_mapping *mapping,
+			   struct neutron_binding *binding)
 {
 	int prot = IOMMU_READ | (binding->direction == DMA_TO_DEVICE ? 0 : IOMMU_WRITE);
+	struct list_head *place;
 	int ret;
 
-	guard(mutex)(&mapping->vm->ndev->memory_lock);
+	dma_resv_assert_held(mapping->bo->base.resv);
+	guard(mutex)(&mapping->vm->lock);
 
-	ret = insert_binding(mapping, binding);
+	if (neutron_queue_uses_range(client, mapping, binding->offset, binding->size))
+		return -EBUSY;
+
+	place = find_place(mapping, binding);
+	if (IS_ERR(place))
+		return PTR_ERR(place);
+
+	unmap_range(mapping, binding);
+	ret = neutron_extents_map(&binding->extents, binding->dmabuf_offset, binding->size,
+				  mapping->vm->domain, mapping->address + binding->offset, prot);
 	if (ret) {
-		free_binding(binding);
+		restore_own_pages(mapping, binding);
 		return ret;
 	}
 
-	unmap_range(mapping, binding->offset, binding->size);
-	ret = neutron_extents_map(&binding->extents, binding->dmabuf_offset, binding->size,
-				  mapping->vm->domain, mapping->address + binding->offset, prot);
-	binding->mapped = !ret;
-	if (ret)
-		restore_own_pages(mapping, binding);
-
-	return ret;
-}
-
-/* The device's memory lock is held, and no job uses the mapping. */
-void neutron_mapping_unmap_all(struct neutron_mapping *mapping)
-{
-	struct neutron_binding *binding, *next;
-	u64 offset = 0;
-
-	list_for_each_entry_safe(binding, next, &mapping->bindings, link) {
-		unmap_range(mapping, offset, binding->offset - offset);
-		offset = binding->offset + binding->size;
-		unmap_dmabuf(mapping, binding);
-		remove_binding(mapping, binding);
-	}
-
-	unmap_range(mapping, offset, mapping->bo->base.size - offset);
+	guard(rwsem_write)(&mapping->bindings_lock);
+	list_add(&binding->link, place);
+	return 0;
 }
 
 /* Sync the memory that the device sees in the range, whoever owns it. */
@@ -254,18 +238,29 @@ void neutron_mapping_sync(struct neutron_mapping *mapping, u64 offset, u64 size,
 static int bind_range(struct neutron_client *client, struct neutron_mapping *mapping,
 		      const struct drm_neutron_bind *args)
 {
+	struct dma_resv *resv = mapping->bo->base.resv;
 	struct neutron_binding *binding;
+	int ret;
 
 	if (!neutron_range_fits(args->offset, args->size, mapping->bo->base.size))
 		return -EINVAL;
+	/* This only saves a vain import. The check that counts is under the reservation. */
 	if (neutron_queue_uses_range(client, mapping, args->offset, args->size))
 		return -EBUSY;
 
-	binding = import(client->ndev->dev, args);
+	binding = import(client->ndev, args);
 	if (IS_ERR(binding))
 		return PTR_ERR(binding);
 
-	return install_binding(mapping, binding);
+	ret = dma_resv_lock_interruptible(resv, NULL);
+	if (!ret) {
+		ret = install_binding(client, mapping, binding);
+		dma_resv_unlock(resv);
+	}
+	if (ret)
+		free_binding(client->ndev, binding);
+
+	return ret;
 }
 
 int neutron_ioctl_bind(struct drm_device *drm, void *data, struct drm_file *file)
@@ -293,21 +288,49 @@ int neutron_ioctl_bind(struct drm_device *drm, void *data, struct drm_file *file
 	return ret;
 }
 
-static int unbind_range(struct neutron_client *client, struct neutron_mapping *mapping, u64 offset)
+static struct neutron_binding *remove_binding(struct neutron_client *client,
+					      struct neutron_mapping *mapping, u64 offset)
 {
 	struct neutron_binding *binding;
 
-	guard(mutex)(&client->ndev->memory_lock);
+	dma_resv_assert_held(mapping->bo->base.resv);
+	guard(mutex)(&mapping->vm->lock);
 
 	list_for_each_entry(binding, &mapping->bindings, link) {
 		if (binding->offset != offset)
 			continue;
 		if (neutron_queue_uses_range(client, mapping, offset, binding->size))
-			return -EBUSY;
-		return restore_own_pages(mapping, binding);
+			return ERR_PTR(-EBUSY);
+
+		unmap_range(mapping, binding);
+		restore_own_pages(mapping, binding);
+
+		down_write(&mapping->bindings_lock);
+		list_del(&binding->link);
+		up_write(&mapping->bindings_lock);
+		return binding;
 	}
 
-	return drm_dev_is_unplugged(&client->ndev->drm) ? -ENODEV : -ENOENT;
+	return ERR_PTR(drm_dev_is_unplugged(&client->ndev->drm) ? -ENODEV : -ENOENT);
+}
+
+static int unbind_range(struct neutron_client *client, struct neutron_mapping *mapping, u64 offset)
+{
+	struct dma_resv *resv = mapping->bo->base.resv;
+	struct neutron_binding *binding;
+	int ret;
+
+	ret = dma_resv_lock_interruptible(resv, NULL);
+	if (ret)
+		return ret;
+
+	binding = remove_binding(client, mapping, offset);
+	dma_resv_unlock(resv);
+	if (IS_ERR(binding))
+		return PTR_ERR(binding);
+
+	free_binding(client->ndev, binding);
+	return 0;
 }
 
 int neutron_ioctl_unbind(struct drm_device *drm, void *data, struct drm_file *file)

@@ -15,7 +15,8 @@ bool neutron_bind_is_supported(const struct neutron_device *ndev);
 
 void neutron_mapping_sync(struct neutron_mapping *mapping, u64 offset, u64 size,
 			  enum neutron_sync sync);
-void neutron_mapping_unmap_all(struct neutron_mapping *mapping);
+/* For bindings that no page table shows any more. Call it with no lock held. */
+void neutron_bindings_free(struct neutron_device *ndev, struct list_head *bindings);
 
 int neutron_ioctl_bind(struct drm_device *drm, void *data, struct drm_file *file);
 int neutron_ioctl_unbind(struct drm_device *drm, void *data, struct drm_file *file);

@@ -16,6 +16,7 @@
 #include "neutron_job.h"
 #include "neutron_result.h"
 
+/* The caller is a file operation, which holds the module, or work that its exit waits for. */
 static void free_client(struct kref *allocation)
 {
 	struct neutron_client *client = container_of(allocation, struct neutron_client, allocation);
@@ -24,10 +25,23 @@ static void free_client(struct kref *allocation)
 	module_put(THIS_MODULE);
 }
 
-/* Any context. */
+static void free_client_work(struct work_struct *work)
+{
+	free_client(&container_of(work, struct neutron_client, free_work)->allocation);
+}
+
+static void free_client_later(struct kref *allocation)
+{
+	struct neutron_client *client = container_of(allocation, struct neutron_client, allocation);
+
+	INIT_WORK(&client->free_work, free_client_work);
+	queue_work(neutron_cleanup_wq, &client->free_work);
+}
+
+/* For a fence, whose last holder can be in any context and may have nothing else of the module. */
 void neutron_client_put_allocation(struct neutron_client *client)
 {
-	kref_put(&client->allocation, free_client);
+	kref_put(&client->allocation, free_client_later);
 }
 
 static void retire_client(struct kref *users)
@@ -36,9 +50,10 @@ static void retire_client(struct kref *users)
 
 	drm_sched_entity_destroy(&client->entity);
 	drm_sched_fini(&client->sched);
+	neutron_queue_fini(client);
 	neutron_vm_fini(&client->vm);
 	drm_dev_put(&client->ndev->drm);
-	neutron_client_put_allocation(client);
+	kref_put(&client->allocation, free_client);
 }
 
 void neutron_client_put(struct neutron_client *client)

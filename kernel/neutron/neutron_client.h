@@ -4,6 +4,7 @@
 
 #include <linux/kref.h>
 #include <linux/mutex.h>
+#include <linux/workqueue.h>
 
 #include <drm/gpu_scheduler.h>
 
@@ -19,6 +20,7 @@ struct drm_printer;
  * @users: The file and its jobs. The last to go takes down the scheduler and the address space.
  * @allocation: @users as a whole, and each job's fence. The scheduler's fences point into @sched
  *	and at the module's strings for as long as anyone holds them.
+ * @free_work: Frees it when a fence was the last to hold it.
  * @rcu: For freeing.
  * @ndev: The device.
  * @id: The DRM client number.
@@ -35,6 +37,7 @@ struct drm_printer;
 struct neutron_client {
 	struct kref users;
 	struct kref allocation;
+	struct work_struct free_work;
 	struct rcu_head rcu;
 	struct neutron_device *ndev;
 	u64 id;

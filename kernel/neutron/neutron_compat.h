@@ -13,6 +13,11 @@
 #error "This kernel lacks CONFIG_DRM_ACCEL or CONFIG_DRM_SCHED: rebuild it with neutron.config"
 #endif
 
+/* Recovery forces a power cycle, and later kernels have pm_runtime_force_resume() only with it. */
+#ifndef CONFIG_PM_SLEEP
+#error "This kernel lacks CONFIG_PM_SLEEP: rebuild it with CONFIG_SUSPEND"
+#endif
+
 #ifdef NEUTRON_HAVE_BARE_NAMESPACES
 MODULE_IMPORT_NS(DMA_BUF);
 #else

@@ -17,11 +17,12 @@ struct regmap;
  * @itcm: Its code memory.
  * @dtcm: Its data memory.
  * @irq: Its interrupt, which is enabled while @running.
- * @events: The APPSTATUS bits that the interrupt handler has seen and nobody has yet taken.
+ * @events: That there was an interrupt, and the APPSTATUS bits that its handler saw, until taken.
  * @wait: Woken for @events and @gone.
  * @gone: The device is being removed, so every wait gives up.
  * @running: The controller is out of reset.
  * @idle_value: The status with which this firmware last answered RESET.
+ * @stale_cause: A FAULTCAUSE that the firmware has been seen to work with.
  * @accept_by: When the firmware must have taken the present job.
  *
  * Only the engine drives it, and runtime suspend while the engine holds no power reference.
@@ -38,6 +39,7 @@ struct neutron_core {
 
 	bool running;
 	u32 idle_value;
+	u32 stale_cause;
 	ktime_t accept_by;
 };
 
@@ -65,7 +67,7 @@ bool neutron_core_is_idle(const struct neutron_core *core);
 
 void neutron_core_run(struct neutron_core *core, u64 base,
 		      const struct drm_neutron_inference_job *inference);
-bool neutron_core_wait(struct neutron_core *core, ktime_t deadline,
+bool neutron_core_wait(struct neutron_device *ndev, ktime_t deadline,
 		       struct neutron_outcome *outcome);
 void neutron_core_send_reset(struct neutron_core *core);
 int neutron_core_wait_idle(struct neutron_device *ndev);

@@ -14,8 +14,8 @@
 #include "neutron_pm.h"
 #include "neutron_regs.h"
 
-/* A compatible reads "vendor,target-neutron". */
-static int read_target(struct neutron_device *ndev)
+/* A device that matched by its platform name has a property that reads "vendor,target-neutron". */
+static int read_target_property(struct neutron_device *ndev)
 {
 	const char *compatible, *start, *end;
 	int ret;
@@ -30,6 +30,17 @@ static int read_target(struct neutron_device *ndev)
 		return -EINVAL;
 
 	memcpy(ndev->target, start, end - start);
+	return 0;
+}
+
+static int find_target(struct neutron_device *ndev)
+{
+	const struct neutron_soc *soc = device_get_match_data(ndev->dev);
+
+	if (!soc)
+		return read_target_property(ndev);
+
+	strscpy(ndev->target, soc->target);
 	return 0;
 }
 
@@ -102,6 +113,15 @@ static int find_clocks(struct neutron_device *ndev)
 	return devm_clk_bulk_get(ndev->dev, ARRAY_SIZE(ndev->clocks), ndev->clocks);
 }
 
+static bool has_own_pool(const struct device *dev)
+{
+#ifdef CONFIG_DMA_CMA
+	return dev->cma_area;
+#else
+	return false;
+#endif
+}
+
 static int set_up_dma(struct neutron_device *ndev)
 {
 	int ret;
@@ -117,8 +137,8 @@ static int set_up_dma(struct neutron_device *ndev)
 
 	dev_notice(ndev->dev, "no IOMMU: a job can reach any memory\n");
 
-	/* The pool is never released, because buffers that return to it can outlive the binding. */
-	if (device_property_present(ndev->dev, "memory-region"))
+	/* Buffers that return to the pool can outlive the binding, so the device keeps it for good. */
+	if (device_property_present(ndev->dev, "memory-region") && !has_own_pool(ndev->dev))
 		return of_reserved_mem_device_init(ndev->dev);
 
 	return 0;
@@ -129,7 +149,7 @@ static int find_resources(struct neutron_device *ndev, struct platform_device *p
 	struct device *dev = ndev->dev;
 	int ret;
 
-	ret = read_target(ndev);
+	ret = find_target(ndev);
 	if (ret)
 		return dev_err_probe(dev, ret, "the compatible names no target\n");
 

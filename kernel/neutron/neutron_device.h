@@ -21,6 +21,14 @@
 struct platform_device;
 
 /**
+ * struct neutron_soc - What a device-tree compatible stands for
+ * @target: The instruction set that its NPU executes.
+ */
+struct neutron_soc {
+	const char *target;
+};
+
+/**
  * struct neutron_device - One NPU
  * @drm: The accel device. Files, exports and jobs keep it past unbind.
  * @dev: The platform device.
@@ -32,8 +40,9 @@ struct platform_device;
  * @engine: The run queue.
  * @coredump: The state at the latest failure.
  * @iommu: The clients' address spaces.
- * @memory_lock: Guards @buffers, every DMA mapping and every page table. Its holder allocates, so
- *	the engine never takes it.
+ * @power_refs: How many jobs keep the device powered.
+ * @memory_lock: Guards @buffers and the list of address spaces. Every client takes it, so its
+ *	holder never calls a dma-buf's exporter.
  * @buffers: The buffers that hold a streaming DMA mapping, which unbind has to end.
  */
 struct neutron_device {
@@ -48,6 +57,7 @@ struct neutron_device {
 	struct neutron_engine engine;
 	struct neutron_coredump coredump;
 	struct neutron_iommu iommu;
+	atomic_t power_refs;
 
 	struct mutex memory_lock; /* see above */
 	struct list_head buffers;

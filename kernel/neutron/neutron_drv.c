@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 #include <linux/pm.h>
+#include <linux/rcupdate.h>
 
 #include <drm/drm_accel.h>
 #include <drm/drm_drv.h>
@@ -105,8 +106,12 @@ static void neutron_shutdown(struct platform_device *pdev)
 	neutron_pm_fini(ndev);
 }
 
+static const struct neutron_soc imx95 = {
+	.target = "imx95",
+};
+
 static const struct of_device_id neutron_of_ids[] = {
-	{ .compatible = "nxp,imx95-neutron" },
+	{ .compatible = "nxp,imx95-neutron", .data = &imx95 },
 	{},
 };
 MODULE_DEVICE_TABLE(of, neutron_of_ids);
@@ -170,6 +175,8 @@ static void __exit neutron_exit(void)
 	destroy_workqueue(neutron_cleanup_wq);
 	destroy_workqueue(neutron_engine_wq);
 	destroy_workqueue(neutron_sched_wq);
+	/* Whoever released the last fence may have been preempted on the way out of our code. */
+	synchronize_rcu_tasks();
 }
 module_exit(neutron_exit);
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One work item takes each job from power-up to its fence, and recovers the device when the job
+ * One work item takes each job from the queue to its fence, and recovers the device when the job
  * fails. Nothing else drives the hardware, so a timeout cannot race with a completion or a reset.
  *
  * Fences wait for all of this. It reads no file, and allocates only in neutron_vm_attach().
  */
 
 #include <linux/dma-fence.h>
+#include <linux/moduleparam.h>
 
 #include <drm/drm_managed.h>
 
@@ -19,8 +20,10 @@
 #include "neutron_result.h"
 #include "neutron_trace.h"
 
-/* How long a running job may go on after its file is closed or the system wants to sleep. */
-#define GRACE_MS 5000
+static bool reload_between_clients;
+module_param(reload_between_clients, bool, 0644);
+MODULE_PARM_DESC(reload_between_clients,
+		 "Load and boot the firmware again whenever the client changes (default off)");
 
 static bool is_gone(const struct neutron_device *ndev)
 {
@@ -69,7 +72,7 @@ static void wait_for_job(struct neutron_device *ndev, struct neutron_job *job)
 	do {
 		now = ktime_get();
 
-		if (neutron_core_wait(&ndev->core, deadline, outcome))
+		if (neutron_core_wait(ndev, deadline, outcome))
 			return;
 
 		if (is_gone(ndev)) {
@@ -77,9 +80,9 @@ static void wait_for_job(struct neutron_device *ndev, struct neutron_job *job)
 			return;
 		}
 
-		if ((READ_ONCE(job->client->queue.closed) || READ_ONCE(ndev->engine.parked)) &&
-		    ktime_ms_delta(deadline, now) > GRACE_MS) {
-			deadline = ktime_add_ms(now, GRACE_MS);
+		if ((READ_ONCE(job->client->queue.closed) || READ_ONCE(ndev->engine.sleepy)) &&
+		    ktime_ms_delta(deadline, now) > NEUTRON_GRACE_MS) {
+			deadline = ktime_add_ms(now, NEUTRON_GRACE_MS);
 			on_expiry = DRM_NEUTRON_STATUS_CANCELLED;
 		}
 	} while (ktime_before(now, deadline));
@@ -101,13 +104,41 @@ static void recover(struct neutron_device *ndev, const struct neutron_job *job)
 	stop_for_recovery(ndev);
 }
 
+/* Whatever a job does to the controller must not reach another client's, if the user so wishes. */
+static void stop_other_clients_firmware(struct neutron_device *ndev, const struct neutron_job *job)
+{
+	if (READ_ONCE(reload_between_clients) && ndev->engine.firmware_client != job->client->id)
+		neutron_core_stop(ndev);
+	ndev->engine.firmware_client = job->client->id;
+}
+
+/* The job does not pay for a boot that the one before it made necessary. */
+static int boot_for(struct neutron_device *ndev, struct neutron_job *job)
+{
+	int ret;
+
+	stop_other_clients_firmware(ndev, job);
+	ret = ensure_booted(ndev);
+
+	if (ndev->engine.recovering) {
+		u64 now = ktime_get_ns();
+
+		neutron_queue_charge_last_user(&ndev->engine, now - job->charged_from_ns);
+		job->charged_from_ns = now;
+		ndev->engine.recovering = false;
+	}
+
+	neutron_queue_set_last_user(job);
+	return ret;
+}
+
 /* Returns whether the firmware finished the job. If not, the device has been stopped. */
 static bool execute(struct neutron_device *ndev, struct neutron_job *job)
 {
 	struct neutron_outcome *outcome = &job->result->outcome;
 	bool finished;
 
-	if (ensure_booted(ndev)) {
+	if (boot_for(ndev, job)) {
 		outcome->status = is_gone(ndev) ? DRM_NEUTRON_STATUS_UNPLUGGED :
 						  DRM_NEUTRON_STATUS_NO_RESPONSE;
 		recover(ndev, job);
@@ -134,10 +165,10 @@ static bool execute(struct neutron_device *ndev, struct neutron_job *job)
 }
 
 /* The job and its client may be gone when this returns. */
-static void end_job(struct neutron_job *job, u64 picked_ns)
+static void end_job(struct neutron_job *job)
 {
 	trace_neutron_job_end(job);
-	neutron_queue_retire(job, ktime_get_ns() - picked_ns);
+	neutron_queue_retire(job, ktime_get_ns() - job->charged_from_ns);
 	neutron_result_signal(job->result);
 }
 
@@ -156,18 +187,32 @@ static bool settle(struct neutron_device *ndev)
 /* Firmware that went wrong between two jobs gets the same reset as after a failed one. */
 static int power_up(struct neutron_device *ndev)
 {
-	int ret = neutron_pm_get(ndev);
+	int ret = neutron_pm_ensure_on(ndev);
 
 	if (ret || !ndev->core.running || neutron_core_is_idle(&ndev->core))
 		return ret;
 
 	stop_for_recovery(ndev);
-	neutron_pm_put_and_power_off(ndev);
-	return neutron_pm_get(ndev);
+	neutron_pm_cycle(ndev);
+	ndev->engine.recovering = true;
+	return neutron_pm_ensure_on(ndev);
+}
+
+/* The one step that fences wait for and that may allocate, so lockdep is told to look away. */
+static int attach(struct neutron_job *job, bool *signalling)
+{
+	int ret;
+
+	dma_fence_end_signalling(*signalling);
+	ret = neutron_vm_attach(&job->client->vm);
+	*signalling = dma_fence_begin_signalling();
+
+	return ret;
 }
 
 /* On success, the device has power and sees the client's memory. */
-static enum drm_neutron_status acquire_device(struct neutron_device *ndev, struct neutron_job *job)
+static enum drm_neutron_status acquire_device(struct neutron_device *ndev, struct neutron_job *job,
+					      bool *signalling)
 {
 	if (is_gone(ndev))
 		return DRM_NEUTRON_STATUS_UNPLUGGED;
@@ -179,35 +224,36 @@ static enum drm_neutron_status acquire_device(struct neutron_device *ndev, struc
 		return DRM_NEUTRON_STATUS_NO_RESPONSE;
 	}
 
-	if (neutron_vm_attach(&job->client->vm)) {
-		neutron_pm_put(ndev);
-		return DRM_NEUTRON_STATUS_NO_MEMORY;
-	}
+	return attach(job, signalling) ? DRM_NEUTRON_STATUS_NO_MEMORY : DRM_NEUTRON_STATUS_OK;
+}
 
-	return DRM_NEUTRON_STATUS_OK;
+static void run_on_device(struct neutron_device *ndev, struct neutron_job *job)
+{
+	bool finished = execute(ndev, job);
+	u64 ended_ns = ktime_get_ns();
+
+	end_job(job);
+	if (finished && settle(ndev))
+		return;
+
+	neutron_pm_cycle(ndev);
+	neutron_queue_charge_last_user(&ndev->engine, ktime_get_ns() - ended_ns);
+	ndev->engine.recovering = true;
 }
 
 static void run_job(struct neutron_device *ndev, struct neutron_job *job)
 {
-	u64 picked_ns = ktime_get_ns();
-	bool cookie, healthy;
+	bool signalling = dma_fence_begin_signalling();
 
-	job->result->outcome.status = acquire_device(ndev, job);
-	if (job->result->outcome.status != DRM_NEUTRON_STATUS_OK) {
-		end_job(job, picked_ns);
-		return;
-	}
-
-	cookie = dma_fence_begin_signalling();
-	healthy = execute(ndev, job);
-	end_job(job, picked_ns);
-	healthy = healthy && settle(ndev);
-	dma_fence_end_signalling(cookie);
-
-	if (healthy)
-		neutron_pm_put(ndev);
+	job->charged_from_ns = ktime_get_ns();
+	job->result->outcome.status = acquire_device(ndev, job, &signalling);
+	if (job->result->outcome.status == DRM_NEUTRON_STATUS_OK)
+		run_on_device(ndev, job);
 	else
-		neutron_pm_put_and_power_off(ndev);
+		end_job(job);
+
+	neutron_pm_put(ndev);
+	dma_fence_end_signalling(signalling);
 }
 
 static void run_ready_jobs(struct work_struct *work)
@@ -229,7 +275,14 @@ void neutron_engine_kick(struct neutron_device *ndev)
 static void set_parked(struct neutron_engine *engine, bool parked)
 {
 	guard(mutex)(&engine->lock);
-	WRITE_ONCE(engine->parked, parked);
+	engine->parked = parked;
+	WRITE_ONCE(engine->sleepy, parked);
+}
+
+/* Jobs still start, but none may hold up the system's sleep for long. */
+void neutron_engine_hurry(struct neutron_device *ndev)
+{
+	WRITE_ONCE(ndev->engine.sleepy, true);
 }
 
 /* Returns with the device idle. Queued jobs stay queued. */

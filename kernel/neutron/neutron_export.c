@@ -113,6 +113,8 @@ static int export_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
 	const struct neutron_export *export = dmabuf->priv;
 	struct drm_gem_object *object = &export->bo->base;
 
+	/* A dma-buf does not show its pages, and they are not its holder's to answer for. */
+	vm_flags_set(vma, VM_PFNMAP);
 	vma->vm_pgoff += drm_vma_node_start(&object->vma_node) + (export->offset >> PAGE_SHIFT);
 	return drm_gem_mmap_obj(object, object->size, vma);
 }

@@ -140,12 +140,30 @@ void neutron_extents_sync(const struct neutron_extents *extents, struct device *
 	}
 }
 
-/* A binding can later replace any page, and a block entry cannot be unmapped in part. */
+/*
+ * A binding can later replace any page. A block entry cannot be unmapped in part, and an unmap of a
+ * whole block's worth frees its page table, so both directions go in smaller pieces.
+ */
 static u64 largest_size_without_blocks(const struct iommu_domain *domain)
 {
 	unsigned long blocks = domain->pgsize_bitmap & ~(2 * PAGE_SIZE - 1);
 
 	return blocks ? BIT_ULL(__ffs(blocks)) - PAGE_SIZE : U64_MAX;
+}
+
+/* Mapping the range again will then need no memory. */
+void neutron_unmap_keeping_tables(struct iommu_domain *domain, u64 address, u64 size)
+{
+	u64 limit = largest_size_without_blocks(domain);
+
+	while (size) {
+		u64 piece = min(size, limit);
+
+		iommu_unmap(domain, address, piece);
+		address += piece;
+		size -= piece;
+		cond_resched();
+	}
 }
 
 /* Maps all of the range or none of it. */
@@ -161,8 +179,7 @@ int neutron_extents_map(const struct neutron_extents *extents, u64 offset, u64 s
 		ret = iommu_map(domain, address + done, run.phys, run.size, prot,
 				GFP_KERNEL_ACCOUNT);
 		if (ret) {
-			if (done)
-				iommu_unmap(domain, address, done);
+			neutron_unmap_keeping_tables(domain, address, done);
 			return ret;
 		}
 

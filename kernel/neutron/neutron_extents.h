@@ -48,5 +48,6 @@ void neutron_extents_sync(const struct neutron_extents *extents, struct device *
 			  u64 size, enum neutron_sync sync);
 int neutron_extents_map(const struct neutron_extents *extents, u64 offset, u64 size,
 			struct iommu_domain *domain, u64 address, int prot);
+void neutron_unmap_keeping_tables(struct iommu_domain *domain, u64 address, u64 size);
 
 #endif

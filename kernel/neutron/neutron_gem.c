@@ -145,6 +145,17 @@ void neutron_gem_unplug(struct neutron_device *ndev)
 		end_dma_mapping(ndev, bo);
 }
 
+static vm_fault_t insert_page(struct vm_area_struct *vma, unsigned long address, struct page *page)
+{
+	int ret;
+
+	if (vma->vm_flags & VM_PFNMAP)
+		return vmf_insert_pfn(vma, address, page_to_pfn(page));
+
+	ret = vm_insert_page(vma, address, page);
+	return ret && ret != -EBUSY ? vmf_error(ret) : VM_FAULT_NOPAGE;
+}
+
 /* The VMA lies inside the buffer, or inside the exported range, and cannot grow. */
 static vm_fault_t neutron_gem_fault(struct vm_fault *fault)
 {
@@ -157,12 +168,12 @@ static vm_fault_t neutron_gem_fault(struct vm_fault *fault)
 	if (index >= bo->base.size >> PAGE_SHIFT)
 		return VM_FAULT_SIGBUS;
 
-	ret = vmf_insert_pfn(vma, address, page_to_pfn(bo->pages[index]));
+	ret = insert_page(vma, address, bo->pages[index]);
 
 	for (int i = 1; i < FAULT_AROUND_PAGES && ret == VM_FAULT_NOPAGE; i++) {
 		address += PAGE_SIZE;
 		if (address >= vma->vm_end ||
-		    vmf_insert_pfn(vma, address, page_to_pfn(bo->pages[index + i])) != ret)
+		    insert_page(vma, address, bo->pages[index + i]) != ret)
 			break;
 	}
 
@@ -175,13 +186,27 @@ static const struct vm_operations_struct neutron_gem_vm_ops = {
 	.close = drm_gem_vm_close,
 };
 
+/*
+ * The OOM killer goes by resident size, which counts the pages that a process has mapped unless
+ * they are mapped by frame number. So shmem pages go in as pages, and all at once, since they are
+ * pinned whether or not they are touched. Those of a contiguous block may have no count to take.
+ */
 static int neutron_gem_mmap(struct drm_gem_object *object, struct vm_area_struct *vma)
 {
+	unsigned long count = vma_pages(vma);
+
 	if (!(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 
-	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
-	return 0;
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	if (!object->filp || vma->vm_flags & VM_PFNMAP) {
+		vm_flags_set(vma, VM_PFNMAP);
+		return 0;
+	}
+
+	/* VM_IO keeps get_user_pages() away. The node maps a buffer from its start only. */
+	vm_flags_set(vma, VM_MIXEDMAP | VM_IO);
+	return vm_insert_pages(vma, vma->vm_start, to_neutron_bo(object)->pages, &count);
 }
 
 static enum drm_gem_object_status neutron_gem_status(struct drm_gem_object *object)

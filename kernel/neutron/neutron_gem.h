@@ -20,7 +20,7 @@ struct neutron_device;
  * @table: The streaming DMA mapping of shmem pages.
  * @extents: The pages as runs. A contiguous buffer has one.
  * @link: In &neutron_device.buffers while @table is mapped.
- * @mappings_lock: Guards @mappings for readers. Writers hold the device's memory lock as well.
+ * @mappings_lock: Guards @mappings.
  * @mappings: One &struct neutron_mapping for each file that has a handle.
  */
 struct neutron_bo {

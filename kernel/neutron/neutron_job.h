@@ -25,6 +25,7 @@ struct neutron_result;
  * @pid: The process that submitted it.
  * @comm: That process's name.
  * @abandoned: The submission failed after the point where the scheduler must be given the job.
+ * @charged_from_ns: Since when the engine's time counts as this job's.
  * @inference: The RUN command's arguments.
  * @timeout_ms: How long it may run.
  * @range_count: Entries in @ranges.
@@ -43,6 +44,7 @@ struct neutron_job {
 	pid_t pid;
 	char comm[TASK_COMM_LEN];
 	bool abandoned;
+	u64 charged_from_ns;
 
 	struct drm_neutron_inference_job inference;
 	u32 timeout_ms;

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Power. The engine holds a reference while it uses the device and boots the firmware itself, so
- * resuming needs no file, no memory and nothing that belongs to a client.
+ * Power. Each job holds a reference from before its fence exists until the engine is done with it,
+ * so that no fence waits for an ordinary resume. The engine boots the firmware itself, so resuming
+ * needs no file and nothing that belongs to a client.
  */
 
 #include <linux/delay.h>
 #include <linux/pm_runtime.h>
+#include <linux/wait_bit.h>
+
+#include <drm/drm_drv.h>
 
 #include "neutron_device.h"
 #include "neutron_pm.h"
@@ -36,18 +40,22 @@ static int neutron_runtime_suspend(struct device *dev)
 	return 0;
 }
 
-static int neutron_suspend(struct device *dev)
+/* Another driver may wait for one of our fences as it suspends, so the queue is drained first. */
+static int neutron_prepare(struct device *dev)
 {
 	struct neutron_device *ndev = dev_get_drvdata(dev);
-	int ret;
 
+	neutron_engine_hurry(ndev);
+	wait_var_event_timeout(&ndev->power_refs, !atomic_read(&ndev->power_refs),
+			       msecs_to_jiffies(NEUTRON_GRACE_MS));
 	neutron_engine_park(ndev);
+	return 0;
+}
 
-	ret = pm_runtime_force_suspend(dev);
-	if (ret)
-		neutron_engine_unpark(ndev);
-
-	return ret;
+/* If the sleep was given up before this device suspended, there has been no resume. */
+static void neutron_complete(struct device *dev)
+{
+	neutron_engine_unpark(dev_get_drvdata(dev));
 }
 
 static int neutron_resume(struct device *dev)
@@ -62,7 +70,9 @@ static int neutron_resume(struct device *dev)
 /* clang-format off */
 const struct dev_pm_ops neutron_pm_ops = {
 	RUNTIME_PM_OPS(neutron_runtime_suspend, neutron_runtime_resume, NULL)
-	SYSTEM_SLEEP_PM_OPS(neutron_suspend, neutron_resume)
+	SYSTEM_SLEEP_PM_OPS(pm_runtime_force_suspend, neutron_resume)
+	.prepare = pm_sleep_ptr(neutron_prepare),
+	.complete = pm_sleep_ptr(neutron_complete),
 };
 
 /* clang-format on */
@@ -76,6 +86,10 @@ void neutron_pm_init(struct neutron_device *ndev)
 
 void neutron_pm_fini(struct neutron_device *ndev)
 {
+	/* Jobs that wait for input fences outlive the binding, but their references must not. */
+	for (int refs = atomic_xchg(&ndev->power_refs, 0); refs; refs--)
+		pm_runtime_put_noidle(ndev->dev);
+
 	/* This suspends an idle device at once, unless user space has forbidden that. */
 	pm_runtime_dont_use_autosuspend(ndev->dev);
 	pm_runtime_disable(ndev->dev);
@@ -85,30 +99,68 @@ void neutron_pm_fini(struct neutron_device *ndev)
 	pm_runtime_set_suspended(ndev->dev);
 }
 
+/* A failed resume is the job's failure and not the ioctl's: the engine will try again. */
 int neutron_pm_get(struct neutron_device *ndev)
 {
-	int ret;
+	int cookie;
 
-	/* The PM core remembers a failed resume and refuses all later ones until told otherwise. */
-	if (ndev->dev->power.runtime_error)
-		pm_runtime_set_suspended(ndev->dev);
+	if (!drm_dev_enter(&ndev->drm, &cookie))
+		return -ENODEV;
 
-	ret = pm_runtime_resume_and_get(ndev->dev);
+	pm_runtime_get_sync(ndev->dev);
+	atomic_inc(&ndev->power_refs);
+	drm_dev_exit(cookie);
+	return 0;
+}
+
+void neutron_pm_put(struct neutron_device *ndev)
+{
+	int left = atomic_dec_if_positive(&ndev->power_refs);
+
+	if (left < 0)
+		return;
+	if (!left)
+		wake_up_var(&ndev->power_refs);
+
+	pm_runtime_mark_last_busy(ndev->dev);
+	pm_runtime_put_autosuspend(ndev->dev);
+}
+
+/* The PM core remembers a failed resume and refuses all later ones until told otherwise. */
+static int resume_or_forget(struct device *dev)
+{
+	int ret = pm_runtime_resume(dev);
+
+	if (ret >= 0)
+		return 0;
+
+	pm_runtime_set_suspended(dev);
+	return ret;
+}
+
+/* For the engine. The device is on already, unless a resume has failed or a recovery left it off. */
+int neutron_pm_ensure_on(struct neutron_device *ndev)
+{
+	int ret = resume_or_forget(ndev->dev);
+
+	/* That was the answer to an earlier failure, and not an attempt. */
+	if (ret == -EINVAL)
+		ret = resume_or_forget(ndev->dev);
 	if (ret)
 		dev_err_ratelimited(ndev->dev, "cannot power up: %pe\n", ERR_PTR(ret));
 
 	return ret;
 }
 
-void neutron_pm_put(struct neutron_device *ndev)
+/*
+ * The device has no reset line, so a power cycle is the deepest reset that there is. It is forced,
+ * as queued jobs hold references. The power stays off unless there is one besides the engine's.
+ */
+void neutron_pm_cycle(struct neutron_device *ndev)
 {
-	pm_runtime_mark_last_busy(ndev->dev);
-	pm_runtime_put_autosuspend(ndev->dev);
-}
+	if (pm_runtime_force_suspend(ndev->dev))
+		return;
 
-/* The device has no reset line, so a power cycle is the deepest reset that there is. */
-void neutron_pm_put_and_power_off(struct neutron_device *ndev)
-{
-	pm_runtime_put_sync_suspend(ndev->dev);
 	msleep(POWER_OFF_MS);
+	pm_runtime_force_resume(ndev->dev);
 }

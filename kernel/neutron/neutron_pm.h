@@ -11,6 +11,7 @@ void neutron_pm_fini(struct neutron_device *ndev);
 
 int neutron_pm_get(struct neutron_device *ndev);
 void neutron_pm_put(struct neutron_device *ndev);
-void neutron_pm_put_and_power_off(struct neutron_device *ndev);
+int neutron_pm_ensure_on(struct neutron_device *ndev);
+void neutron_pm_cycle(struct neutron_device *ndev);
 
 #endif

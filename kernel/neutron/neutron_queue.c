@@ -31,6 +31,15 @@ void neutron_queue_close(struct neutron_client *client)
 	WRITE_ONCE(client->queue.closed, true);
 }
 
+void neutron_queue_fini(struct neutron_client *client)
+{
+	struct neutron_engine *engine = engine_of(client);
+
+	guard(mutex)(&engine->lock);
+	if (engine->last_user == &client->queue)
+		engine->last_user = NULL;
+}
+
 static bool job_uses_range(const struct neutron_job *job, u64 offset, u64 size)
 {
 	for (u32 i = 0; i < job->range_count; i++) {
@@ -154,6 +163,22 @@ static void count_outcome(struct drm_neutron_counters *counters, struct neutron_
 	counters->faults += outcome->status == DRM_NEUTRON_STATUS_FAULT;
 	counters->firmware_errors += outcome->status == DRM_NEUTRON_STATUS_FIRMWARE_ERROR;
 	counters->lost_interrupts += outcome->interrupt_lost;
+}
+
+void neutron_queue_set_last_user(struct neutron_job *job)
+{
+	struct neutron_engine *engine = engine_of(job->client);
+
+	guard(mutex)(&engine->lock);
+	engine->last_user = &job->client->queue;
+}
+
+/* For the time that it takes to recover from a job, which has ended and may be gone. */
+void neutron_queue_charge_last_user(struct neutron_engine *engine, u64 service_ns)
+{
+	guard(mutex)(&engine->lock);
+	if (engine->last_user)
+		engine->last_user->service_ns += service_ns;
 }
 
 /* This comes before the fence, so that whoever waited finds the job counted and its place free. */

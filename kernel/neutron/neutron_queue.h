@@ -47,6 +47,7 @@ struct neutron_queue {
 
 void neutron_queue_init(struct neutron_queue *queue);
 void neutron_queue_close(struct neutron_client *client);
+void neutron_queue_fini(struct neutron_client *client);
 bool neutron_queue_uses_range(struct neutron_client *client, const struct neutron_mapping *mapping,
 			      u64 offset, u64 size);
 
@@ -57,6 +58,9 @@ struct neutron_job *neutron_queue_pick(struct neutron_engine *engine);
 void neutron_queue_start_clock(struct neutron_job *job);
 void neutron_queue_stop_clock(struct neutron_job *job);
 void neutron_queue_retire(struct neutron_job *job, u64 service_ns);
+
+void neutron_queue_set_last_user(struct neutron_job *job);
+void neutron_queue_charge_last_user(struct neutron_engine *engine, u64 service_ns);
 
 struct neutron_usage neutron_queue_usage(struct neutron_client *client);
 struct drm_neutron_counters neutron_queue_counters(struct neutron_engine *engine);

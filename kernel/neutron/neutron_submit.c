@@ -18,6 +18,7 @@
 #include "neutron_drv.h"
 #include "neutron_gem.h"
 #include "neutron_job.h"
+#include "neutron_pm.h"
 #include "neutron_result.h"
 #include "neutron_submit.h"
 
@@ -321,7 +322,7 @@ static int commit(struct submission *submission)
 	struct drm_gem_object *object = &submission->job->mapping->bo->base;
 	int ret;
 
-	ret = neutron_firmware_load(client->ndev);
+	ret = neutron_firmware_load(client->ndev) ?: neutron_pm_get(client->ndev);
 	if (ret)
 		return ret;
 
@@ -335,6 +336,10 @@ static int commit(struct submission *submission)
 		mutex_unlock(&client->submit_lock);
 		dma_resv_unlock(object->resv);
 	}
+
+	/* The engine drops the power reference of a job that was pushed. */
+	if (submission->job)
+		neutron_pm_put(client->ndev);
 
 	drm_gem_object_put(object);
 	return ret;

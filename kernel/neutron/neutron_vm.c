@@ -6,8 +6,9 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/iommu.h>
-#include <linux/sched/mm.h>
+#include <linux/log2.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
@@ -40,8 +41,13 @@ static int map_buffer(struct neutron_mapping *mapping)
 	if (!vm->domain)
 		return -ENODEV;
 
+	/*
+	 * Such addresses are what the DMA API gives NXP's drivers, and no others are known to work:
+	 * the device may OR offsets into the base. Should it bypass the IOMMU after all, a high
+	 * address also misses the SoC's registers.
+	 */
 	ret = drm_mm_insert_node_generic(&vm->addresses, &mapping->node, (u64)size + GUARD_SIZE,
-					 NEUTRON_BASE_ALIGN, 0, DRM_MM_INSERT_LOW);
+					 roundup_pow_of_two(size), 0, DRM_MM_INSERT_HIGH);
 	if (ret)
 		return ret;
 
@@ -53,22 +59,30 @@ static int map_buffer(struct neutron_mapping *mapping)
 	return ret;
 }
 
-static void unmap_buffer(struct neutron_mapping *mapping)
+/* No job uses the mapping. Its bindings go to @bindings, to be freed after unlocking. */
+static void unmap_buffer(struct neutron_mapping *mapping, struct list_head *bindings)
 {
+	lockdep_assert_held(&mapping->vm->lock);
+
 	if (!drm_mm_node_allocated(&mapping->node))
 		return;
 
-	neutron_mapping_unmap_all(mapping);
+	iommu_unmap(mapping->vm->domain, mapping->address, mapping->bo->base.size);
 	drm_mm_remove_node(&mapping->node);
+
+	guard(rwsem_write)(&mapping->bindings_lock);
+	list_splice_init(&mapping->bindings, bindings);
 }
 
 static void release_mapping(struct kref *refs)
 {
 	struct neutron_mapping *mapping = container_of(refs, struct neutron_mapping, refs);
+	LIST_HEAD(bindings);
 
-	scoped_guard(mutex, &mapping->vm->ndev->memory_lock)
-		unmap_buffer(mapping);
+	scoped_guard(mutex, &mapping->vm->lock)
+		unmap_buffer(mapping, &bindings);
 
+	neutron_bindings_free(mapping->vm->ndev, &bindings);
 	drm_gem_object_put(&mapping->bo->base);
 	kfree(mapping);
 }
@@ -88,6 +102,8 @@ static struct neutron_vm *vm_of(struct drm_file *file)
 static struct neutron_mapping *find_mapping(struct neutron_bo *bo, const struct neutron_vm *vm)
 {
 	struct neutron_mapping *mapping;
+
+	lockdep_assert_held(&bo->mappings_lock);
 
 	list_for_each_entry(mapping, &bo->mappings, link) {
 		if (mapping->vm == vm)
@@ -132,9 +148,10 @@ int neutron_mapping_open(struct drm_gem_object *object, struct drm_file *file)
 	struct neutron_vm *vm = vm_of(file);
 	struct neutron_mapping *mapping;
 
-	guard(mutex)(&vm->ndev->memory_lock);
+	guard(mutex)(&vm->lock);
 
-	mapping = find_mapping(bo, vm);
+	scoped_guard(spinlock, &bo->mappings_lock)
+		mapping = find_mapping(bo, vm);
 	if (!mapping)
 		return create_mapping(bo, vm);
 
@@ -147,15 +164,14 @@ static struct neutron_mapping *drop_handle(struct neutron_bo *bo, struct neutron
 {
 	struct neutron_mapping *mapping;
 
-	guard(mutex)(&vm->ndev->memory_lock);
+	guard(mutex)(&vm->lock);
+	guard(spinlock)(&bo->mappings_lock);
 
 	mapping = find_mapping(bo, vm);
 	if (!mapping || --mapping->handles)
 		return NULL;
 
-	spin_lock(&bo->mappings_lock);
 	list_del(&mapping->link);
-	spin_unlock(&bo->mappings_lock);
 	return mapping;
 }
 
@@ -188,11 +204,13 @@ struct neutron_mapping *neutron_mapping_lookup(struct drm_file *file, u32 handle
 	return mapping;
 }
 
-/* No job is running. On failure the device sees no memory at all. */
+/*
+ * No job is running. On failure the device sees no memory at all. SMMUv3 allocates here, and
+ * the IOMMU API has no way to do that beforehand.
+ */
 int neutron_vm_attach(struct neutron_vm *vm)
 {
 	struct neutron_iommu *iommu = &vm->ndev->iommu;
-	unsigned int flags;
 	int ret;
 
 	if (!iommu->present)
@@ -203,12 +221,9 @@ int neutron_vm_attach(struct neutron_vm *vm)
 	if (iommu->attached == vm)
 		return 0;
 
-	/* SMMUv3 allocates here. Reclaim can wait for fences, so it must fail instead. */
-	flags = memalloc_noreclaim_save();
 	if (iommu->attached)
 		iommu_detach_group(iommu->attached->domain, iommu->group);
 	ret = iommu_attach_group(vm->domain, iommu->group);
-	memalloc_noreclaim_restore(flags);
 
 	iommu->attached = ret ? NULL : vm;
 	return ret;
@@ -217,17 +232,13 @@ int neutron_vm_attach(struct neutron_vm *vm)
 static void detach(struct neutron_vm *vm)
 {
 	struct neutron_iommu *iommu = &vm->ndev->iommu;
-	unsigned int flags;
 
 	guard(mutex)(&iommu->attach_lock);
 
 	if (iommu->attached != vm)
 		return;
 
-	/* The engine waits for this lock. */
-	flags = memalloc_noreclaim_save();
 	iommu_detach_group(vm->domain, iommu->group);
-	memalloc_noreclaim_restore(flags);
 	iommu->attached = NULL;
 }
 
@@ -255,11 +266,12 @@ static int create_domain(struct neutron_vm *vm)
 	return 0;
 }
 
-static void destroy_domain(struct neutron_vm *vm)
+static void destroy_domain(struct neutron_vm *vm, struct list_head *bindings)
 {
 	struct drm_mm_node *node, *next;
 
 	lockdep_assert_held(&vm->ndev->memory_lock);
+	guard(mutex)(&vm->lock);
 
 	if (!vm->domain)
 		return;
@@ -268,7 +280,7 @@ static void destroy_domain(struct neutron_vm *vm)
 
 	/* Mappings are left only when the device is unplugged. */
 	drm_mm_for_each_node_safe(node, next, &vm->addresses)
-		unmap_buffer(container_of(node, struct neutron_mapping, node));
+		unmap_buffer(container_of(node, struct neutron_mapping, node), bindings);
 	drm_mm_takedown(&vm->addresses);
 
 	iommu_domain_free(vm->domain);
@@ -281,6 +293,7 @@ int neutron_vm_init(struct neutron_vm *vm, struct neutron_device *ndev)
 	int ret, cookie;
 
 	vm->ndev = ndev;
+	mutex_init(&vm->lock);
 
 	if (!drm_dev_enter(&ndev->drm, &cookie))
 		return -ENODEV;
@@ -290,10 +303,11 @@ int neutron_vm_init(struct neutron_vm *vm, struct neutron_device *ndev)
 	return ret;
 }
 
+/* No mapping is left. */
 void neutron_vm_fini(struct neutron_vm *vm)
 {
 	guard(mutex)(&vm->ndev->memory_lock);
-	destroy_domain(vm);
+	destroy_domain(vm, NULL);
 }
 
 int neutron_iommu_init(struct neutron_device *ndev)
@@ -322,14 +336,19 @@ void neutron_iommu_fini(struct neutron_device *ndev)
 {
 	struct neutron_iommu *iommu = &ndev->iommu;
 	struct neutron_vm *vm, *next;
+	LIST_HEAD(bindings);
 
 	if (!iommu->present)
 		return;
 
 	scoped_guard(mutex, &ndev->memory_lock) {
 		list_for_each_entry_safe(vm, next, &iommu->vms, link)
-			destroy_domain(vm);
+			destroy_domain(vm, &bindings);
 	}
+
+	/* The IOMMU's driver may go with the device, so wait for those that others are freeing. */
+	neutron_bindings_free(ndev, &bindings);
+	wait_var_event(&iommu->imports, !atomic_read(&iommu->imports));
 
 	iommu_device_release_dma_owner(ndev->dev);
 	iommu_group_put(iommu->group);

@@ -20,26 +20,31 @@ struct neutron_device;
  * @present: There is one. Without it the other fields are unused.
  * @group: The group, which the driver owns: with no domain attached, all DMA is blocked.
  * @vms: The address spaces that have a domain, under the device's memory lock.
- * @attach_lock: Guards @attached. It nests inside the memory lock.
+ * @imports: How many dma-bufs are attached to the device, or about to be.
+ * @attach_lock: Guards @attached. It nests inside &neutron_vm.lock.
  * @attached: The address space that the device sees.
  */
 struct neutron_iommu {
 	bool present;
 	struct iommu_group *group;
 	struct list_head vms;
+	atomic_t imports;
 	struct mutex attach_lock; /* see above */
 	struct neutron_vm *attached;
 };
 
 /**
- * struct neutron_vm - One file's device address space, under the device's memory lock
+ * struct neutron_vm - One file's device address space
  * @ndev: The device.
+ * @lock: Guards the fields below, and the page tables. It nests inside the device's memory lock
+ *	and inside a buffer's reservation. Its holder allocates, so the engine never takes it.
  * @domain: Its page tables; NULL without an IOMMU, and after unplug.
  * @link: In &neutron_iommu.vms while it has @domain.
  * @addresses: Its allocator, whose nodes are the mappings that @domain holds.
  */
 struct neutron_vm {
 	struct neutron_device *ndev;
+	struct mutex lock; /* see above */
 	struct iommu_domain *domain;
 	struct list_head link;
 	struct drm_mm addresses;
@@ -48,13 +53,13 @@ struct neutron_vm {
 /**
  * struct neutron_mapping - A buffer in one file's address space
  * @refs: One for all the handles, and one for each job or ioctl that uses it.
- * @handles: The file's handles to the buffer, under the device's memory lock.
+ * @handles: The file's handles to the buffer, under the lock of @vm.
  * @vm: The address space.
  * @bo: The buffer; holds a reference.
  * @link: In &neutron_bo.mappings while there are @handles.
  * @node: Its place in @vm.
  * @address: What a job's base registers get.
- * @bindings_lock: Guards @bindings for readers. Writers hold the device's memory lock as well, and
+ * @bindings_lock: Guards @bindings for readers. Writers hold the lock of @vm as well, and
  *	do not allocate under this one, which the engine takes.
  * @bindings: The dma-bufs that stand in for parts of the buffer, in order of offset.
  */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A dma-buf at a tensor's place. */
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
@@ -187,6 +189,148 @@ TEST_F(bind, changes_beside_a_running_job_but_not_under_it)
 	EXPECT_TRUE(output_comes_from(job, 0, 10));
 	ASSERT_EQ(0, job_wait(job));
 	EXPECT_EQ(0, bo_unbind(&job->bo, job->plan.input));
+}
+
+/* A call that another thread makes, while the exporter of a read-only binding is stalled. */
+struct slow_call {
+	struct device_fixture *rig;
+	int (*make)(struct slow_call *call);
+	int frame;
+	pthread_t thread;
+	atomic_bool returned;
+	int result;
+};
+
+static int bind_input(struct slow_call *call)
+{
+	const struct job *job = &call->rig->job;
+
+	return bo_bind(&job->bo, job->plan.input, PAGE, call->frame, 0, 0);
+}
+
+static int unbind_input(struct slow_call *call)
+{
+	return bo_unbind(&call->rig->job.bo, call->rig->job.plan.input);
+}
+
+static int close_handle(struct slow_call *call)
+{
+	return bo_destroy(&call->rig->job.bo);
+}
+
+static int be_another_client(struct slow_call *call)
+{
+	const int fd = npu_open(&call->rig->npu);
+	struct job job;
+
+	return job_create(&job, fd, 64) ?: job_run(&job) ?: job_destroy(&job) ?: close(fd);
+}
+
+static void *make_call(void *argument)
+{
+	struct slow_call *call = argument;
+
+	call->result = call->make(call);
+	call->returned = true;
+	return NULL;
+}
+
+/* Returns once the exporter has changed the device's DMA mappings, and is stuck behind that. */
+static bool start_stalled(struct slow_call *call)
+{
+	struct npu *npu = &call->rig->npu;
+	const uint64_t mapped = npu_counters(npu).dma_bytes;
+
+	return !npu_behave(npu, .hardware = NEUTRON_VIRT_STALL_IMPORTS) &&
+	       !pthread_create(&call->thread, NULL, make_call, call) &&
+	       eventually(npu_counters(npu).dma_bytes != mapped);
+}
+
+static int finish(struct slow_call *call)
+{
+	pthread_join(call->thread, NULL);
+	return call->result;
+}
+
+TEST_F(bind, loses_to_a_job_that_is_submitted_during_the_import)
+{
+	struct slow_call bind = { .rig = &self->rig, .make = bind_input };
+	struct job *job = &self->rig.job;
+	int64_t id;
+
+	bind.frame = frame_from_another_process();
+	ASSERT_TRUE(start_stalled(&bind));
+	ASSERT_EQ(0, firmware_hold(self->rig.npu.firmware, true));
+	id = job_queue(job, 0);
+	ASSERT_TRUE(eventually(npu_counters(&self->rig.npu).jobs == 1));
+
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .hold = true));
+	EXPECT_EQ(-EBUSY, finish(&bind));
+	ASSERT_EQ(0, device_fixture_release(&self->rig));
+	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(job, id, NULL));
+	EXPECT_TRUE(job_is_right(job));
+}
+
+static void expect_others_to_go_on(struct __test_metadata *_metadata, struct device_fixture *rig,
+				   int (*let_go)(struct slow_call *call))
+{
+	struct slow_call slow = { .rig = rig, .make = let_go, .frame = udmabuf_create(PAGE) };
+	struct slow_call other = { .rig = rig, .make = be_another_client };
+
+	ASSERT_EQ(0, bind_input(&slow));
+	ASSERT_TRUE(start_stalled(&slow));
+	ASSERT_EQ(0, pthread_create(&other.thread, NULL, make_call, &other));
+	EXPECT_TRUE(eventually(other.returned));
+	EXPECT_FALSE(slow.returned);
+
+	ASSERT_EQ(0, npu_behave(&rig->npu));
+	EXPECT_EQ(0, finish(&slow));
+	EXPECT_EQ(0, finish(&other));
+}
+
+TEST_F(bind, a_slow_exporter_delays_no_other_client_on_unbind)
+{
+	expect_others_to_go_on(_metadata, &self->rig, unbind_input);
+}
+
+TEST_F(bind, a_slow_exporter_delays_no_other_client_on_close)
+{
+	expect_others_to_go_on(_metadata, &self->rig, close_handle);
+}
+
+/* The dma-buf then shares the reservation that BIND and UNBIND hold. */
+TEST_F(bind, takes_an_export_of_the_same_buffer)
+{
+	struct job *job = &self->rig.job;
+	const int spare = bo_export_range(&job->bo, MIB / 2, PAGE, 0);
+
+	memset(job->bo.data + MIB / 2, 9, PAGE);
+	ASSERT_EQ(0, bo_bind(&job->bo, job->plan.input, PAGE, spare, 0, 0));
+	EXPECT_EQ(-EEXIST, bo_bind(&job->bo, job->plan.input, PAGE, spare, 0, 0));
+	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, run(job));
+	EXPECT_TRUE(output_comes_from(job, 0, 9));
+	EXPECT_EQ(0, bo_unbind(&job->bo, job->plan.input));
+	close(spare);
+}
+
+/* The range covers a whole page table, which one unmap of it all would free. */
+TEST_F(bind, and_unbind_need_no_new_page_table)
+{
+	const int frame = udmabuf_create(4 * MIB);
+	struct job job;
+
+	ASSERT_EQ(0, job_create(&job, self->rig.fd, PAGE));
+	ASSERT_EQ(0, bo_destroy(&job.bo) ?: bo_create(&job.bo, self->rig.fd, 6 * MIB));
+	job.plan.input = 3 * MIB;
+	ASSERT_EQ(0, job_program(&job));
+	ASSERT_EQ(0, dmabuf_fill(frame, 2 * MIB, PAGE, 40));
+
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .hardware = NEUTRON_VIRT_LOW_MEMORY));
+	EXPECT_EQ(0, bo_bind(&job.bo, MIB, 4 * MIB, frame, 0, 0));
+	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, run(&job));
+	EXPECT_TRUE(output_comes_from(&job, 0, 40));
+	EXPECT_EQ(0, bo_unbind(&job.bo, MIB));
+	EXPECT_EQ(0, job_run(&job));
 }
 
 TEST_F(bind, is_bounded_and_ends_with_the_device)

@@ -162,4 +162,29 @@ TEST_F(buffer, is_charged_to_the_cgroup_and_fails_at_its_limit)
 	EXPECT_EQ(0, call(self->rig.fd, DRM_IOCTL_NEUTRON_CREATE_BO, &create));
 }
 
+DEVICE_FIXTURE(pinned);
+
+static long long resident_kib(void)
+{
+	return read_labelled_number("/proc/self/status", "VmRSS:");
+}
+
+/* The OOM killer goes by that. The counter may lag by a batch on each CPU. */
+TEST_F(pinned, pages_count_in_the_resident_size_of_who_maps_them)
+{
+	const long long before = resident_kib();
+	struct bo bo;
+
+	ASSERT_EQ(0, bo_create(&bo, self->rig.fd, 16 * MIB));
+	EXPECT_LE(before + 15 * 1024, resident_kib());
+
+	bo.data[PAGE] = 7;
+	ASSERT_EQ(0, madvise(bo.data, bo.size, MADV_DONTNEED));
+	EXPECT_EQ(7, bo.data[PAGE]);
+	EXPECT_EQ(0, bo.data[0]);
+
+	ASSERT_EQ(0, bo_destroy(&bo));
+	EXPECT_GT(before + 1024, resident_kib());
+}
+
 TEST_HARNESS_MAIN

@@ -4,8 +4,11 @@
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "support/guest/device_harness.h"
+
+#define TRACE_INSTANCE "/sys/kernel/tracing/instances/neutron-module"
 
 FIXTURE(fence)
 {
@@ -221,6 +224,54 @@ TEST_F(fence, a_waiting_job_and_its_fence_outlive_the_file_and_the_device)
 	sleep_ms(300);
 	ASSERT_EQ(0, call(done, SYNC_IOC_FILE_INFO, &info));
 	EXPECT_EQ(-ENODEV, fence.status);
+}
+
+/* So no fence waits for a resume, which may allocate. */
+TEST_F(fence, the_device_is_powered_before_a_job_has_a_fence)
+{
+	ASSERT_FALSE(npu_counters(&self->rig.npu).powered);
+	ASSERT_LE(0, submit_after(&self->rig.job, self->input));
+	EXPECT_TRUE(npu_counters(&self->rig.npu).powered);
+	EXPECT_EQ(0, npu_counters(&self->rig.npu).boots);
+}
+
+TEST_F(fence, a_waiting_job_does_not_keep_the_next_binding_powered)
+{
+	struct job job;
+
+	ASSERT_LE(0, submit_after(&self->rig.job, self->input));
+	ASSERT_EQ(0, npu_unbind(&self->rig.npu) ?: npu_bind(&self->rig.npu));
+	ASSERT_EQ(0, job_create(&job, npu_open(&self->rig.npu), 64) ?: job_run(&job));
+	EXPECT_TRUE(npu_power_off(&self->rig.npu));
+}
+
+static bool trace_shows_a_put(char *text, size_t size)
+{
+	return read_text(TRACE_INSTANCE "/trace", text, size) > 0 && strstr(text, "module_put: ");
+}
+
+/* Or rmmod could free the code that the holder is still running. */
+TEST_F(fence, the_last_holder_of_a_fence_does_not_put_the_module_itself)
+{
+	const int fd = npu_open(&self->rig.npu);
+	char text[4096];
+	struct job job;
+	int done;
+
+	ASSERT_EQ(0, job_create(&job, fd, 64) ?: job_run(&job));
+	done = syncobj_export(fd, job.syncobj);
+	ASSERT_EQ(0, job_destroy(&job) ?: close(fd));
+	ASSERT_TRUE(eventually(npu_counters(&self->rig.npu).domains == 1));
+	sleep_ms(200);
+
+	ASSERT_EQ(0, mkdir(TRACE_INSTANCE, 0700));
+	EXPECT_EQ(0, write_text(TRACE_INSTANCE "/events/module/module_put/filter",
+				"name == \"neutron\""));
+	EXPECT_EQ(0, write_text(TRACE_INSTANCE "/events/module/module_put/enable", "1"));
+	close(done);
+	EXPECT_TRUE(eventually(trace_shows_a_put(text, sizeof(text))));
+	EXPECT_EQ(0, rmdir(TRACE_INSTANCE));
+	EXPECT_TEXT(text, "kworker/");
 }
 
 TEST_F(fence, unplugging_ends_a_wait_for_a_job_that_is_held_back)

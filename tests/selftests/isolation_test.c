@@ -30,13 +30,17 @@ static int create_secret(struct bo *bo, int fd)
 	return bo_sync(bo, DRM_NEUTRON_SYNC_TO_DEVICE, 0, MIB);
 }
 
-/* The control for the next test: where a client's second buffer lies, a job does reach it. */
+/*
+ * The control for the next test: where a client's other buffer lies, a job does reach it. Addresses
+ * are given out from the top, and a job's offsets lead upwards, so it reaches the older ones.
+ */
 TEST_F(isolation, a_job_reaches_another_buffer_of_its_own_client)
 {
-	struct job *job = &self->rig.job;
+	struct job newer, *job = &newer;
 	struct bo second;
 
 	ASSERT_EQ(0, create_secret(&second, self->rig.fd));
+	ASSERT_EQ(0, job_create(job, self->rig.fd, PAGE));
 	ASSERT_EQ(0, reach(job, 2 * MIB, false));
 	ASSERT_EQ(0, job_sync_output(job));
 	EXPECT_TRUE(is_filled(job->bo.data + job->plan.output, PAGE, SECRET + job->addend));
@@ -51,14 +55,20 @@ TEST_F(isolation, a_job_cannot_read_or_write_another_client)
 {
 	const int victim = npu_open(&self->rig.npu);
 	struct bo secrets[VICTIM_BUFFERS];
-	struct job *job = &self->rig.job;
-	struct job innocent;
+	const int attacker = npu_open(&self->rig.npu);
+	struct job innocent, lowest, *job = &lowest;
+	struct bo spacer;
 
-	ASSERT_EQ(0, job_create(&innocent, victim, PAGE));
 	for (int i = 0; i < VICTIM_BUFFERS; i++)
 		ASSERT_EQ(0, create_secret(&secrets[i], victim));
+	ASSERT_EQ(0, job_create(&innocent, victim, PAGE));
 
-	for (uint32_t offset = MIB; offset <= MIB * 2 * VICTIM_BUFFERS; offset += MIB) {
+	/* This leaves the job below the addresses that the secrets have in the victim's space. */
+	ASSERT_EQ(0, bo_create(&spacer, attacker, 2 * VICTIM_BUFFERS * MIB));
+	ASSERT_EQ(0, job_create(job, attacker, PAGE));
+	ASSERT_EQ(0, bo_destroy(&spacer));
+
+	for (uint32_t offset = MIB; offset <= MIB * 2 * (VICTIM_BUFFERS + 1); offset += MIB) {
 		/* Each attempt follows the victim on the device. */
 		ASSERT_EQ(0, job_run(&innocent));
 		EXPECT_EQ(-EFAULT, reach(job, offset, false));
@@ -72,6 +82,16 @@ TEST_F(isolation, a_job_cannot_read_or_write_another_client)
 		ASSERT_EQ(0, bo_sync(&secrets[i], DRM_NEUTRON_SYNC_FROM_DEVICE, 0, MIB));
 		EXPECT_TRUE(is_filled(secrets[i].data, MIB, SECRET));
 	}
+}
+
+TEST_F(isolation, switching_the_domain_leaves_the_memory_reserves_alone)
+{
+	struct job other;
+
+	ASSERT_EQ(0, job_create(&other, npu_open(&self->rig.npu), PAGE));
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .hardware = NEUTRON_VIRT_LOW_MEMORY));
+	EXPECT_EQ(0, job_run(&self->rig.job) ?: job_run(&other));
+	EXPECT_EQ(0, npu_counters(&self->rig.npu).violations);
 }
 
 TEST_F(isolation, handles_and_results_belong_to_their_file)

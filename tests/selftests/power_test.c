@@ -78,6 +78,21 @@ TEST_F(power, resumes_after_the_last_client_has_left)
 	EXPECT_EQ(0, job_run(&self->job));
 }
 
+TEST_F(power, a_failed_resume_leaves_no_error_in_the_pm_core)
+{
+	char status[16];
+
+	ASSERT_EQ(0, npu_behave(&self->npu, .hardware = NEUTRON_VIRT_FAIL_CLOCK));
+	ASSERT_EQ(-EIO, job_run(&self->job));
+	ASSERT_EQ(0, npu_read(&self->npu, "power/runtime_status", status, sizeof(status)));
+	EXPECT_STREQ("suspended", status);
+
+	/* Nor does one that the driver never saw cost the next job anything. */
+	ASSERT_EQ(0, npu_write(&self->npu, "power/control", "on"));
+	ASSERT_EQ(0, npu_behave(&self->npu));
+	EXPECT_EQ(0, job_run(&self->job));
+}
+
 /* Clients that open, run a job and close, over and over. */
 struct crowd {
 	const struct npu *npu;
@@ -225,6 +240,24 @@ TEST_F(power, jobs_outlast_system_sleep)
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		EXPECT_EQ(0, job_finish(&jobs[i]));
 	EXPECT_EQ(1, npu_counters(&self->npu).system_sleeps);
+}
+
+TEST_F(power, the_queue_is_drained_before_system_sleep)
+{
+	const int64_t grace_ns = 5000 * NS_PER_MS;
+	int64_t began, took, last = 0;
+
+	NEED_SYSTEM_SLEEP();
+	ASSERT_EQ(0, npu_behave(&self->npu, .job_us = 300000));
+	for (int i = 0; i < 6; i++)
+		last = job_queue(&self->job, 0);
+	began = monotonic_ns();
+	ASSERT_EQ(0, sleep_and_wake());
+	took = monotonic_ns() - began;
+
+	/* A job that was left for after the sleep has to boot the firmware again. */
+	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&self->job, last, NULL));
+	EXPECT_TRUE(npu_counters(&self->npu).boots == 1 || took >= grace_ns);
 }
 
 TEST_F(power, hung_job_does_not_keep_the_system_awake)

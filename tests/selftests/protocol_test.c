@@ -2,8 +2,14 @@
 /* Boot, mailbox and interrupt against each kind of firmware that is known or feared to exist. */
 #include "support/guest/fixture.h"
 
-#define EVERY_QUIRK \
-	(NEUTRON_VIRT_NEEDS_DOORBELL | NEUTRON_VIRT_STALE_HANDSHAKE | NEUTRON_VIRT_STALE_INTERRUPT)
+#define EVERY_QUIRK                                                   \
+	(NEUTRON_VIRT_NEEDS_DOORBELL | NEUTRON_VIRT_STALE_HANDSHAKE | \
+	 NEUTRON_VIRT_STALE_INTERRUPT | NEUTRON_VIRT_BARE_INTERRUPT | \
+	 NEUTRON_VIRT_NOISY_FAULTCAUSE | NEUTRON_VIRT_NEEDS_RESET)
+
+#define BASEDDR 0x208
+#define BASEINOUT 0x280
+#define BASESPILL 0x288
 
 FIXTURE(protocol)
 {
@@ -33,6 +39,9 @@ FIRMWARE(needs_doorbell, .behaviour.hardware = NEUTRON_VIRT_NEEDS_DOORBELL);
 FIRMWARE(stale_handshake,
 	 .behaviour = { .boot_us = 20000, .hardware = NEUTRON_VIRT_STALE_HANDSHAKE });
 FIRMWARE(stale_interrupt, .behaviour.hardware = NEUTRON_VIRT_STALE_INTERRUPT);
+FIRMWARE(bare_interrupt, .behaviour.hardware = NEUTRON_VIRT_BARE_INTERRUPT);
+FIRMWARE(noisy_faultcause, .behaviour.hardware = NEUTRON_VIRT_NOISY_FAULTCAUSE);
+FIRMWARE(needs_reset, .behaviour.hardware = NEUTRON_VIRT_NEEDS_RESET);
 FIRMWARE(no_iommu, .board.flags = NEUTRON_VIRT_PLUG_NO_IOMMU);
 FIRMWARE(everything, .behaviour = { .idle = 0xa1,
 				    .rewrite_resetctrl = true,
@@ -47,6 +56,7 @@ FIXTURE_SETUP(protocol)
 
 FIXTURE_TEARDOWN(protocol)
 {
+	driver_set_parameter("reload_between_clients", 0);
 	EXPECT_EQ(0, npu_destroy(&self->npu));
 }
 
@@ -61,6 +71,8 @@ TEST_F(protocol, one_boot_serves_many_jobs)
 	EXPECT_EQ(8, seen.jobs);
 	EXPECT_EQ(8, seen.jobs_done);
 	EXPECT_LT(0, seen.interrupts);
+	/* The poll can get there first now and then, but not as a rule. */
+	EXPECT_GT(4, driver_counters(self->fd).lost_interrupts);
 	EXPECT_EQ(0, driver_counters(self->fd).resets);
 }
 
@@ -74,8 +86,28 @@ TEST_F(protocol, boots_again_after_each_power_cycle)
 	EXPECT_EQ(0, driver_counters(self->fd).resets);
 }
 
-/* What the old firmware left in the registers is still there for this boot. */
-TEST_F(protocol, reboots_with_the_power_on)
+/* The power stays on, so what the old firmware left in the registers is there for each boot. */
+TEST_F(protocol, reloads_between_clients_on_request)
+{
+	struct job other;
+	uint64_t power_ups;
+
+	ASSERT_EQ(0, job_create(&other, npu_open(&self->npu), 64));
+	ASSERT_EQ(0, job_run(&self->job) ?: job_run(&other));
+	EXPECT_EQ(1, npu_counters(&self->npu).boots);
+	power_ups = npu_counters(&self->npu).power_ups;
+
+	ASSERT_EQ(0, driver_set_parameter("reload_between_clients", 1));
+	ASSERT_EQ(0, job_run(&other)		 ?:
+			     job_run(&self->job) ?:
+			     job_run(&self->job) ?:
+						   job_run(&other));
+	EXPECT_EQ(3, npu_counters(&self->npu).boots);
+	EXPECT_EQ(power_ups, npu_counters(&self->npu).power_ups);
+	EXPECT_EQ(0, driver_counters(self->fd).resets);
+}
+
+TEST_F(protocol, a_fault_is_seen_and_cycles_the_power_even_if_that_is_held_on)
 {
 	struct firmware_behaviour faulty = variant->behaviour;
 	uint64_t power_ups;
@@ -88,7 +120,7 @@ TEST_F(protocol, reboots_with_the_power_on)
 	EXPECT_EQ(-EFAULT, job_run(&self->job));
 	EXPECT_EQ(0, job_run(&self->job));
 	EXPECT_EQ(2, npu_counters(&self->npu).boots);
-	EXPECT_EQ(power_ups, npu_counters(&self->npu).power_ups);
+	EXPECT_EQ(power_ups + 1, npu_counters(&self->npu).power_ups);
 }
 
 /* RESET overwrites the code with the idle value, which must not pass for the job's result. */
@@ -122,6 +154,7 @@ FIXTURE_SETUP(mailbox)
 
 FIXTURE_TEARDOWN(mailbox)
 {
+	driver_set_parameter("limit_mb", 0x1ff);
 	EXPECT_EQ(0, npu_destroy(&self->npu));
 }
 
@@ -170,6 +203,49 @@ TEST_F(mailbox, run_carries_the_job_arguments)
 		 self->job.plan.tensor_count);
 	ASSERT_LT(0, npu_read_debugfs(&self->npu, "fw_log", log, sizeof(log)));
 	EXPECT_TEXT(log, wanted);
+}
+
+/* As the firmware sees it. The epoch counts starts and stops, and this is the first boot. */
+static uint32_t read_register(struct npu *npu, uint32_t offset)
+{
+	uint32_t value = 0;
+	struct neutron_virt_transfer transfer = { 1, NEUTRON_VIRT_SPACE_REGISTERS, offset,
+						  sizeof(value), (uintptr_t)&value };
+
+	return call(firmware_control_fd(npu->firmware), NEUTRON_VIRT_READ, &transfer) ? ~0U : value;
+}
+
+TEST_F(mailbox, the_bases_carry_limitmb)
+{
+	static const uint32_t bases[] = { BASEDDR, BASEINOUT, BASESPILL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++)
+		EXPECT_EQ(0x1ff00, read_register(&self->npu, bases[i]) & 0xfffff);
+
+	EXPECT_EQ(-EINVAL, driver_set_parameter("limit_mb", 0x200));
+	ASSERT_EQ(0, driver_set_parameter("limit_mb", 0x1fe) ?: job_run(&self->job));
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++)
+		EXPECT_EQ(0x1fe00, read_register(&self->npu, bases[i]) & 0xfffff);
+}
+
+TEST_F(mailbox, bases_descend_from_the_top_and_suit_a_device_that_ors_offsets_in)
+{
+	static const uint64_t megabytes[] = { 3, 5, 17 }, alignments[] = { 4, 8, 32 };
+	uint64_t previous = 1ULL << 48;
+	struct job job = self->job;
+
+	for (size_t i = 0; i < ARRAY_SIZE(megabytes); i++) {
+		uint64_t base;
+
+		ASSERT_EQ(0, bo_create(&job.bo, self->fd, megabytes[i] << 20));
+		ASSERT_EQ(0, job_program(&job) ?: job_run(&job));
+		base = (uint64_t)read_register(&self->npu, BASEDDR + 4) << 32 |
+		       (read_register(&self->npu, BASEDDR) & 0xfff00000);
+		EXPECT_EQ(0, base % (alignments[i] << 20));
+		EXPECT_LT(base, previous);
+		EXPECT_LE(previous - base, 2 * alignments[i] << 20);
+		previous = base;
+	}
 }
 
 TEST_F(mailbox, job_takes_its_set_time)

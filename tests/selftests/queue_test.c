@@ -104,6 +104,37 @@ TEST_F(queue, a_client_waits_until_others_have_had_as_much_time)
 	}
 }
 
+/* The reboot happens on the healthy client's turn. It takes far longer than all of its jobs. */
+TEST_F(queue, a_client_pays_for_the_reset_that_its_job_causes)
+{
+	const uint32_t boot_ms = 2000;
+	struct drm_neutron_wait its_next, result;
+	struct job *faulty = &self->rig.job;
+	uint64_t first_start = 0, served = 0;
+	struct job healthy;
+
+	ASSERT_EQ(0, job_create(&healthy, npu_open(&self->rig.npu), 64));
+	ASSERT_TRUE(npu_keep_powered(&self->rig.npu));
+	ASSERT_EQ(0, job_run(faulty));
+	ASSERT_EQ(0, npu_behave(&self->rig.npu, .fault = FAULT_HALT, .fault_count = 1, .hold = true,
+				.boot_us = boot_ms * 1000));
+	ASSERT_EQ(2, job_queue(faulty, 0));
+	ASSERT_EQ(3, job_queue(faulty, 0));
+	ASSERT_TRUE(eventually(npu_counters(&self->rig.npu).jobs == 2));
+	for (int id = 1; id <= 4; id++)
+		ASSERT_EQ(id, job_queue(&healthy, 0));
+	ASSERT_EQ(0, firmware_hold(self->rig.npu.firmware, false));
+
+	ASSERT_EQ(DRM_NEUTRON_STATUS_FAULT, job_collect(faulty, 2, NULL));
+	ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(faulty, 3, &its_next));
+	for (int id = 1; id <= 4 && served < boot_ms * NS_PER_MS; id++) {
+		ASSERT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&healthy, id, &result));
+		EXPECT_LT(result.start_ns, its_next.start_ns);
+		first_start = first_start ?: result.start_ns;
+		served = result.signal_ns - first_start;
+	}
+}
+
 TEST_F(queue, time_spent_idle_earns_no_credit)
 {
 	struct drm_neutron_wait late, steady;

@@ -6,12 +6,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/klog.h>
 #include <sys/mman.h>
 
 #include "support/guest/fixture.h"
 
 #define NAME "80000000.npu"
 #define POOLED_NAME "80100000.npu"
+#define READ_ALL_OF_THE_LOG 3
 
 /* Over half of the pool and beyond the page allocator, but a fraction of the system's CMA. */
 #define MOST_OF_THE_POOL (12 << 20)
@@ -124,6 +126,32 @@ TEST(buffers_come_from_the_memory_region_and_return_after_an_unbind)
 	ASSERT_TRUE(eventually(bo_create(&second, fd, MOST_OF_THE_POOL) == 0));
 	EXPECT_EQ(0, bo_destroy(&second));
 	close(fd);
+}
+
+TEST(a_fallback_compatible_gives_the_target)
+{
+	struct npu npu = { 0 };
+	char target[32];
+
+	ASSERT_LE(0, open_by_name(&npu, POOLED_NAME));
+	ASSERT_EQ(0, npu_read(&npu, "target", target, sizeof(target)));
+	EXPECT_STREQ("imx95", target);
+}
+
+/* Each assignment leaves an entry on a list, and a line in the kernel's log. */
+TEST(the_memory_region_is_assigned_only_once)
+{
+	static const char line[] = POOLED_NAME ": assigned reserved memory";
+	static char log[1 << 18];
+	struct npu npu = { 0 };
+	const char *first;
+
+	ASSERT_LE(0, open_by_name(&npu, POOLED_NAME));
+	ASSERT_EQ(0, npu_unbind(&npu) ?: npu_bind(&npu));
+	ASSERT_LT(0, klogctl(READ_ALL_OF_THE_LOG, log, sizeof(log) - 1));
+	first = strstr(log, line);
+	ASSERT_NE(NULL, first);
+	EXPECT_EQ(NULL, strstr(first + 1, line));
 }
 
 TEST_HARNESS_MAIN

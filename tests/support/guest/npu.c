@@ -13,17 +13,24 @@
 #include "support/guest/npu.h"
 
 #define DRIVER "/sys/bus/platform/drivers/neutron"
-#define FIRMWARE_TIMEOUT "/sys/module/neutron/parameters/firmware_timeout_ms"
+#define PARAMETERS "/sys/module/neutron/parameters/"
+#define FIRMWARE_TIMEOUT PARAMETERS "firmware_timeout_ms"
 
 static unsigned int npu_count;
 static char usual_firmware_timeout[16];
 
+int driver_set_parameter(const char *name, unsigned int value)
+{
+	char path[PATH_MAX], text[16];
+
+	snprintf(path, sizeof(path), PARAMETERS "%s", name);
+	snprintf(text, sizeof(text), "%u", value);
+	return write_text(path, text);
+}
+
 int npu_set_firmware_timeout(unsigned int ms)
 {
-	char text[16];
-
-	snprintf(text, sizeof(text), "%u", ms);
-	return write_text(FIRMWARE_TIMEOUT, text);
+	return driver_set_parameter("firmware_timeout_ms", ms);
 }
 
 int npu_create(struct npu *npu, const struct firmware_board *board,
@@ -191,6 +198,14 @@ int write_text(const char *path, const char *text)
 	ret = write(fd, text, strlen(text)) < 0 ? -errno : 0;
 	close(fd);
 	return ret;
+}
+
+long long read_labelled_number(const char *path, const char *label)
+{
+	char text[8192];
+	const char *found = read_text(path, text, sizeof(text)) > 0 ? strstr(text, label) : NULL;
+
+	return found ? strtoll(found + strlen(label), NULL, 0) : -ENOENT;
 }
 
 void sleep_ms(unsigned int ms)

@@ -33,6 +33,9 @@ int npu_destroy(struct npu *npu);
  */
 int npu_set_firmware_timeout(unsigned int ms);
 
+/* Set one of the driver's module parameters. */
+int driver_set_parameter(const char *name, unsigned int value);
+
 /* A new client's descriptor. */
 int npu_open(const struct npu *npu);
 
@@ -69,6 +72,9 @@ ssize_t npu_read_debugfs(const struct npu *npu, const char *name, char *text, si
 /* Whole files. Reading adds a NUL and returns the length. */
 ssize_t read_text(const char *path, char *text, size_t size);
 int write_text(const char *path, const char *text);
+
+/* The number that follows @label in a file, in any base that C writes; -ENOENT if it is not there. */
+long long read_labelled_number(const char *path, const char *label);
 
 void sleep_ms(unsigned int ms);
 /* Sleep, the longer the more time has passed @since. False once that is PATIENCE_MS. */
