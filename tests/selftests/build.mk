@@ -22,6 +22,8 @@ $(call objects,$(wildcard tests/selftests/*.c tests/support/guest/*.c)): | $$(KS
 $(SELFTEST_BUILD)/%_test: $(BUILD)/obj/tests/selftests/%_test.o $(SELFTEST_SUPPORT) $(LIBFIRMWARE)
 	$(call link,$(LIBFIRMWARE_LIBS))
 
+$(SELFTEST_BUILD)/race_test: $(call objects,$(wildcard tests/selftests/race/*.c))
+
 $(SELFTEST_BUILD)/abi_test_32: $(SELFTEST_BUILD)/abi_test
 	+$(Q)$(MAKE) BUILD=$(BUILD)/i686 CC="$(COMPAT_CC) -msse2" LDFLAGS=-static SANITIZE= \
 		$(BUILD)/i686/tests/selftests/abi_test
