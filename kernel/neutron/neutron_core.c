@@ -41,7 +41,7 @@ module_param_cb(firmware_timeout_ms, &firmware_timeout_ops, &firmware_timeout_ms
 MODULE_PARM_DESC(firmware_timeout_ms,
 		 "Time for the firmware to boot, accept a job or go idle (1-60000, default 3000)");
 
-/* What the field means is not public. NXP's library writes all ones, and NXP's accel driver zero. */
+/* What the field means is not public. NXP's library writes all ones, its accel driver zero. */
 static unsigned int limit_mb = 0x1ff;
 
 static int set_limit_mb(const char *text, const struct kernel_param *param)

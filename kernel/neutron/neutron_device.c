@@ -137,7 +137,7 @@ static int set_up_dma(struct neutron_device *ndev)
 
 	dev_notice(ndev->dev, "no IOMMU: a job can reach any memory\n");
 
-	/* Buffers that return to the pool can outlive the binding, so the device keeps it for good. */
+	/* Buffers that return to the pool can outlive the binding, so the device keeps it. */
 	if (device_property_present(ndev->dev, "memory-region") && !has_own_pool(ndev->dev))
 		return of_reserved_mem_device_init(ndev->dev);
 

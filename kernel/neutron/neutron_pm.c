@@ -138,7 +138,7 @@ static int resume_or_forget(struct device *dev)
 	return ret;
 }
 
-/* For the engine. The device is on already, unless a resume has failed or a recovery left it off. */
+/* For the engine. The device is on already, unless a resume failed or a recovery left it off. */
 int neutron_pm_ensure_on(struct neutron_device *ndev)
 {
 	int ret = resume_or_forget(ndev->dev);

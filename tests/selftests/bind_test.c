@@ -281,7 +281,7 @@ static void expect_others_to_go_on(struct __test_metadata *_metadata, struct dev
 	ASSERT_TRUE(start_stalled(&slow));
 	ASSERT_EQ(0, pthread_create(&other.thread, NULL, make_call, &other));
 	EXPECT_TRUE(eventually(other.returned));
-	EXPECT_FALSE(slow.returned);
+	EXPECT_FALSE(atomic_load(&slow.returned));
 
 	ASSERT_EQ(0, npu_behave(&rig->npu));
 	EXPECT_EQ(0, finish(&slow));

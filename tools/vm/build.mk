@@ -28,3 +28,10 @@ $(KSELFTEST_HARNESS):
 	$(Q)source=$(LINUX_SOURCE) && \
 		cp "$$source"/tools/testing/selftests/kselftest.h $(@D) && \
 		cp "$$source"/tools/testing/selftests/$(@F) $@
+
+# `make check-busy` is `make check`, or the BUSY_GOALS, on a machine with no CPU time to spare.
+BUSY_GOALS ?= check
+
+.PHONY: check-busy
+check-busy:
+	+$(Q)tools/vm/beside-load $(MAKE) $(BUSY_GOALS)

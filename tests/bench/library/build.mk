@@ -19,7 +19,7 @@ bench-load: $(BUILD)/tests/bench/library/load
 	$(Q)$(if $(CORPUS),$< $(YOLOV8N) sim,echo 'bench-load was skipped: it needs CORPUS')
 
 bench-busy: $(BUILD)/tests/bench/library/busy vm-ready
-	$(Q)$(VM_RUN) --no-device -- $<
+	$(Q)$(VM_RUN) --real-time --no-device -- $<
 
 # `make check` builds the benchmarks that need no peer, so that they cannot rot.
 checks: $(LIBRARY_BENCHES)

@@ -35,6 +35,59 @@ vm() {
 	[[ $output == *"example.c:1"*"the kernel warned" ]]
 }
 
+@test "code that spins in the kernel fails a command that succeeds" {
+	echo 'obj-m := spin.o' >"$BATS_TEST_TMPDIR/Kbuild"
+	cat >"$BATS_TEST_TMPDIR/spin.c" <<-'END'
+		#include <linux/jiffies.h>
+		#include <linux/module.h>
+		static int __init spin(void)
+		{
+			const unsigned long end = jiffies + 4 * HZ;
+
+			preempt_disable();
+			while (time_before(jiffies, end))
+				;
+			preempt_enable();
+			return 0;
+		}
+		module_init(spin);
+		MODULE_DESCRIPTION("Stalls a CPU");
+		MODULE_LICENSE("GPL");
+	END
+	tree=$("$BATS_TEST_DIRNAME/../../../tools/vm/kernel" stock)/build
+	MAKEFLAGS='' make -s -C "$tree" M="$BATS_TEST_TMPDIR" modules
+	run -1 vm -- sh -c 'echo 3 >/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout &&
+		insmod ../spin.ko'
+	[[ $output == *"detected stall"*"the kernel warned" ]]
+}
+
+@test "time for which an emulated guest gets no CPU does not pass for it" {
+	real=$(command -v qemu-system-x86_64)
+	cat >qemu-system-x86_64 <<-END
+		#!/bin/bash
+		echo \$\$ >qemu.pid
+		exec $real "\$@"
+	END
+	chmod +x qemu-system-x86_64
+	# The guest never idles, and prints the longest step of its clock, in whole seconds.
+	cat >script <<-'END'
+		while :; do :; done &
+		read -r last _ </proc/uptime
+		end=$((${last%.*} + 1)) longest=0
+		echo spinning
+		while [ "${last%.*}" -lt $end ]; do
+			read -r now _ </proc/uptime
+			step=$((${now%.*} - ${last%.*})) last=$now
+			[ $step -le $longest ] || longest=$step
+		done
+		echo $longest
+	END
+	starve() {
+		read -r _ && kill -STOP "$(cat qemu.pid)" && sleep 4 && kill -CONT "$(cat qemu.pid)" && cat
+	}
+	[ "$(PATH=$PWD:$PATH NEUTRON_VM_KVM=0 vm -- sh script | starve)" = 1 ]
+}
+
 # crash_first_boot MODULES: a stand-in for QEMU that prints an oops, and then removes itself.
 crash_first_boot() {
 	cat >qemu-system-x86_64 <<-END
