@@ -184,7 +184,7 @@ static struct strided target_of(const struct strided *map)
 	return target;
 }
 
-int copy_prepare(struct copy *copy, struct arena *arena, struct neutron_error *error)
+int mapped_copy_prepare(struct mapped_copy *copy, struct arena *arena, struct neutron_error *error)
 {
 	struct copy_pass passes[2] = { begin_pass(&copy->map) };
 	struct strided target = target_of(&copy->map);
@@ -224,7 +224,7 @@ static void run_loops(const struct copy_pass *pass, uint32_t rank, uint8_t *to, 
 		run_loops(pass, rank - 1, to + i * axis->stride[TO], from + i * axis->stride[FROM]);
 }
 
-void copy_run(const struct copy *copy, uint8_t *to, const uint8_t *from)
+void mapped_copy_run(const struct mapped_copy *copy, uint8_t *to, const uint8_t *from)
 {
 	for (uint32_t i = 0; i < copy->pass_count; i++) {
 		const struct copy_pass *pass = &copy->passes[i];

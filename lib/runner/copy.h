@@ -6,18 +6,18 @@
 #include "base/arena.h"
 #include "runner/strided.h"
 
-struct copy {
+struct mapped_copy {
 	struct strided map;
 	const uint8_t *table; /* optional */
-	/* Set by copy_prepare(). */
+	/* Set by mapped_copy_prepare(). */
 	const struct copy_pass *passes;
 	uint32_t pass_count;
 };
 
-int copy_prepare(struct copy *copy, struct arena *arena, struct neutron_error *error);
+int mapped_copy_prepare(struct mapped_copy *copy, struct arena *arena, struct neutron_error *error);
 
 /* The places of the map count from @from and @to. The bytes that it reads and writes are apart. */
-void copy_run(const struct copy *copy, uint8_t *to, const uint8_t *from);
+void mapped_copy_run(const struct mapped_copy *copy, uint8_t *to, const uint8_t *from);
 
 /* Whether a table only adds one number to each byte, modulo 256. That number is its first entry. */
 bool table_is_offset(const uint8_t *table);

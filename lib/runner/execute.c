@@ -49,7 +49,7 @@ int inference_check_result(struct neutron_inference *inference, struct neutron_e
 void task_convert(const struct task *task, void *to, const void *from)
 {
 	if (task->kind == TASK_COPY)
-		copy_run(task->copy, to, from);
+		mapped_copy_run(task->copy, to, from);
 	else if (task->kind == TASK_QUANTIZE)
 		neutron_quantize_nchw_to_nhwc(to, from, &task->conversion.extent,
 					      &task->conversion.quantization, NULL);

@@ -56,7 +56,7 @@ static void flip_sign(struct neutron_quantization *quantization)
 	quantization->max += shift;
 }
 
-static bool pass_copy(struct image_target *target, const struct copy *copy)
+static bool pass_copy(struct image_target *target, const struct mapped_copy *copy)
 {
 	size_t size = neutron_type_size(target->type), pixels = target->width * target->height;
 	struct strided same = strided_whole(pixels * target->channels * size);

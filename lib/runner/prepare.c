@@ -118,7 +118,7 @@ int schedule_prepare(struct schedule *schedule, const struct plan *plan, struct 
 		struct task *task = &schedule->tasks[i];
 
 		if (task->kind == TASK_COPY)
-			ret = copy_prepare(task->copy, &schedule->memory, error);
+			ret = mapped_copy_prepare(task->copy, &schedule->memory, error);
 		if (task->kind != TASK_OPERATOR)
 			continue;
 		ret = op_prepare(&ops[i], &task->prepared, error);

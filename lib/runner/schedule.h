@@ -70,7 +70,7 @@ struct task {
 	union {
 		uint32_t graph;
 		struct op_prepared *prepared;
-		struct copy *copy;
+		struct mapped_copy *copy;
 		struct {
 			struct neutron_extent extent;
 			struct neutron_quantization quantization;
