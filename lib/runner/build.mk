@@ -2,8 +2,8 @@
 # libneutron-runner: whole models, on libneutron's public API.
 
 RUNNER_MAP := lib/runner/libneutron-runner.map
-RUNNER_LIBS := -lm
-RUNNER_OBJECTS := $(call objects,$(call sources_in,lib/runner lib/frame))
+RUNNER_LIBS := $(FRAME_LIBS) -lm
+RUNNER_OBJECTS := $(call objects,$(call sources_in,lib/runner)) $(FRAME_OBJECTS)
 RUNNER_SHARED := $(BUILD)/lib/libneutron-runner.so
 RUNNER_STATIC := $(BUILD)/lib/libneutron-runner.a
 
