@@ -4,10 +4,10 @@ SOVERSION := 0
 LIBNEUTRON_LIBS := -ldrm -lm -pthread
 
 sources_in = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
-VIRT_OPS_SOURCES := $(filter-out lib/ops/aten/%,$(call sources_in,lib/ops))
+VIRT_OPS_SOURCES := $(filter-out lib/ops/aten/% lib/ops/host/%,$(call sources_in,lib/ops))
 LIBNEUTRON_OBJECTS := $(call objects,$(VIRT_OPS_SOURCES) \
 	$(call sources_in,$(addprefix lib/,base format layout npu sim)))
-COMPILER_OBJECTS := $(call objects,$(call sources_in,lib/compiler lib/ir lib/ops/aten lib/runner))
+COMPILER_OBJECTS := $(call objects,$(call sources_in,lib/compiler lib/ir lib/ops/aten lib/ops/host lib/runner))
 
 # Instrumenting every access of the unrolled tiles takes a compiler minutes.
 $(BUILD)/obj/lib/layout/%.o: OBJECT_FLAGS := $(if $(SANITIZE),-DLAYOUT_NO_UNROLLING)

@@ -144,7 +144,7 @@ int parameters_mean(const struct ir_graph *graph, const struct ir_node *node,
 
 		if (ret)
 			return ret;
-		instruction->parameters.mean.axes |= 1u << axis;
+		instruction->parameters.reduce.axes |= 1u << axis;
 	}
 	return 0;
 }

@@ -7,11 +7,14 @@
 /* The bits of precision that ADD and SUB gain before they bring their inputs to one scale. */
 #define BINARY_HEADROOM 20
 
-/* The arithmetic of an int8 operator with two inputs. */
+/* The arithmetic of an 8-bit operator with two inputs. */
 struct binary {
-	enum isa_opcode opcode;
-	int32_t zero_point[2];
-	/* ADD and SUB: for each input. PRELU: the first is for inputs that are not negative. */
+	enum op_kind kind;
+	struct encoding encoding[2];
+	/*
+	 * ADD, SUB and SQUARED_DIFFERENCE: for each input. PRELU: the first is for inputs that are
+	 * not negative.
+	 */
 	struct multiplier input[2];
 	struct multiplier output;
 	struct output_range range;
@@ -19,10 +22,21 @@ struct binary {
 
 /* A run of outputs. An input with a step of 0 repeats its first element. */
 struct binary_row {
-	const int8_t *input[2];
+	const uint8_t *input[2];
 	size_t step[2];
-	int8_t *output;
+	uint8_t *output;
 	size_t size;
 };
+
+static inline enum op_activation binary_activation(const struct op *op)
+{
+	bool fused = op->kind == OP_ADD || op->kind == OP_SUB || op->kind == OP_MUL ||
+		     op->kind == OP_DIV;
+
+	return fused ? op->parameters.activation : OP_ACTIVATION_NONE;
+}
+
+/* All of an operator with two inputs but its types. */
+int binary_check_geometry(const struct op *op, struct neutron_error *error);
 
 #endif

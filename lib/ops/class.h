@@ -36,6 +36,7 @@ struct op_call {
  */
 struct op_class {
 	int (*check)(const struct op *op, struct neutron_error *error);
+	/* NULL to run the copies of for_each_copy(). */
 	int (*run)(const struct op_call *call);
 
 	/* The rest is optional. */
@@ -63,6 +64,9 @@ uint64_t op_class_work(const struct op_class *class, const struct op *op);
 struct op_prepared op_class_measure(const struct op_class *class, const struct op *op,
 				    const struct fast_simd *fast);
 void op_class_prepare(struct op_prepared *prepared, void *state);
+
+/* Whether no output has an element. */
+bool op_is_idle(const struct op *op);
 
 static inline const void *op_input(const struct op_call *call, uint32_t index)
 {

@@ -1,261 +1,230 @@
 // SPDX-License-Identifier: MIT
-#include "ops/conv.h"
+/* The operators that have a filter, on 8-bit tensors. */
+#include "ops/classes.h"
+#include "ops/simd/conv.h"
 
-#include "ops/simd/fast.h"
+/* The state is the plan, and then the packed weights if they are constant. */
+#define PLAN_BYTES align_up(sizeof(struct fast_conv), OP_SCRATCH_ALIGNMENT)
 
-static struct conv describe_fully_connected(const struct isa_instruction *instruction)
+static int check_channel_scales(const struct op *op, struct neutron_error *error)
 {
-	const struct isa_operand *filter = &instruction->inputs[ISA_FILTER];
-	const struct window_axis point = window_axis(1, 1, 1, 1, ISA_PADDING_VALID);
+	const struct op_tensor *filter = &op->inputs[OP_FILTER];
+	const struct op_channels *channels = &filter->channels;
+	bool shifted = filter->zero_point;
 
-	return (struct conv){
-		.batches = operand_elements(instruction->inputs) / filter->shape[1],
-		.y = point,
-		.x = point,
-		.input_channels = filter->shape[1],
-		.output_channels = filter->shape[0],
-		.group_channels = filter->shape[1],
-		.filter_channel_stride = filter->shape[1],
-		.filter_tap_stride = filter->shape[1],
-		.range = range_of(instruction->outputs,
-				  instruction->parameters.fully_connected.activation),
-	};
-}
-
-static struct window_axis describe_axis(const struct isa_instruction *instruction, int axis,
-					uint32_t stride, uint32_t dilation)
-{
-	uint32_t input = instruction->inputs[0].shape[axis];
-	uint32_t output = instruction->outputs[0].shape[axis];
-	uint32_t filter = instruction->inputs[ISA_FILTER].shape[axis];
-	enum isa_padding padding = instruction->parameters.window.padding;
-	struct window_axis result;
-
-	if (instruction->opcode != ISA_TRANSPOSE_CONV)
-		return window_axis(input, filter, stride, dilation, padding);
-
-	/* Its padding is that of the convolution that runs the other way. */
-	result = window_axis(output, filter, stride, 1, padding);
-	result.input = input;
-	result.output = output;
-	return result;
-}
-
-static struct conv describe(const struct isa_instruction *instruction)
-{
-	const struct isa_window *window = &instruction->parameters.window;
-	const struct isa_operand *filter = &instruction->inputs[ISA_FILTER];
-	bool depthwise = instruction->opcode == ISA_DEPTHWISE_CONV_2D;
-
-	if (instruction->opcode == ISA_FULLY_CONNECTED)
-		return describe_fully_connected(instruction);
-
-	return (struct conv){
-		.batches = instruction->inputs[0].shape[0],
-		.y = describe_axis(instruction, 1, window->stride_height, window->dilation_height),
-		.x = describe_axis(instruction, 2, window->stride_width, window->dilation_width),
-		.input_channels = instruction->inputs[0].shape[3],
-		.output_channels = filter->shape[depthwise ? 3 : 0],
-		.group_channels = depthwise ? 1 : filter->shape[3],
-		.filter_channel_stride = depthwise ? 1 : operand_span(filter, 1, 4),
-		.filter_tap_stride = filter->shape[3],
-		.range = range_of(instruction->outputs, window->activation),
-	};
-}
-
-static int check_types(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	const struct isa_operand *filter = &instruction->inputs[ISA_FILTER];
-	int ret;
-
-	ret = operand_check_int8(instruction->inputs, "the input", error);
-	if (!ret)
-		ret = operand_check_int8(instruction->outputs, "the output", error);
-	if (ret)
-		return ret;
-
-	if (filter->type != ISA_INT8)
-		return failure(error, -ENOTSUP, "the filter must be int8");
-	if (filter->zero_point)
-		return failure(error, -ENOTSUP, "the filter's zero point must be 0");
-	if (op_has_input(instruction, ISA_BIAS) && instruction->inputs[ISA_BIAS].type != ISA_INT32)
-		return failure(error, -ENOTSUP, "the bias must be int32");
-	if (!op_has_input(instruction, ISA_FILTER_SCALES))
-		return operand_check_int8(filter, "the filter", error);
-	if (instruction->inputs[ISA_FILTER_SCALES].type != ISA_FLOAT32)
-		return failure(error, -EINVAL, "the filter's scales must be float32");
-	return 0;
-}
-
-static int check_fully_connected(const struct isa_instruction *instruction,
-				 struct neutron_error *error)
-{
-	const struct isa_operand *filter = &instruction->inputs[ISA_FILTER];
-	const struct isa_operand *output = instruction->outputs;
-	size_t inputs = operand_elements(instruction->inputs);
-
-	if (filter->rank != 2)
-		return failure(error, -EINVAL, "the filter must have 2 axes");
-	if (inputs % filter->shape[1])
+	if (channels->axis != (op->kind == OP_DEPTHWISE_CONV_2D ? 3 : 0) ||
+	    channels->count != operand_last_size(op->outputs))
 		return failure(error, -EINVAL,
-			       "the input is not whole rows of the filter's length");
-	if (!output->rank || output->shape[output->rank - 1] != filter->shape[0] ||
-	    operand_elements(output) / filter->shape[0] != inputs / filter->shape[1])
-		return op_wrong_shape(error);
-	return activation_check(instruction->parameters.fully_connected.activation, error);
-}
+			       "there must be one filter scale for each output channel");
+	if (filter->type != NEUTRON_TYPE_INT8)
+		return failure(error, -ENOTSUP, "a filter with several scales must be int8");
 
-static int check_convolution(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	const struct isa_window *window = &instruction->parameters.window;
-	const struct isa_operand *filter = &instruction->inputs[ISA_FILTER];
-	const uint32_t *output = instruction->outputs[0].shape;
-	bool transposed = instruction->opcode == ISA_TRANSPOSE_CONV;
-	struct conv conv;
-	size_t groups;
-	int ret;
-
-	ret = window_check(instruction, error);
-	if (ret)
-		return ret;
-	if (!transposed && (!window_step_valid(window->dilation_height) ||
-			    !window_step_valid(window->dilation_width)))
-		return failure(error, -EINVAL, "dilations must be 1 to %d", WINDOW_MAX_STEP);
-	if (filter->rank != 4)
-		return failure(error, -EINVAL, "the filter must have 4 axes");
-	if (instruction->opcode == ISA_DEPTHWISE_CONV_2D && filter->shape[0] != 1)
-		return failure(error, -EINVAL, "the filter's first axis must have size 1");
-
-	conv = describe(instruction);
-	groups = conv.input_channels / conv.group_channels;
-	if (!groups || conv.input_channels % conv.group_channels || conv.output_channels % groups ||
-	    (transposed && groups != 1))
-		return failure(error, -EINVAL, "the filter's channels do not match the input's");
-	if (output[0] != conv.batches || output[1] != conv.y.output || output[2] != conv.x.output ||
-	    output[3] != conv.output_channels)
-		return op_wrong_shape(error);
+	for (uint32_t i = 0; channels->zero_points && i < channels->count; i++)
+		shifted |= channels->zero_points[i] != 0;
+	if (shifted)
+		return failure(error, -ENOTSUP,
+			       "with several scales, the filter's zero point must be 0");
 	return 0;
 }
 
-int conv_check(const struct isa_instruction *instruction, struct neutron_error *error)
+static int check_types(const struct op *op, struct neutron_error *error)
 {
-	const struct isa_operand *output = instruction->outputs;
+	const struct op_tensor *input = op->inputs, *filter = &op->inputs[OP_FILTER];
 	int ret;
 
-	ret = check_types(instruction, error);
-	if (ret)
-		return ret;
-	if (instruction->opcode == ISA_FULLY_CONNECTED)
-		ret = check_fully_connected(instruction, error);
-	else
-		ret = check_convolution(instruction, error);
+	ret = operand_check_8bit(input, "the input", error);
+	if (!ret)
+		ret = operand_check_8bit(op->outputs, "the output", error);
 	if (ret)
 		return ret;
 
-	for (uint32_t i = ISA_BIAS; i <= ISA_FILTER_SCALES; i++)
-		if (op_has_input(instruction, i) &&
-		    operand_elements(&instruction->inputs[i]) != output->shape[output->rank - 1])
-			return failure(error, -EINVAL,
-				       "there must be one %s for each output channel",
-				       i == ISA_BIAS ? "bias" : "filter scale");
+	if (op->outputs[0].type != input->type)
+		return op_differing_types(error);
+	if (filter->type != input->type)
+		return failure(error, -ENOTSUP, "the filter must be %s, like the input",
+			       neutron_type_name(input->type));
+	if (op_has_input(op, OP_BIAS) && op->inputs[OP_BIAS].type != NEUTRON_TYPE_INT32)
+		return failure(error, -ENOTSUP, "the bias must be int32");
+	/* The reference kernels of the int8 convolutions would ignore it. */
+	if (filter->zero_point && filter->type == NEUTRON_TYPE_INT8 &&
+	    op->kind != OP_FULLY_CONNECTED)
+		return failure(error, -ENOTSUP, "the filter's zero point must be 0");
 	return 0;
 }
 
-uint64_t conv_work(const struct isa_instruction *instruction)
+static int check(const struct op *op, struct neutron_error *error)
 {
-	return operand_elements(&instruction->inputs[ISA_FILTER]) /
-	       describe(instruction).output_channels;
+	int ret = check_types(op, error);
+
+	if (!ret)
+		ret = conv_check_geometry(op, error);
+	if (ret)
+		return ret;
+	if (op->inputs[OP_FILTER].channels.count)
+		return check_channel_scales(op, error);
+	return operand_check_8bit(&op->inputs[OP_FILTER], "the filter", error);
 }
 
-int32_t conv_bias(const struct op_call *call, size_t channel)
+void conv_set_arithmetic(struct conv *conv, const struct op *op)
 {
-	if (!op_has_input(call->instruction, ISA_BIAS))
-		return 0;
-	return (int32_t)load_u32((const uint8_t *)call->inputs[ISA_BIAS] + 4 * channel);
+	const struct op_tensor *input = op->inputs, *filter = &op->inputs[OP_FILTER];
+	double product = (double)input->scale * filter->scale;
+
+	/* These reference kernels round the product to float. */
+	if (conv->kind == OP_FULLY_CONNECTED || input->type == NEUTRON_TYPE_UINT8)
+		product = input->scale * filter->scale;
+
+	conv->input = encoding_of(input);
+	conv->filter = encoding_of(filter);
+	conv->range = range_of(op->outputs, conv_activation(op));
+	conv->input_scale = input->scale;
+	conv->output_scale = op->outputs[0].scale;
+	conv->multiplier = multiplier_from(product / conv->output_scale);
+	conv->channel_scales = filter->channels.count ? filter->channels.scales : NULL;
 }
 
-struct multiplier conv_multiplier(const struct op_call *call, size_t channel)
+struct multiplier conv_multiplier(const struct conv *conv, size_t channel)
 {
-	const struct isa_instruction *instruction = call->instruction;
-	float input = instruction->inputs[0].scale, output = instruction->outputs[0].scale;
-	float filter = instruction->inputs[ISA_FILTER].scale;
-
-	if (op_has_input(instruction, ISA_FILTER_SCALES))
-		filter = load_float(call->inputs[ISA_FILTER_SCALES], channel);
-	else if (instruction->opcode == ISA_FULLY_CONNECTED)
-		/* This one reference kernel rounds the product to float. */
-		return multiplier_from((double)(input * filter) / output);
-	return multiplier_from((double)input * filter / output);
+	if (!conv->channel_scales)
+		return conv->multiplier;
+	return multiplier_from((double)conv->input_scale *
+			       load_float(conv->channel_scales, channel) / conv->output_scale);
 }
 
-/* The input that one tap carries to one output, or -1. */
-static int64_t tap_input(const struct op_call *call, const struct window_axis *axis, int64_t output,
-			 int64_t tap)
+/* Over one group of channels. Blocks of a fixed length let the compiler use vectors. */
+static uint32_t sum_of_products(const struct conv *conv, const uint8_t *pixel,
+				const uint8_t *weights)
 {
-	int64_t distance = output + axis->padding - tap;
+	const struct encoding input = conv->input, filter = conv->filter;
+	size_t stride = conv->filter_term_stride, i = 0;
+	uint32_t sum = 0;
 
-	if (call->instruction->opcode != ISA_TRANSPOSE_CONV)
-		return window_input(axis, output, tap);
-	if (distance < 0 || distance % axis->stride || distance / axis->stride >= axis->input)
-		return -1;
-	return distance / axis->stride;
+	for (; stride == 1 && i + FAST_LANES <= conv->group_channels; i += FAST_LANES)
+		for (size_t lane = 0; lane < FAST_LANES; lane++)
+			sum += (uint32_t)((int16_t)encoding_steps(input, pixel[i + lane]) *
+					  (int16_t)encoding_steps(filter, weights[i + lane]));
+	for (; i < conv->group_channels; i++)
+		sum += (uint32_t)(encoding_steps(input, pixel[i]) *
+				  encoding_steps(filter, weights[i * stride]));
+	return sum;
 }
 
 /* @image and @filter point at the first channel that the output reads. Sums wrap. */
-static uint32_t accumulate(const struct op_call *call, const struct conv *conv, const int8_t *image,
-			   const int8_t *filter, int64_t output_y, int64_t output_x)
+static uint32_t accumulate(const struct conv *conv, const uint8_t *image, const uint8_t *filter,
+			   int64_t output_y, int64_t output_x)
 {
-	int32_t zero_point = call->instruction->inputs[0].zero_point;
 	uint32_t sum = 0;
 
 	for (int64_t tap_y = 0; tap_y < conv->y.filter; tap_y++) {
-		int64_t y = tap_input(call, &conv->y, output_y, tap_y);
+		int64_t y = conv_tap_input(conv, &conv->y, output_y, tap_y);
 
 		for (int64_t tap_x = 0; y >= 0 && tap_x < conv->x.filter; tap_x++) {
-			int64_t x = tap_input(call, &conv->x, output_x, tap_x);
-			const int8_t *pixel, *weights;
+			int64_t x = conv_tap_input(conv, &conv->x, output_x, tap_x);
+			const uint8_t *pixel, *weights;
 
 			if (x < 0)
 				continue;
 			pixel = image + (y * conv->x.input + x) * conv->input_channels;
 			weights =
 				filter + (tap_y * conv->x.filter + tap_x) * conv->filter_tap_stride;
-			for (size_t i = 0; i < conv->group_channels; i++)
-				sum += (uint32_t)((pixel[i] - zero_point) * weights[i]);
+			sum += sum_of_products(conv, pixel, weights);
 		}
 	}
 	return sum;
 }
 
-static void run_channel(const struct op_call *call, const struct conv *conv, size_t channel)
+static void run_channel(const struct conv *conv, const struct op_call *call,
+			const struct conv_data *data, size_t channel)
 {
-	size_t groups = conv->input_channels / conv->group_channels;
-	size_t group = channel / (conv->output_channels / groups);
 	size_t image_size = conv->y.input * conv->x.input * conv->input_channels;
 	size_t pixels = conv->y.output * conv->x.output;
-	const int8_t *input = (const int8_t *)call->inputs[0] + group * conv->group_channels;
-	const int8_t *filter =
-		(const int8_t *)call->inputs[ISA_FILTER] + channel * conv->filter_channel_stride;
-	struct multiplier multiplier = conv_multiplier(call, channel);
-	uint32_t bias = conv_bias(call, channel);
-	int8_t *output = call->outputs[0];
+	const uint8_t *input = data->input + conv_first_input(conv, channel);
+	const uint8_t *filter = data->filter + channel * conv->filter_channel_stride;
+	struct multiplier multiplier = conv_multiplier(conv, channel);
+	uint32_t bias = conv_bias(data, channel);
 
 	for (size_t i = 0; i < conv->batches * pixels && !op_cancelled(call); i++) {
 		int64_t pixel = (int64_t)(i % pixels);
-		uint32_t sum = accumulate(call, conv, input + i / pixels * image_size, filter,
+		uint32_t sum = accumulate(conv, input + i / pixels * image_size, filter,
 					  pixel / conv->x.output, pixel % conv->x.output);
 
-		output[i * conv->output_channels + channel] =
-			(int8_t)requantize(&conv->range, multiplier, (int32_t)(sum + bias));
+		data->output[i * conv->output_channels + channel] =
+			(uint8_t)requantize(&conv->range, multiplier, (int32_t)(sum + bias));
 	}
 }
 
-void conv_run(const struct op_call *call)
+void conv_run_unpacked(const struct fast_conv *plan, const struct op_call *call,
+		       const struct conv_data *data, void *scratch)
 {
-	struct conv conv = describe(call->instruction);
-
-	if (call->fast && fast_conv(call, &conv))
+	if (plan->simd) {
+		fast_conv_pack(plan, data, scratch);
+		fast_conv_run(plan, call, data, scratch,
+			      (void *)((uint8_t *)scratch + plan->weights_bytes));
 		return;
-	for (size_t channel = 0; channel < conv.output_channels && !op_cancelled(call); channel++)
-		run_channel(call, &conv, channel);
+	}
+	for (size_t channel = 0; channel < plan->conv.output_channels && !op_cancelled(call);
+	     channel++)
+		run_channel(&plan->conv, call, data, channel);
 }
+
+static struct fast_conv plan_of(const struct op_prepared *prepared)
+{
+	struct conv conv = conv_geometry(&prepared->op);
+
+	conv_set_arithmetic(&conv, &prepared->op);
+	return fast_conv_plan(&conv, prepared->fast);
+}
+
+static bool is_packed_once(const struct fast_conv *plan, const struct op *op)
+{
+	return plan->simd && op->inputs[OP_FILTER].data &&
+	       (!op_has_input(op, OP_BIAS) || op->inputs[OP_BIAS].data);
+}
+
+static void measure(struct op_prepared *prepared)
+{
+	const struct fast_conv plan = plan_of(prepared);
+	bool once = is_packed_once(&plan, &prepared->op);
+
+	prepared->state_bytes = PLAN_BYTES + (once ? plan.weights_bytes : 0);
+	prepared->scratch_bytes = plan.image_bytes + (once ? 0 : plan.weights_bytes);
+}
+
+static void prepare(const struct op_prepared *prepared)
+{
+	const struct op *op = &prepared->op;
+	const struct conv_data constants = {
+		.filter = op->inputs[OP_FILTER].data,
+		.bias = op_has_input(op, OP_BIAS) ? op->inputs[OP_BIAS].data : NULL,
+	};
+	struct fast_conv *plan = prepared->state;
+
+	*plan = plan_of(prepared);
+	if (is_packed_once(plan, op))
+		fast_conv_pack(plan, &constants, (uint8_t *)plan + PLAN_BYTES);
+}
+
+static int run(const struct op_call *call)
+{
+	const struct fast_conv *plan = call->state;
+	const struct conv_data data = {
+		.input = op_input(call, 0),
+		.filter = op_input(call, OP_FILTER),
+		.bias = op_has_input(call->op, OP_BIAS) ? op_input(call, OP_BIAS) : NULL,
+		.output = call->outputs[0],
+	};
+
+	if (is_packed_once(plan, call->op))
+		fast_conv_run(plan, call, &data, (const uint8_t *)plan + PLAN_BYTES, call->scratch);
+	else
+		conv_run_unpacked(plan, call, &data, call->scratch);
+	return 0;
+}
+
+const struct op_class conv_class = {
+	.check = check,
+	.work = conv_work,
+	.measure = measure,
+	.prepare = prepare,
+	.run = run,
+};

@@ -3,7 +3,7 @@
 #ifndef OPS_FIXED_POINT_H
 #define OPS_FIXED_POINT_H
 
-#include "ops/operator.h"
+#include "ops/operand.h"
 
 /* The real number mantissa / 2^31 * 2^exponent, with an exponent of -31 to 30. */
 struct multiplier {
@@ -16,6 +16,40 @@ struct output_range {
 	int32_t zero_point;
 	int32_t min, max;
 };
+
+/*
+ * How to read an 8-bit tensor. Flipping the top bit makes an int8 of a uint8, so one loop serves
+ * both types.
+ */
+struct encoding {
+	uint8_t flip;
+	int32_t zero_point; /* of the flipped bytes */
+};
+
+static inline struct encoding encoding_of(const struct op_tensor *tensor)
+{
+	uint8_t flip = tensor->type == NEUTRON_TYPE_UINT8 ? 0x80 : 0;
+
+	return (struct encoding){ flip, (int32_t)((uint32_t)tensor->zero_point - flip) };
+}
+
+/* The quantisation steps from the zero point to an element. */
+static inline int32_t encoding_steps(struct encoding encoding, uint8_t byte)
+{
+	return (int8_t)(byte ^ encoding.flip) - encoding.zero_point;
+}
+
+/* The int8 or uint8 that a byte holds. */
+static inline int32_t encoding_value(struct encoding encoding, uint8_t byte)
+{
+	return (int8_t)(byte ^ encoding.flip) + encoding.flip;
+}
+
+/* What vector code subtracts from a range to compute in int8, and flips in the results. */
+static inline uint8_t range_flip(const struct output_range *range)
+{
+	return range->max > INT8_MAX ? 0x80 : 0;
+}
 
 struct multiplier multiplier_from(double real);
 
@@ -31,6 +65,14 @@ static inline int32_t rounding_shift(int32_t value, int shift)
 	if (!shift)
 		return value;
 	return (int32_t)((value + ((int64_t)1 << (shift - 1)) - (value < 0)) >> shift);
+}
+
+/* value * 2^shift, for a shift below 32. */
+static inline int32_t saturating_shift(int32_t value, int shift)
+{
+	int64_t wide = value * ((int64_t)1 << shift);
+
+	return (int32_t)MIN(MAX(wide, INT32_MIN), INT32_MAX);
 }
 
 /* Rounds twice, as the reference kernels do. */
@@ -57,8 +99,8 @@ static inline int32_t requantize(const struct output_range *range, struct multip
 int32_t range_round(const struct output_range *range, float steps);
 
 /* The range of an 8-bit @output whose real values lie between @low and @high. */
-struct output_range range_between(const struct isa_operand *output, float low, float high);
-struct output_range range_of(const struct isa_operand *output, enum isa_activation activation);
+struct output_range range_between(const struct op_tensor *output, float low, float high);
+struct output_range range_of(const struct op_tensor *output, enum op_activation activation);
 
 /* NaN stays NaN. */
 static inline float clamp_float(float value, float low, float high)
@@ -69,7 +111,7 @@ static inline float clamp_float(float value, float low, float high)
 }
 
 int activation_check(uint32_t activation, struct neutron_error *error);
-float activation_low(enum isa_activation activation);
-float activation_high(enum isa_activation activation);
+float activation_low(enum op_activation activation);
+float activation_high(enum op_activation activation);
 
 #endif

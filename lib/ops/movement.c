@@ -1,59 +1,47 @@
 // SPDX-License-Identifier: MIT
-/* Operators that move elements of any type, and never rescale them. */
-#include "ops/walk.h"
+/* Operators that are one strided copy. They move elements of any type, and never rescale them. */
+#include "ops/classes.h"
+#include "ops/copy.h"
 
-static inline void copy_strided(uint8_t *to, const uint8_t *from, struct walk_axis row,
-				ptrdiff_t size)
+static int check_reshape(const struct op *op, struct neutron_error *error)
 {
-	for (ptrdiff_t i = 0; i < (ptrdiff_t)row.size; i++)
-		memmove(to + i * row.stride[0] * size, from + i * row.stride[1] * size, size);
-}
-
-/* The walk's first position is in @output and its second in @input. */
-static void copy(const struct op_call *call, struct walk *walk, void *output, const void *input)
-{
-	ptrdiff_t size = (ptrdiff_t)isa_type_size(call->instruction->outputs[0].type);
-
-	do {
-		uint8_t *to = (uint8_t *)output + walk->position[0] * size;
-		const uint8_t *from = (const uint8_t *)input + walk->position[1] * size;
-
-		/* A constant size turns each element's memmove() into a load and a store. */
-		if (walk->row.stride[0] == 1 && walk->row.stride[1] == 1)
-			memmove(to, from, walk->row.size * size);
-		else if (size == 1)
-			copy_strided(to, from, walk->row, 1);
-		else if (size == 4)
-			copy_strided(to, from, walk->row, 4);
-		else
-			copy_strided(to, from, walk->row, size);
-	} while (walk_next_row(walk) && !op_cancelled(call));
-}
-
-int reshape_check(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	if (operand_elements(instruction->inputs) != operand_elements(instruction->outputs))
+	if (op_elements(op->inputs) != op_elements(op->outputs))
 		return op_wrong_shape(error);
-	return op_check_same_type(instruction, error);
+	return op_check_same_type(op, error);
 }
 
-void reshape_run(const struct op_call *call)
+static bool copy_reshape(const struct op *op, op_copy_fn *visit, void *cookie)
 {
-	if (call->outputs[0] != call->inputs[0])
-		memmove(call->outputs[0], call->inputs[0],
-			operand_bytes(call->instruction->inputs));
+	struct op_copy copy = { 0 };
+
+	copy_add_axis(&copy, op_elements(op->inputs), 1, 1);
+	visit(&copy, cookie);
+	return true;
 }
 
-int transpose_check(const struct isa_instruction *instruction, struct neutron_error *error)
+static int run_reshape(const struct op_call *call)
 {
-	const struct isa_operand *input = instruction->inputs, *output = instruction->outputs;
+	if (call->outputs[0] != op_input(call, 0))
+		memmove(call->outputs[0], op_input(call, 0), op_bytes(call->op->inputs));
+	return 0;
+}
+
+const struct op_class reshape_class = {
+	.check = check_reshape,
+	.run = run_reshape,
+	.for_each_copy = copy_reshape,
+};
+
+static int check_transpose(const struct op *op, struct neutron_error *error)
+{
+	const struct op_tensor *input = op->inputs, *output = op->outputs;
 	uint32_t seen = 0;
 
 	if (output->rank != input->rank)
 		return op_wrong_shape(error);
 
 	for (uint32_t axis = 0; axis < input->rank; axis++) {
-		uint32_t source = instruction->parameters.transpose.permutation[axis];
+		uint32_t source = op->parameters.permutation[axis];
 
 		if (source >= input->rank || seen & 1u << source)
 			return failure(error, -EINVAL, "the permutation must name each axis once");
@@ -61,37 +49,39 @@ int transpose_check(const struct isa_instruction *instruction, struct neutron_er
 			return op_wrong_shape(error);
 		seen |= 1u << source;
 	}
-	return op_check_same_type(instruction, error);
+	return op_check_same_type(op, error);
 }
 
-void transpose_run(const struct op_call *call)
+static bool copy_transpose(const struct op *op, op_copy_fn *visit, void *cookie)
 {
-	const uint32_t *permutation = call->instruction->parameters.transpose.permutation;
-	const struct isa_operand *output = call->instruction->outputs;
-	struct walk walk = walk_at(0, 0);
+	const struct op_tensor *output = op->outputs;
+	struct op_copy copy = { 0 };
 
 	for (uint32_t axis = 0; axis < output->rank; axis++)
-		walk_add_axis(&walk, output->shape[axis], operand_stride(output, axis),
-			      operand_stride(call->instruction->inputs, permutation[axis]));
-	copy(call, &walk, call->outputs[0], call->inputs[0]);
+		copy_add_axis(&copy, output->shape[axis],
+			      operand_stride(op->inputs, op->parameters.permutation[axis]),
+			      operand_stride(output, axis));
+	visit(&copy, cookie);
+	return true;
 }
 
-static int32_t slice_stride(const struct isa_instruction *instruction, uint32_t axis)
+const struct op_class transpose_class = { .check = check_transpose,
+					  .for_each_copy = copy_transpose };
+
+static int32_t slice_stride(const struct op *op, uint32_t axis)
 {
-	if (instruction->opcode == ISA_SLICE || instruction->parameters.slice.size[axis] == 1)
-		return 1;
-	return instruction->parameters.slice.stride[axis];
+	return op->parameters.slice.size[axis] == 1 ? 1 : op->parameters.slice.stride[axis];
 }
 
-int slice_check(const struct isa_instruction *instruction, struct neutron_error *error)
+static int check_slice(const struct op *op, struct neutron_error *error)
 {
-	const struct isa_operand *input = instruction->inputs;
+	const struct op_tensor *input = op->inputs;
 	size_t elements = 1;
 
 	for (uint32_t axis = 0; axis < input->rank; axis++) {
-		int64_t begin = instruction->parameters.slice.begin[axis];
-		int64_t size = instruction->parameters.slice.size[axis];
-		int64_t stride = slice_stride(instruction, axis), limit = input->shape[axis];
+		int64_t begin = op->parameters.slice.begin[axis];
+		int64_t size = op->parameters.slice.size[axis];
+		int64_t stride = slice_stride(op, axis), limit = input->shape[axis];
 
 		if (!size || !stride)
 			return failure(error, -EINVAL, "the slice has a size or a stride of 0");
@@ -100,151 +90,73 @@ int slice_check(const struct isa_instruction *instruction, struct neutron_error 
 			return failure(error, -EINVAL, "the slice reaches outside the input");
 		elements *= size;
 	}
-	if (operand_elements(instruction->outputs) != elements)
+	if (op_elements(op->outputs) != elements)
 		return op_wrong_shape(error);
-	return op_check_same_type(instruction, error);
+	return op_check_same_type(op, error);
 }
 
-void slice_run(const struct op_call *call)
+static bool copy_slice(const struct op *op, op_copy_fn *visit, void *cookie)
 {
-	const struct isa_instruction *instruction = call->instruction;
-	ptrdiff_t output_stride = (ptrdiff_t)operand_elements(instruction->outputs);
-	struct walk walk = walk_at(0, 0);
+	struct op_copy copy = { 0 };
 
-	for (uint32_t axis = 0; axis < instruction->inputs[0].rank; axis++) {
-		ptrdiff_t input_stride = operand_stride(instruction->inputs, axis);
-		uint32_t size = instruction->parameters.slice.size[axis];
+	for (uint32_t axis = 0; axis < op->inputs[0].rank; axis++) {
+		ptrdiff_t stride = operand_stride(op->inputs, axis);
 
-		output_stride /= (ptrdiff_t)size;
-		walk.position[1] +=
-			(ptrdiff_t)instruction->parameters.slice.begin[axis] * input_stride;
-		walk_add_axis(&walk, size, output_stride,
-			      slice_stride(instruction, axis) * input_stride);
+		copy.from.offset += (ptrdiff_t)op->parameters.slice.begin[axis] * stride;
+		copy_add_axis(&copy, op->parameters.slice.size[axis],
+			      slice_stride(op, axis) * stride, 0);
 	}
-	copy(call, &walk, call->outputs[0], call->inputs[0]);
+	copy_make_dense(&copy, &copy.to);
+	visit(&copy, cookie);
+	return true;
 }
 
-int pad_check(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	const struct isa_operand *input = instruction->inputs, *output = instruction->outputs;
+const struct op_class slice_class = { .check = check_slice, .for_each_copy = copy_slice };
 
-	if (output->rank != input->rank)
+/* DEPTH_TO_SPACE makes each pixel of the deep tensor a square block of the wide one. */
+static const struct op_tensor *deep_tensor(const struct op *op)
+{
+	return op->kind == OP_DEPTH_TO_SPACE ? op->inputs : op->outputs;
+}
+
+static const struct op_tensor *wide_tensor(const struct op *op)
+{
+	return op->kind == OP_DEPTH_TO_SPACE ? op->outputs : op->inputs;
+}
+
+static int check_depth(const struct op *op, struct neutron_error *error)
+{
+	const uint32_t *deep = deep_tensor(op)->shape, *wide = wide_tensor(op)->shape;
+	uint64_t block;
+
+	if (op->inputs[0].rank != 4 || op->outputs[0].rank != 4)
+		return failure(error, -EINVAL, "the input and the output must have 4 axes");
+	block = wide[1] / deep[1];
+	if (wide[0] != deep[0] || wide[1] != deep[1] * block || wide[2] != deep[2] * block ||
+	    deep[3] != wide[3] * block * block)
 		return op_wrong_shape(error);
-	for (uint32_t axis = 0; axis < input->rank; axis++)
-		if ((uint64_t)instruction->parameters.pad.before[axis] + input->shape[axis] >
-		    output->shape[axis])
-			return op_wrong_shape(error);
-	if (instruction->opcode == ISA_PADV2 && operand_elements(&instruction->inputs[1]) != 1)
-		return failure(error, -EINVAL, "the padding's value must be one element");
-	return op_check_same_type(instruction, error);
+	return op_check_same_type(op, error);
 }
 
-static void fill_with_padding(const struct op_call *call)
+static bool copy_depth(const struct op *op, op_copy_fn *visit, void *cookie)
 {
-	const struct isa_operand *output = call->instruction->outputs;
-	size_t size = isa_type_size(output->type), bytes = operand_bytes(output);
-	uint8_t *data = call->outputs[0];
-	int64_t value = output->zero_point;
+	const struct op_tensor *deep = deep_tensor(op), *wide = wide_tensor(op);
+	ptrdiff_t block = wide->shape[1] / deep->shape[1], run = block * (ptrdiff_t)wide->shape[3];
+	struct op_copy copy = { 0 };
+	struct op_view deep_view;
 
-	if (call->instruction->opcode == ISA_PADV2)
-		memcpy(&value, call->inputs[1], size);
-	else if (size > 1)
-		value = 0;
-
-	if (size == 1 || !value) {
-		memset(data, (uint8_t)value, bytes);
-		return;
+	copy_add_axis(&copy, op_span(deep, 0, 2), operand_stride(deep, 1), 0);
+	copy_add_axis(&copy, block, run, 0);
+	copy_add_axis(&copy, deep->shape[2], operand_stride(deep, 2), 0);
+	copy_add_axis(&copy, run, 1, 0);
+	copy_make_dense(&copy, &copy.to);
+	if (op->kind == OP_SPACE_TO_DEPTH) {
+		deep_view = copy.from;
+		copy.from = copy.to;
+		copy.to = deep_view;
 	}
-	for (size_t i = 0; i < bytes; i += size)
-		memcpy(data + i, &value, size);
+	visit(&copy, cookie);
+	return true;
 }
 
-void pad_run(const struct op_call *call)
-{
-	const struct isa_instruction *instruction = call->instruction;
-	const struct isa_operand *input = instruction->inputs;
-	struct walk walk = walk_at(0, 0);
-
-	for (uint32_t axis = 0; axis < input->rank; axis++) {
-		ptrdiff_t stride = operand_stride(instruction->outputs, axis);
-
-		walk.position[0] += (ptrdiff_t)instruction->parameters.pad.before[axis] * stride;
-		walk_add_axis(&walk, input->shape[axis], stride, operand_stride(input, axis));
-	}
-	fill_with_padding(call);
-	copy(call, &walk, call->outputs[0], call->inputs[0]);
-}
-
-/* Whether @parts, laid side by side along @axis, make @whole. */
-static int check_parts(const struct isa_operand *whole, const struct isa_operand *parts,
-		       uint32_t count, uint32_t axis, struct neutron_error *error)
-{
-	uint64_t total = 0;
-
-	if (axis >= whole->rank)
-		return failure(error, -EINVAL, "the axis is out of range");
-
-	for (uint32_t i = 0; i < count; i++) {
-		struct isa_operand stretched = parts[i];
-
-		stretched.shape[axis] = whole->shape[axis];
-		if (!operand_same_shape(&stretched, whole))
-			return op_wrong_shape(error);
-		if (parts[i].type != whole->type)
-			return failure(error, -ENOTSUP, "the input and the output differ in type");
-		total += parts[i].shape[axis];
-	}
-	return total == whole->shape[axis] ? 0 : op_wrong_shape(error);
-}
-
-int concatenation_check(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	const struct isa_operand *inputs = instruction->inputs, *output = instruction->outputs;
-
-	for (uint32_t i = 0; i < instruction->input_count; i++)
-		if (inputs[i].scale != output->scale || inputs[i].zero_point != output->zero_point)
-			return failure(error, -ENOTSUP,
-				       "the inputs must have the output's scale and zero point");
-	return check_parts(output, inputs, instruction->input_count, instruction->parameters.axis,
-			   error);
-}
-
-int split_check(const struct isa_instruction *instruction, struct neutron_error *error)
-{
-	return check_parts(instruction->inputs, instruction->outputs, instruction->output_count,
-			   instruction->parameters.axis, error);
-}
-
-/* Copy each of @parts into @whole, or out of it. */
-static void copy_parts(const struct op_call *call, const struct isa_operand *whole,
-		       const struct isa_operand *parts, uint32_t count, bool joining)
-{
-	uint32_t axis = call->instruction->parameters.axis;
-	ptrdiff_t whole_run = (ptrdiff_t)operand_span(whole, axis, whole->rank), start = 0;
-
-	for (uint32_t i = 0; i < count; i++) {
-		ptrdiff_t run = (ptrdiff_t)operand_span(&parts[i], axis, whole->rank);
-		struct walk walk = joining ? walk_at(start, 0) : walk_at(0, start);
-
-		walk_add_axis(&walk, operand_span(whole, 0, axis), joining ? whole_run : run,
-			      joining ? run : whole_run);
-		walk_add_axis(&walk, run, 1, 1);
-		copy(call, &walk, call->outputs[joining ? 0 : i], call->inputs[joining ? i : 0]);
-		start += run;
-	}
-}
-
-void concatenation_run(const struct op_call *call)
-{
-	const struct isa_instruction *instruction = call->instruction;
-
-	copy_parts(call, instruction->outputs, instruction->inputs, instruction->input_count, true);
-}
-
-void split_run(const struct op_call *call)
-{
-	const struct isa_instruction *instruction = call->instruction;
-
-	copy_parts(call, instruction->inputs, instruction->outputs, instruction->output_count,
-		   false);
-}
+const struct op_class depth_class = { .check = check_depth, .for_each_copy = copy_depth };

@@ -286,7 +286,7 @@ uint64_t op_work(const struct op *op);
  * constants and channel quantisation must outlive the result. The result never changes, so threads
  * can run it at once, each with its own scratch memory.
  */
-int op_prepare(const struct op *op, struct op_prepared **prepared, struct neutron_error *error);
+int op_prepare(const struct op *op, struct op_prepared **result, struct neutron_error *error);
 void op_free(struct op_prepared *prepared);
 
 size_t op_scratch_bytes(const struct op_prepared *prepared);

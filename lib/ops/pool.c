@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "ops/classes.h"
 #include "ops/fixed_point.h"
 #include "ops/window.h"
 
@@ -7,63 +8,60 @@
 
 /* The part of one window that lies inside the input. */
 struct patch {
-	const int8_t *first;
+	const uint8_t *first;
+	struct encoding encoding;
 	size_t height, width;
 	size_t row_stride, pixel_stride;
 };
 
-static struct window_axis pool_axis(const struct isa_instruction *instruction, int axis)
+struct window_axis pool_axis(const struct op *op, int axis)
 {
-	const struct isa_window *window = &instruction->parameters.window;
+	const struct op_window *window = &op->parameters.window;
 
-	return window_axis(instruction->inputs[0].shape[axis],
-			   axis == 1 ? window->filter_height : window->filter_width,
-			   axis == 1 ? window->stride_height : window->stride_width, 1,
-			   window->padding);
+	return window_axis(
+		op->inputs[0].shape[axis], axis == 1 ? window->filter_height : window->filter_width,
+		axis == 1 ? window->stride_height : window->stride_width, 1, window->padding);
 }
 
-int pool_check(const struct isa_instruction *instruction, struct neutron_error *error)
+int pool_check_geometry(const struct op *op, struct neutron_error *error)
 {
-	const struct isa_window *window = &instruction->parameters.window;
-	const uint32_t *input = instruction->inputs[0].shape;
-	const uint32_t *output = instruction->outputs[0].shape;
+	const struct op_window *window = &op->parameters.window;
+	const uint32_t *input = op->inputs[0].shape;
+	const uint32_t *output = op->outputs[0].shape;
 	int ret;
 
-	ret = op_check_all_int8(instruction, error);
-	if (!ret)
-		ret = window_check(instruction, error);
+	ret = window_check(op, error);
 	if (ret)
 		return ret;
 
 	if (!window_step_valid(window->filter_height) || !window_step_valid(window->filter_width))
 		return failure(error, -EINVAL, "the window's sides must be 1 to %d",
 			       WINDOW_MAX_STEP);
-	if (output[0] != input[0] || output[1] != pool_axis(instruction, 1).output ||
-	    output[2] != pool_axis(instruction, 2).output || output[3] != input[3])
+	if (output[0] != input[0] || output[1] != pool_axis(op, 1).output ||
+	    output[2] != pool_axis(op, 2).output || output[3] != input[3])
 		return op_wrong_shape(error);
 	return 0;
 }
 
-uint64_t pool_work(const struct isa_instruction *instruction)
+static int check(const struct op *op, struct neutron_error *error)
 {
-	struct window_axis y = pool_axis(instruction, 1), x = pool_axis(instruction, 2);
+	int ret = op_check_all_8bit(op, error);
+
+	return ret ? ret : pool_check_geometry(op, error);
+}
+
+uint64_t pool_work(const struct op *op)
+{
+	struct window_axis y = pool_axis(op, 1), x = pool_axis(op, 2);
 
 	return MIN(y.filter, y.input) * MIN(x.filter, x.input);
 }
 
-/* Neither kind of padding leaves a window wholly outside the input. */
-static size_t clip(const struct window_axis *axis, int64_t output, size_t *first)
-{
-	int64_t start = output * axis->stride - axis->padding;
-
-	*first = MAX(start, 0);
-	return MIN(start + axis->filter, axis->input) - *first;
-}
-
 static void pool_block(const struct patch *patch, bool average, const struct output_range *range,
-		       int8_t *output, size_t channels)
+		       uint8_t *output, size_t channels)
 {
 	int64_t count = (int64_t)(patch->height * patch->width);
+	const struct encoding encoding = patch->encoding;
 	int64_t results[POOL_BLOCK];
 
 	for (size_t c = 0; c < channels; c++)
@@ -71,44 +69,50 @@ static void pool_block(const struct patch *patch, bool average, const struct out
 
 	for (size_t y = 0; y < patch->height; y++) {
 		for (size_t x = 0; x < patch->width; x++) {
-			const int8_t *pixel =
+			const uint8_t *pixel =
 				patch->first + y * patch->row_stride + x * patch->pixel_stride;
 
-			for (size_t c = 0; c < channels; c++)
-				results[c] =
-					average ? results[c] + pixel[c] : MAX(results[c], pixel[c]);
+			for (size_t c = 0; c < channels; c++) {
+				int32_t value = encoding_value(encoding, pixel[c]);
+
+				results[c] = average ? results[c] + value : MAX(results[c], value);
+			}
 		}
 	}
 
 	for (size_t c = 0; c < channels; c++) {
 		if (average && count)
 			results[c] = (results[c] + (results[c] > 0 ? count : -count) / 2) / count;
-		output[c] = (int8_t)range_clamp(range, results[c]);
+		output[c] = (uint8_t)range_clamp(range, results[c]);
 	}
 }
 
-void pool_run(const struct op_call *call)
+static int run(const struct op_call *call)
 {
-	const struct isa_instruction *instruction = call->instruction;
-	struct window_axis y = pool_axis(instruction, 1), x = pool_axis(instruction, 2);
-	struct output_range range =
-		range_of(instruction->outputs, instruction->parameters.window.activation);
-	int64_t pixels = (int64_t)operand_span(instruction->outputs, 0, 3);
-	size_t channels = instruction->inputs[0].shape[3];
-	struct patch patch = { .row_stride = x.input * channels, .pixel_stride = channels };
+	const struct op *op = call->op;
+	struct window_axis y = pool_axis(op, 1), x = pool_axis(op, 2);
+	struct output_range range = range_of(op->outputs, op->parameters.window.activation);
+	int64_t pixels = (int64_t)op_span(op->outputs, 0, 3);
+	size_t channels = op->inputs[0].shape[3];
+	struct patch patch = { .encoding = encoding_of(op->inputs),
+			       .row_stride = x.input * channels,
+			       .pixel_stride = channels };
 
 	for (int64_t i = 0; i < pixels && !op_cancelled(call); i++) {
 		size_t batch = i / x.output / y.output, top, left;
 
-		patch.height = clip(&y, i / x.output % y.output, &top);
-		patch.width = clip(&x, i % x.output, &left);
+		patch.height = pool_clip(&y, i / x.output % y.output, &top);
+		patch.width = pool_clip(&x, i % x.output, &left);
 		for (size_t c = 0; c < channels; c += POOL_BLOCK) {
-			patch.first = (const int8_t *)call->inputs[0] +
+			patch.first = (const uint8_t *)op_input(call, 0) +
 				      (batch * y.input + top) * patch.row_stride + left * channels +
 				      c;
-			pool_block(&patch, instruction->opcode == ISA_AVERAGE_POOL_2D, &range,
-				   (int8_t *)call->outputs[0] + i * channels + c,
+			pool_block(&patch, op->kind == OP_AVERAGE_POOL_2D, &range,
+				   (uint8_t *)call->outputs[0] + i * channels + c,
 				   MIN(channels - c, POOL_BLOCK));
 		}
 	}
+	return 0;
 }
+
+const struct op_class pool_class = { .check = check, .work = pool_work, .run = run };

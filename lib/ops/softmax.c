@@ -1,135 +1,109 @@
 // SPDX-License-Identifier: MIT
-/* The int8 form is in fixed point, where Qm has m integer bits, a sign, and 31 - m of fraction. */
-#include <math.h>
+#include "ops/softmax.h"
 
-#include "ops/fixed_point.h"
-
-#define DIFFERENCE_BITS 5
-#define DIFFERENCE_ONE (1 << (31 - DIFFERENCE_BITS))
-#define SUM_BITS 12
+#include "ops/classes.h"
 
 /* The elements of one distribution. */
 struct lane {
 	size_t first, stride, size;
 };
 
-int softmax_check(const struct isa_instruction *instruction, struct neutron_error *error)
+int softmax_check_scale(const struct op_tensor *input, float beta, struct neutron_error *error)
 {
-	const struct isa_operand *output = instruction->outputs;
-	float beta = instruction->parameters.softmax.beta;
-	int ret;
+	int ret = operand_check_8bit(input, "the input", error);
 
-	ret = op_check_all_int8_or_float(instruction, error);
+	if (!ret && (double)beta * input->scale * FIXED_EXP_ONE <= 1)
+		return failure(error, -ENOTSUP, "the input's scale is too small");
+	return ret;
+}
+
+/* The output always spans its type from 0 to 1. LiteRT checks that only from int8 to int8. */
+static int check_quantized(const struct op *op, struct neutron_error *error)
+{
+	const struct op_tensor *output = op->outputs;
+	int ret = softmax_check_scale(op->inputs, op->parameters.softmax.beta, error);
+
 	if (ret)
 		return ret;
-	if (instruction->parameters.softmax.axis >= output->rank)
-		return failure(error, -EINVAL, "the axis is out of range");
+	if (!operand_is_8bit(output) && output->type != NEUTRON_TYPE_INT16)
+		return failure(error, -ENOTSUP, "the output must be int8, uint8 or int16");
+	if (output->type == NEUTRON_TYPE_INT8 &&
+	    (output->zero_point != INT8_MIN || !(fabsf(output->scale * 256 - 1) <= 0.001f)))
+		return failure(error, -ENOTSUP,
+			       "the output must have scale 1/256 and zero point -128");
+	return 0;
+}
+
+static int check(const struct op *op, struct neutron_error *error)
+{
+	float beta = op->parameters.softmax.beta;
+	int ret;
+
+	if (op->parameters.softmax.axis >= op->outputs[0].rank)
+		return op_wrong_axis(error);
 	if (!isfinite(beta) || beta <= 0)
 		return failure(error, -ENOTSUP, "beta must be positive");
 
-	if (output->type == ISA_INT8) {
-		if (output->zero_point != INT8_MIN || fabsf(output->scale * 256 - 1) > 0.001f)
-			return failure(error, -ENOTSUP,
-				       "the output must have scale 1/256 and zero point -128");
-		if ((double)beta * instruction->inputs[0].scale * DIFFERENCE_ONE <= 1)
-			return failure(error, -ENOTSUP, "the input's scale is too small");
-	}
-	return op_check_same_shape(instruction, error);
+	ret = operand_is_float(op->inputs) ? op_check_same_type(op, error) :
+					     check_quantized(op, error);
+	return ret ? ret : op_check_same_shape(op, error);
 }
 
-static int32_t q0(double real)
+void softmax_tabulate(const struct op_tensor *input, float beta, struct softmax *softmax)
 {
-	return (int32_t)lround(real * 0x1p31);
+	struct multiplier multiplier = multiplier_from((double)beta * input->scale * FIXED_EXP_ONE);
+
+	softmax->multiplier = multiplier;
+	softmax->radius = ((1 << FIXED_EXP_BITS) - 1) * FIXED_EXP_ONE >> multiplier.exponent;
+	for (int32_t distance = 0; distance < OP_TABLE_SIZE; distance++)
+		softmax->exponentials[distance] =
+			distance > softmax->radius ?
+				0 :
+				fixed_exp_negative(multiplier_apply(multiplier, -distance));
 }
 
-/* For a Q0 in [-1/4, 0): four terms of the series about -1/8. */
-static int32_t exp_near_zero(int32_t value)
+static void prepare(const struct op_prepared *prepared)
 {
-	int32_t x = value + q0(0.125);
-	int32_t x2 = fixed_multiply(x, x);
-	int32_t x3 = fixed_multiply(x2, x);
-	int32_t x4 = fixed_multiply(x2, x2);
-	int32_t higher_terms =
-		rounding_shift(fixed_multiply(rounding_shift(x4, 2) + x3, q0(1.0 / 3)) + x2, 1);
-	int32_t centre = q0(exp(-0.125));
+	const struct op *op = &prepared->op;
 
-	return centre + fixed_multiply(centre, x + higher_terms);
+	if (!operand_is_float(op->inputs))
+		softmax_tabulate(op->inputs, op->parameters.softmax.beta, prepared->state);
 }
 
-/* From a Q5 that is not positive to Q0: whole quarters are factored out, a bit at a time. */
-static int32_t exp_negative(int32_t value)
+static void softmax_quantized(const struct op_call *call, const struct lane *lane)
 {
-	const int32_t quarter = DIFFERENCE_ONE / 4;
-	int32_t fraction = (value & (quarter - 1)) - quarter;
-	int32_t quarters = (fraction - value) / quarter;
-	int32_t result = exp_near_zero(fraction * (1 << DIFFERENCE_BITS));
-
-	if (!value)
-		return INT32_MAX;
-	for (int32_t bit = 1; bit <= quarters; bit *= 2)
-		if (quarters & bit)
-			result = fixed_multiply(result, q0(exp(-0.25 * bit)));
-	return result;
-}
-
-static int32_t saturating_shift(int32_t value, int shift)
-{
-	int64_t wide = value * ((int64_t)1 << shift);
-
-	return (int32_t)MIN(MAX(wide, INT32_MIN), INT32_MAX);
-}
-
-/* 1 / (1 + x) for a Q0 in [0, 1): three Newton-Raphson steps in Q2. */
-static int32_t reciprocal_of_one_plus(int32_t x)
-{
-	int32_t half_divisor = (int32_t)(((int64_t)x + INT32_MAX + 1) / 2);
-	int32_t estimate = q0(48.0 / 17 / 4) + fixed_multiply(half_divisor, q0(-32.0 / 17 / 4));
-
-	for (int step = 0; step < 3; step++) {
-		int32_t residual = q0(1.0 / 4) - fixed_multiply(half_divisor, estimate);
-
-		estimate += saturating_shift(fixed_multiply(estimate, residual), 2);
-	}
-	return saturating_shift(estimate, 1);
-}
-
-/* The Q0 exponential for each distance below the largest input. */
-static void tabulate(const struct isa_instruction *instruction, int32_t *table)
-{
-	double real = (double)instruction->parameters.softmax.beta * instruction->inputs[0].scale;
-	struct multiplier multiplier = multiplier_from(real * DIFFERENCE_ONE);
-	int32_t radius = ((1 << DIFFERENCE_BITS) - 1) * DIFFERENCE_ONE >> multiplier.exponent;
-
-	for (int32_t distance = 0; distance <= UINT8_MAX; distance++)
-		table[distance] = distance > radius ?
-					  0 :
-					  exp_negative(multiplier_apply(multiplier, -distance));
-}
-
-static void softmax_int8(const struct lane *lane, const int32_t *table, const int8_t *input,
-			 int8_t *output)
-{
-	size_t end = lane->first + lane->size * lane->stride;
-	int8_t largest = INT8_MIN;
-	int32_t reciprocal;
+	const int32_t *table = ((const struct softmax *)call->state)->exponentials;
+	const struct encoding encoding = encoding_of(call->op->inputs);
+	const enum neutron_type type = call->op->outputs[0].type;
+	const int bits = type == NEUTRON_TYPE_INT16 ? 16 : 8;
+	const int32_t lowest = type == NEUTRON_TYPE_UINT8 ? 0 : -(1 << (bits - 1));
+	const size_t stride = lane->stride, end = lane->first + lane->size * stride;
+	const uint8_t *input = op_input(call, 0);
+	uint8_t *output = call->outputs[0];
+	int32_t largest = INT8_MIN, reciprocal;
 	uint64_t sum = 0;
 	int top_bit;
 
-	for (size_t i = lane->first; i < end; i += lane->stride)
-		largest = (int8_t)MAX(largest, input[i]);
-	for (size_t i = lane->first; i < end; i += lane->stride)
-		sum += rounding_shift(table[(uint8_t)(largest - input[i])], SUM_BITS);
+	for (size_t i = lane->first; i < end; i += stride)
+		largest = MAX(largest, encoding_value(encoding, input[i]));
+	for (size_t i = lane->first; i < end; i += stride)
+		sum += rounding_shift(table[(uint8_t)(largest - input[i])], SOFTMAX_SUM_BITS);
 
 	/* The largest input alone adds 1, unless it changed since it was read. */
-	sum = MAX(sum, 1u << (31 - SUM_BITS));
+	sum = MAX(sum, 1u << (31 - SOFTMAX_SUM_BITS));
 	top_bit = 63 - __builtin_clzll(sum);
-	reciprocal = reciprocal_of_one_plus((int32_t)(sum << (63 - top_bit) >> 32 & INT32_MAX));
+	reciprocal =
+		fixed_reciprocal_of_one_plus((int32_t)(sum << (63 - top_bit) >> 32 & INT32_MAX));
 
-	for (size_t i = lane->first; i < end; i += lane->stride) {
+	for (size_t i = lane->first; i < end; i += stride) {
 		int32_t share = fixed_multiply(reciprocal, table[(uint8_t)(largest - input[i])]);
-		int32_t steps = rounding_shift(share, top_bit + SUM_BITS - 8);
+		int32_t steps = rounding_shift(share, top_bit + SOFTMAX_SUM_BITS - bits);
+		int16_t value = (int16_t)(MIN(steps, (1 << bits) - 1) + lowest);
 
-		output[i] = (int8_t)MIN(steps + INT8_MIN, INT8_MAX);
+		if (bits == 8)
+			output[i] = (uint8_t)value;
+		else
+			memcpy(output + i * sizeof(value), &value, sizeof(value));
 	}
 }
 
@@ -150,28 +124,27 @@ static void softmax_float(const struct lane *lane, float beta, const void *input
 		store_float(output, i, load_float(output, i) / sum);
 }
 
-void softmax_run(const struct op_call *call)
+static int run(const struct op_call *call)
 {
-	const struct isa_instruction *instruction = call->instruction;
-	const struct isa_operand *input = instruction->inputs;
-	uint32_t axis = instruction->parameters.softmax.axis;
-	struct lane lane = {
-		.stride = operand_span(input, axis + 1, input->rank),
-		.size = input->shape[axis],
-	};
-	size_t lanes = operand_elements(input) / lane.size;
-	bool quantized = input->type == ISA_INT8;
-	int32_t table[UINT8_MAX + 1];
-
-	if (quantized)
-		tabulate(instruction, table);
+	const struct op_tensor *input = call->op->inputs;
+	uint32_t axis = call->op->parameters.softmax.axis;
+	struct lane lane = { .stride = operand_stride(input, axis), .size = input->shape[axis] };
+	size_t lanes = op_elements(input) / lane.size;
 
 	for (size_t i = 0; i < lanes && !op_cancelled(call); i++) {
 		lane.first = i / lane.stride * lane.stride * lane.size + i % lane.stride;
-		if (quantized)
-			softmax_int8(&lane, table, call->inputs[0], call->outputs[0]);
-		else
-			softmax_float(&lane, instruction->parameters.softmax.beta, call->inputs[0],
+		if (operand_is_float(input))
+			softmax_float(&lane, call->op->parameters.softmax.beta, op_input(call, 0),
 				      call->outputs[0]);
+		else
+			softmax_quantized(call, &lane);
 	}
+	return 0;
 }
+
+const struct op_class softmax_class = {
+	.check = check,
+	.state_bytes = sizeof(struct softmax),
+	.prepare = prepare,
+	.run = run,
+};

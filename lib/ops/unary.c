@@ -1,156 +1,311 @@
 // SPDX-License-Identifier: MIT
-/* Elementwise operators with one input. From 8 bits to 8 bits, each is a table. */
-#include <math.h>
+#include "ops/unary.h"
 
-#include "ops/fixed_point.h"
+#include "ops/classes.h"
+#include "ops/fixed_functions.h"
 
-int unary_check(const struct isa_instruction *instruction, struct neutron_error *error)
+/* The bits of fraction that HARD_SWISH and RSQRT give their intermediate values. */
+#define HARD_SWISH_BITS 7
+#define RSQRT_BITS 20
+
+int unary_check(const struct op *op, struct neutron_error *error)
 {
-	int ret = op_check_all_int8_or_float(instruction, error);
+	int ret = op_check_all_8bit_or_float(op, error);
 
 	if (ret)
 		return ret;
-	if (instruction->opcode == ISA_LEAKY_RELU &&
-	    !isfinite(instruction->parameters.leaky_relu.alpha))
+	if (op->kind == OP_LEAKY_RELU && !isfinite(op->parameters.alpha))
 		return failure(error, -EINVAL, "alpha must be finite");
-	return op_check_same_shape(instruction, error);
+	if (op->kind == OP_GELU && op->parameters.approximate > 1)
+		return op_wrong_flag(error);
+	return op_check_same_shape(op, error);
 }
 
-int quantize_check(const struct isa_instruction *instruction, struct neutron_error *error)
+static float gelu(float x, bool approximate)
 {
-	int ret = operand_check_8bit(instruction->outputs, "the output", error);
-
-	if (!ret && instruction->inputs[0].type != ISA_FLOAT32)
-		ret = operand_check_8bit(instruction->inputs, "an input that is not float32",
-					 error);
-	return ret ? ret : op_check_same_shape(instruction, error);
+	if (approximate)
+		return 0.5f * x *
+		       (1 + tanhf((float)(M_2_SQRTPI * M_SQRT1_2) * (x + 0.044715f * x * x * x)));
+	return 0.5f * x * erfcf(x * (float)-M_SQRT1_2);
 }
 
-int dequantize_check(const struct isa_instruction *instruction, struct neutron_error *error)
+static float apply_float(const struct op *op, float x)
 {
-	int ret = operand_check_8bit(instruction->inputs, "the input", error);
-
-	if (ret)
-		return ret;
-	if (instruction->outputs[0].type != ISA_FLOAT32)
-		return failure(error, -ENOTSUP, "the output must be float32");
-	return op_check_same_shape(instruction, error);
-}
-
-static float apply_float(const struct isa_instruction *instruction, float x)
-{
-	switch (instruction->opcode) {
-	case ISA_ABS:
+	switch (op->kind) {
+	case OP_ABS:
 		return fabsf(x);
-	case ISA_LEAKY_RELU:
-		return x > 0 ? x : x * instruction->parameters.leaky_relu.alpha;
-	case ISA_LOGISTIC:
+	case OP_EXP:
+		return expf(x);
+	case OP_GELU:
+		return gelu(x, op->parameters.approximate);
+	case OP_HARD_SWISH:
+		return x * clamp_float(x + 3, 0, 6) / 6;
+	case OP_LEAKY_RELU:
+		return x > 0 ? x : x * op->parameters.alpha;
+	case OP_LOG:
+		/* A quantised logarithm gives its lowest value for what is not positive. */
+		return x > 0 || operand_is_float(op->inputs) ? logf(x) : -INFINITY;
+	case OP_LOGISTIC:
 		return 1 / (1 + expf(-x));
-	case ISA_TANH:
+	case OP_RSQRT:
+		return 1 / sqrtf(x);
+	case OP_TANH:
 		return tanhf(x);
-	case ISA_RELU:
+	case OP_RELU:
 		return clamp_float(x, 0, INFINITY);
-	case ISA_RELU6:
+	case OP_RELU6:
 		return clamp_float(x, 0, 6);
-	case ISA_RELU_0_TO_1:
+	case OP_RELU_0_TO_1:
 		return clamp_float(x, 0, 1);
-	case ISA_RELU_N1_TO_1:
+	case OP_RELU_N1_TO_1:
 		return clamp_float(x, -1, 1);
 	default:
 		return x;
 	}
 }
 
-/* The quantisation steps from the zero point to an 8-bit element. */
-static int32_t steps_of(const struct isa_operand *operand, uint8_t byte)
+void unary_tabulate_curve(const struct op *op, unary_fn *function, uint8_t *table)
 {
-	return (operand->type == ISA_INT8 ? (int8_t)byte : byte) - operand->zero_point;
-}
+	const struct output_range range = range_of(op->outputs, OP_ACTIVATION_NONE);
+	const struct encoding encoding = encoding_of(op->inputs);
+	float inverse_scale = 1 / op->outputs[0].scale;
 
-static void tabulate_curve(const struct isa_instruction *instruction, uint8_t *table)
-{
-	const struct isa_operand *input = instruction->inputs, *output = instruction->outputs;
-	struct output_range range = range_of(output, ISA_ACTIVATION_NONE);
-	float inverse_scale = 1 / output->scale;
-
-	for (int byte = 0; byte <= UINT8_MAX; byte++) {
-		float y = apply_float(instruction, input->scale * (float)steps_of(input, byte));
+	for (int byte = 0; byte < OP_TABLE_SIZE; byte++) {
+		float y = function(op, op->inputs[0].scale * (float)encoding_steps(encoding, byte));
 
 		table[byte] = (uint8_t)range_round(&range, y * inverse_scale);
 	}
 }
 
-/* The others are a straight line on each side of zero, clamped. */
-static void tabulate_lines(const struct isa_instruction *instruction, uint8_t *table)
+/* A straight line on each side of zero, clamped. */
+static void tabulate_lines(const struct op *op, uint8_t *table)
 {
-	const struct isa_operand *input = instruction->inputs, *output = instruction->outputs;
+	const struct op_tensor *input = op->inputs, *output = op->outputs;
 	struct multiplier positive = multiplier_from(input->scale / output->scale);
 	struct multiplier negative = positive;
-	struct output_range range = range_of(output, ISA_ACTIVATION_NONE);
+	struct output_range range = range_of(output, OP_ACTIVATION_NONE);
 
-	if (instruction->opcode == ISA_QUANTIZE)
+	if (op->kind == OP_QUANTIZE)
 		positive = negative = multiplier_from((double)input->scale / output->scale);
-	else if (instruction->opcode == ISA_LEAKY_RELU)
-		negative = multiplier_from(input->scale * instruction->parameters.leaky_relu.alpha /
-					   output->scale);
-	else if (instruction->opcode != ISA_ABS)
-		range = range_between(output, apply_float(instruction, -INFINITY),
-				      apply_float(instruction, INFINITY));
+	else if (op->kind == OP_LEAKY_RELU)
+		negative = multiplier_from(input->scale * op->parameters.alpha / output->scale);
+	else if (op->kind != OP_ABS)
+		range = range_between(output, apply_float(op, -INFINITY),
+				      apply_float(op, INFINITY));
 
-	for (int byte = 0; byte <= UINT8_MAX; byte++) {
-		int32_t x = steps_of(input, byte);
+	for (int byte = 0; byte < OP_TABLE_SIZE; byte++) {
+		int32_t x = encoding_steps(encoding_of(input), byte);
 
-		if (instruction->opcode == ISA_ABS && x < 0)
+		if (op->kind == OP_ABS && x < 0)
 			x = -x;
 		table[byte] = (uint8_t)requantize(&range, x < 0 ? negative : positive, x);
 	}
 }
 
-void unary_run(const struct op_call *call)
+/* A Q0.15 times a mantissa that is rounded to 16 bits. */
+static int32_t multiply_16(int32_t value, struct multiplier multiplier)
 {
-	const struct isa_instruction *instruction = call->instruction;
-	size_t elements = operand_elements(instruction->inputs);
-	const uint8_t *input = call->inputs[0];
-	uint8_t *output = call->outputs[0];
-	uint8_t table[UINT8_MAX + 1];
+	int32_t mantissa = MIN(rounding_shift(multiplier.mantissa, 16), INT16_MAX);
 
-	if (instruction->inputs[0].type == ISA_FLOAT32) {
-		for (size_t i = 0; i < elements; i++)
-			store_float(output, i, apply_float(instruction, load_float(input, i)));
+	return (value * mantissa + (1 << 14)) >> 15;
+}
+
+static int32_t saturating_shift_16(int32_t value, int shift)
+{
+	return MIN(MAX(saturating_shift(value, shift), INT16_MIN), INT16_MAX);
+}
+
+/* The factor clamp((x + 3) / 6, 0, 1) as a Q0.15. @to_thirds turns @x into the Q0.15 of x / 3. */
+static int32_t hard_swish_gate(int32_t x, struct multiplier to_thirds)
+{
+	int32_t thirds;
+
+	if (to_thirds.exponent > 0)
+		thirds = saturating_shift_16(
+			multiply_16(saturating_shift_16(x, to_thirds.exponent - 1), to_thirds), 1);
+	else
+		thirds = rounding_shift(multiply_16(x, to_thirds), -to_thirds.exponent);
+	return (thirds + (1 << 15)) >> 1;
+}
+
+/* The reference kernel computes in 16 bits, and so differs from the rounded curve. */
+static void tabulate_hard_swish(const struct op *op, uint8_t *table)
+{
+	const struct output_range range = range_of(op->outputs, OP_ACTIVATION_NONE);
+	float fine_scale = op->inputs[0].scale / (1 << HARD_SWISH_BITS);
+	struct multiplier to_output = multiplier_from(fine_scale / op->outputs[0].scale);
+	struct multiplier to_thirds = multiplier_from(fine_scale / (3.0f / (1 << 15)));
+
+	/* It has no result for an output that is this much finer than the input. */
+	if (to_output.exponent > 0) {
+		unary_tabulate_curve(op, apply_float, table);
 		return;
 	}
+	for (int byte = 0; byte < OP_TABLE_SIZE; byte++) {
+		int32_t x = encoding_steps(encoding_of(op->inputs), byte) * (1 << HARD_SWISH_BITS);
+		int32_t y = hard_swish_gate(x, to_thirds) * multiply_16(x, to_output) / (1 << 15);
 
-	if (instruction->opcode == ISA_LOGISTIC || instruction->opcode == ISA_TANH)
-		tabulate_curve(instruction, table);
-	else
-		tabulate_lines(instruction, table);
+		table[byte] = (uint8_t)range_clamp(&range, rounding_shift(y, -to_output.exponent) +
+								   range.zero_point);
+	}
+}
+
+/* The reference kernel fails on a negative input. Here it gives the largest value, as 0 does. */
+static void tabulate_rsqrt(const struct op *op, uint8_t *table)
+{
+	const struct output_range range = range_of(op->outputs, OP_ACTIVATION_NONE);
+	struct multiplier to_output = multiplier_from(
+		1.0 / (sqrtf(op->inputs[0].scale) * op->outputs[0].scale) / (1 << RSQRT_BITS));
+
+	for (int byte = 0; byte < OP_TABLE_SIZE; byte++) {
+		int32_t x = encoding_steps(encoding_of(op->inputs), byte);
+		struct multiplier root = fixed_inverse_sqrt(x);
+
+		root.exponent += RSQRT_BITS;
+		table[byte] =
+			(uint8_t)(x > 0 ? requantize(&range, to_output, multiplier_apply(root, 1)) :
+					  range.max);
+	}
+}
+
+static void prepare(const struct op_prepared *prepared)
+{
+	const struct op *op = &prepared->op;
+
+	if (operand_is_float(op->inputs))
+		return;
+
+	switch (op->kind) {
+	case OP_EXP:
+	case OP_GELU:
+	case OP_LOG:
+	case OP_LOGISTIC:
+	case OP_TANH:
+		unary_tabulate_curve(op, apply_float, prepared->state);
+		break;
+	case OP_HARD_SWISH:
+		tabulate_hard_swish(op, prepared->state);
+		break;
+	case OP_RSQRT:
+		tabulate_rsqrt(op, prepared->state);
+		break;
+	default:
+		tabulate_lines(op, prepared->state);
+	}
+}
+
+static void look_up(const struct op_call *call, const uint8_t *table)
+{
+	size_t elements = op_elements(call->op->inputs);
+	const uint8_t *input = op_input(call, 0);
+	uint8_t *output = call->outputs[0];
+
 	for (size_t i = 0; i < elements; i++)
 		output[i] = table[input[i]];
 }
 
-void quantize_run(const struct op_call *call)
+int unary_run(const struct op_call *call, unary_fn *function)
 {
-	const struct isa_operand *operand = call->instruction->outputs;
-	struct output_range range = range_of(operand, ISA_ACTIVATION_NONE);
-	size_t elements = operand_elements(operand);
-	uint8_t *output = call->outputs[0];
+	size_t elements = op_elements(call->op->inputs);
+	const void *input = op_input(call, 0);
 
-	if (call->instruction->inputs[0].type != ISA_FLOAT32) {
-		unary_run(call);
-		return;
+	if (!operand_is_float(call->op->inputs)) {
+		look_up(call, call->state);
+		return 0;
 	}
 	for (size_t i = 0; i < elements; i++)
-		output[i] = (uint8_t)range_round(&range,
-						 load_float(call->inputs[0], i) / operand->scale);
+		store_float(call->outputs[0], i, function(call->op, load_float(input, i)));
+	return 0;
 }
 
-void dequantize_run(const struct op_call *call)
+static int run(const struct op_call *call)
 {
-	const struct isa_operand *operand = call->instruction->inputs;
-	size_t elements = operand_elements(operand);
-	const uint8_t *input = call->inputs[0];
+	return unary_run(call, apply_float);
+}
+
+const struct op_class unary_class = {
+	.check = unary_check,
+	.state_bytes = OP_TABLE_SIZE,
+	.prepare = prepare,
+	.run = run,
+};
+
+static int check_table(const struct op *op, struct neutron_error *error)
+{
+	const struct op_tensor *table = &op->inputs[1];
+
+	if (!operand_is_8bit(op->inputs) || !operand_is_8bit(op->outputs))
+		return failure(error, -ENOTSUP, "the input and the output must be int8 or uint8");
+	if (table->type != op->outputs[0].type || op_elements(table) != OP_TABLE_SIZE)
+		return failure(error, -EINVAL,
+			       "the table must have %d elements of the output's type",
+			       OP_TABLE_SIZE);
+	return op_check_same_shape(op, error);
+}
+
+static int run_table(const struct op_call *call)
+{
+	look_up(call, op_input(call, 1));
+	return 0;
+}
+
+const struct op_class table_class = { .check = check_table, .run = run_table };
+
+static int check_quantize(const struct op *op, struct neutron_error *error)
+{
+	int ret = operand_check_8bit(op->outputs, "the output", error);
+
+	if (!ret && !operand_is_float(op->inputs))
+		ret = operand_check_8bit(op->inputs, "an input that is not float32", error);
+	return ret ? ret : op_check_same_shape(op, error);
+}
+
+static int run_quantize(const struct op_call *call)
+{
+	const struct output_range range = range_of(call->op->outputs, OP_ACTIVATION_NONE);
+	size_t elements = op_elements(call->op->outputs);
+	float scale = call->op->outputs[0].scale;
+	const void *input = op_input(call, 0);
+	uint8_t *output = call->outputs[0];
+
+	if (!operand_is_float(call->op->inputs)) {
+		look_up(call, call->state);
+		return 0;
+	}
+	for (size_t i = 0; i < elements; i++)
+		output[i] = (uint8_t)range_round(&range, load_float(input, i) / scale);
+	return 0;
+}
+
+const struct op_class quantize_class = {
+	.check = check_quantize,
+	.state_bytes = OP_TABLE_SIZE,
+	.prepare = prepare,
+	.run = run_quantize,
+};
+
+static int check_dequantize(const struct op *op, struct neutron_error *error)
+{
+	int ret = operand_check_8bit(op->inputs, "the input", error);
+
+	if (ret)
+		return ret;
+	if (!operand_is_float(op->outputs))
+		return failure(error, -ENOTSUP, "the output must be float32");
+	return op_check_same_shape(op, error);
+}
+
+static int run_dequantize(const struct op_call *call)
+{
+	const struct encoding encoding = encoding_of(call->op->inputs);
+	size_t elements = op_elements(call->op->inputs);
+	float scale = call->op->inputs[0].scale;
+	const uint8_t *input = op_input(call, 0);
+	void *output = call->outputs[0];
 
 	for (size_t i = 0; i < elements; i++)
-		store_float(call->outputs[0], i,
-			    operand->scale * (float)steps_of(operand, input[i]));
+		store_float(output, i, scale * (float)encoding_steps(encoding, input[i]));
+	return 0;
 }
+
+const struct op_class dequantize_class = { .check = check_dequantize, .run = run_dequantize };

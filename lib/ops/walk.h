@@ -6,7 +6,7 @@
 #ifndef OPS_WALK_H
 #define OPS_WALK_H
 
-#include "ops/operator.h"
+#include "ops/operand.h"
 
 struct walk_axis {
 	size_t size;
@@ -19,8 +19,8 @@ struct walk {
 	struct walk_axis row;
 
 	uint32_t outer_count;
-	struct walk_axis outer[ISA_MAX_RANK];
-	size_t index[ISA_MAX_RANK];
+	struct walk_axis outer[OP_COPY_MAX_RANK];
+	size_t index[OP_COPY_MAX_RANK];
 };
 
 /* Add axes from the outermost inwards. Neighbours are merged where they can be. */
@@ -43,15 +43,27 @@ static inline bool walk_next_row(struct walk *walk)
 	return false;
 }
 
+/* Where element @i of the current row lies in tensor 0 or 1. */
+static inline size_t walk_position(const struct walk *walk, int tensor, size_t i)
+{
+	return walk->position[tensor] + i * walk->row.stride[tensor];
+}
+
 /* A walk of one element, to which axes can be added. */
 static inline struct walk walk_at(ptrdiff_t position0, ptrdiff_t position1)
 {
 	return (struct walk){ .position = { position0, position1 }, .row.size = 1 };
 }
 
-static inline ptrdiff_t operand_stride(const struct isa_operand *operand, uint32_t axis)
-{
-	return (ptrdiff_t)operand_span(operand, axis + 1, operand->rank);
-}
+/* Whether @count inputs, with their axes aligned at the right, broadcast to @output's shape. */
+int broadcast_check(const struct op_tensor *inputs, uint32_t count, const struct op_tensor *output,
+		    struct neutron_error *error);
+
+/* The stride of @input along one of the @rank axes that it is broadcast to. */
+ptrdiff_t broadcast_stride(const struct op_tensor *input, uint32_t rank, uint32_t axis);
+
+/* Visits @output's elements, and tracks the positions in @a and @b. */
+struct walk broadcast_walk(const struct op_tensor *a, const struct op_tensor *b,
+			   const struct op_tensor *output);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "ops/operator.h"
+#include "base/error.h"
+#include "base/util.h"
+#include "sim/decode.h"
 #include "sim/stream.h"
 
 /* No instruction is longer in the stream than it is in memory. */
@@ -72,7 +74,7 @@ int isa_encoder_add(struct isa_encoder *encoder, const struct isa_instruction *i
 	memcpy(encoder->stream, &header, sizeof(header));
 	encoder->size = MAX(encoder->size, sizeof(header));
 	put(encoder, &encoded, sizeof(encoded));
-	put(encoder, &instruction->parameters, op_parameter_bytes(instruction->opcode));
+	put(encoder, &instruction->parameters, isa_parameter_bytes(instruction->opcode));
 	put_operands(encoder, instruction->inputs, instruction->input_count);
 	put_operands(encoder, instruction->outputs, instruction->output_count);
 	encoder->instruction_count++;

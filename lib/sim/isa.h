@@ -13,7 +13,8 @@
 
 #include <neutron/error.h>
 
-#define ISA_VERSION 1
+/* What the encoder writes. Each version has all of the earlier ones, with the same results. */
+#define ISA_VERSION 2
 
 #define ISA_MAX_RANK 6
 /* Inputs of one instruction, and likewise its outputs. */
@@ -52,6 +53,7 @@ enum isa_opcode {
 	ISA_CONCATENATION = 2, /* x...; .axis */
 	ISA_CONV_2D = 3, /* x, filter, [bias], [filter scales]; .window */
 	ISA_DEPTHWISE_CONV_2D = 4, /* x, filter, [bias], [filter scales]; .window */
+	ISA_DEPTH_TO_SPACE = 5, /* x */
 	ISA_DEQUANTIZE = 6, /* x */
 	ISA_FULLY_CONNECTED = 9, /* x, filter, [bias], [filter scales]; .fully_connected */
 	ISA_LOGISTIC = 14, /* x */
@@ -63,12 +65,14 @@ enum isa_opcode {
 	ISA_RESHAPE = 22, /* x; a copy, or nothing if both operands are in one place */
 	ISA_RESIZE_BILINEAR = 23, /* x; .resize */
 	ISA_SOFTMAX = 25, /* x; .softmax */
+	ISA_SPACE_TO_DEPTH = 26, /* x */
 	ISA_TANH = 28, /* x */
 	ISA_PAD = 34, /* x; .pad */
 	ISA_TRANSPOSE = 39, /* x; .transpose */
-	ISA_MEAN = 40, /* x; .mean */
+	ISA_MEAN = 40, /* x; .reduce */
 	ISA_SUB = 41, /* a, b; .binary */
 	ISA_STRIDED_SLICE = 45, /* x; .slice */
+	ISA_EXP = 47, /* x */
 	ISA_SPLIT = 49, /* x; .axis. The outputs may differ in size, as for SPLIT_V */
 	ISA_PRELU = 54, /* x, alpha */
 	ISA_MAXIMUM = 55, /* a, b */
@@ -76,11 +80,25 @@ enum isa_opcode {
 	ISA_PADV2 = 60, /* x, value; .pad */
 	ISA_SLICE = 65, /* x; .slice, whose strides are ignored */
 	ISA_TRANSPOSE_CONV = 67, /* x, filter, [bias], [filter scales]; .window */
+	ISA_LOG = 73, /* x */
+	ISA_SUM = 74, /* x; .reduce */
+	ISA_RSQRT = 76, /* x */
+	ISA_REDUCE_MAX = 82, /* x; .reduce */
+	ISA_PACK = 83, /* x...; .axis */
+	ISA_UNPACK = 88, /* x; .axis */
+	ISA_REDUCE_MIN = 89, /* x; .reduce */
 	ISA_RESIZE_NEAREST_NEIGHBOR = 97, /* x; .resize */
 	ISA_LEAKY_RELU = 98, /* x; .leaky_relu */
+	ISA_SQUARED_DIFFERENCE = 99, /* a, b */
+	ISA_MIRROR_PAD = 100, /* x; .mirror_pad */
 	ISA_ABS = 101, /* x */
 	ISA_QUANTIZE = 114, /* x */
+	ISA_HARD_SWISH = 117, /* x */
+	ISA_BATCH_MATMUL = 126, /* a, b; .matmul */
+	ISA_GELU = 150, /* x; .gelu */
 	ISA_RELU_0_TO_1 = 152, /* x */
+	ISA_TABLE =
+		255, /* x, 256 bytes that x's bytes index. TensorFlow Lite has no such operator */
 };
 
 /* The inputs of the four operators that have a filter. */
@@ -153,10 +171,20 @@ union isa_parameters {
 	} softmax;
 	struct {
 		uint32_t axes; /* bit N: axis N is reduced. The output may keep or drop it */
-	} mean;
+	} reduce;
 	struct {
 		uint32_t before[ISA_MAX_RANK]; /* what is added after follows from the output */
 	} pad;
+	struct {
+		uint32_t before[ISA_MAX_RANK];
+		uint32_t symmetric; /* the edge is repeated too */
+	} mirror_pad;
+	struct {
+		uint32_t transpose_a, transpose_b;
+	} matmul;
+	struct {
+		uint32_t approximate;
+	} gelu;
 	struct {
 		uint32_t permutation[ISA_MAX_RANK];
 	} transpose;
@@ -184,14 +212,23 @@ const char *isa_opcode_name(uint32_t opcode);
 
 /* 0 for an unknown type. */
 size_t isa_type_size(uint32_t type);
+size_t isa_operand_bytes(const struct isa_operand *operand);
 
 /*
  * Whether the interpreter accepts the instruction, wherever its operands lie: 0, -ENOTSUP for what
  * is legal in a model but not implemented, or -EINVAL. The message is a bare reason, such as
- * "the filter must be int8". It accepts more types than an NPU would (float32 arithmetic, data
- * movement of any type), for the sake of host operators.
+ * "the bias must be int32".
  */
 int isa_check(const struct isa_instruction *instruction, struct neutron_error *error);
+
+struct op;
+
+/*
+ * The checked instruction for an operator, or an error as from isa_check(). Operands keep their
+ * numbers and lie at offset 0 of ISA_SCRATCH. A filter's channel scales become an input.
+ */
+int isa_from_op(const struct op *op, struct isa_instruction *instruction,
+		struct neutron_error *error);
 
 /* A checked instruction's share of ISA_MAX_WORK. */
 uint64_t isa_work(const struct isa_instruction *instruction);

@@ -7,8 +7,8 @@
 #include "format/limits.h"
 #include "ops/simd/fast.h"
 #include "sim/replay.h"
+#include "sim/decode.h"
 #include "sim/stream.h"
-#include "ops/workspace.h"
 
 _Static_assert(LIMIT_GRAPH_TENSORS <= ISA_MAX_TENSORS, "parsing the header bounds the regions");
 
@@ -243,17 +243,25 @@ static void *operand_data(struct sim *sim, const struct isa_operand *operand)
 	return region_of(sim, groups[operand->space], operand->index)->data + operand->offset;
 }
 
-static void run_profiled(const struct op_call *call, uint32_t job_start, uint8_t *record)
+static int run_profiled(const struct isa_instruction *instruction,
+			const struct isa_machine *machine, uint32_t job_start, uint8_t *record,
+			struct neutron_error *error)
 {
 	struct profile_event events[2] = {
-		{ PROFILE_START, PROFILE_OPERATOR, call->instruction->opcode, 0,
+		{ PROFILE_START, PROFILE_OPERATOR, instruction->opcode, 0,
 		  (uint32_t)monotonic_ns() - job_start },
-		{ PROFILE_STOP, PROFILE_OPERATOR, call->instruction->opcode, 0, 0 },
+		{ PROFILE_STOP, PROFILE_OPERATOR, instruction->opcode, 0, 0 },
 	};
+	int ret = isa_run(instruction, machine, error);
 
-	op_run(call);
 	events[1].nanoseconds = (uint32_t)monotonic_ns() - job_start;
 	memcpy(record, events, ISA_PROFILE_RECORD_BYTES);
+	return ret;
+}
+
+static bool is_cancelled(const struct sim_job *job)
+{
+	return job->cancel && atomic_load_explicit(job->cancel, memory_order_relaxed);
 }
 
 static enum sim_status run_program(struct sim *sim, struct neutron_error *error)
@@ -262,14 +270,14 @@ static enum sim_status run_program(struct sim *sim, struct neutron_error *error)
 	struct isa_instruction instruction;
 	const void *inputs[ISA_MAX_OPERANDS];
 	void *outputs[ISA_MAX_OPERANDS];
-	const struct op_call call = {
-		.instruction = &instruction,
+	const struct isa_machine machine = {
 		.inputs = inputs,
 		.outputs = outputs,
 		.fast = sim->fast,
 		.workspace = &sim->workspace,
 		.cancel = sim->job->cancel,
 	};
+	int ret = 0;
 	struct region profile = { 0 };
 	uint32_t start;
 
@@ -277,7 +285,8 @@ static enum sim_status run_program(struct sim *sim, struct neutron_error *error)
 		profile = *region_of(sim, TENSOR_GROUP_PROFILE, 0);
 	start = profile.size ? (uint32_t)monotonic_ns() : 0;
 
-	for (size_t record = 0; !op_cancelled(&call) && stream_next(&reader, &instruction);
+	for (size_t record = 0;
+	     !ret && !is_cancelled(sim->job) && stream_next(&reader, &instruction);
 	     record += ISA_PROFILE_RECORD_BYTES) {
 		for (uint32_t i = 0; i < instruction.input_count; i++)
 			inputs[i] = operand_data(sim, &instruction.inputs[i]);
@@ -285,12 +294,15 @@ static enum sim_status run_program(struct sim *sim, struct neutron_error *error)
 			outputs[i] = operand_data(sim, &instruction.outputs[i]);
 
 		if (record + ISA_PROFILE_RECORD_BYTES <= profile.size)
-			run_profiled(&call, start, profile.data + record);
+			ret = run_profiled(&instruction, &machine, start, profile.data + record,
+					   error);
 		else
-			op_run(&call);
+			ret = isa_run(&instruction, &machine, error);
 	}
-	return op_cancelled(&call) ? failure(error, SIM_CANCELLED, "the job was cancelled") :
-				     SIM_OK;
+	if (ret)
+		return SIM_NO_MEMORY;
+	return is_cancelled(sim->job) ? failure(error, SIM_CANCELLED, "the job was cancelled") :
+					SIM_OK;
 }
 
 enum sim_status sim_run(struct sim *sim, const struct sim_job *job, struct neutron_error *error)

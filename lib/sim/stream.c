@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "sim/stream.h"
 
-#include "ops/operator.h"
+#include "base/error.h"
+#include "base/util.h"
+#include "sim/decode.h"
 
 static bool take(struct stream_reader *reader, void *value, size_t size)
 {
@@ -71,7 +73,7 @@ bool stream_next(struct stream_reader *reader, struct isa_instruction *instructi
 	instruction->input_count = encoded.input_count;
 	instruction->output_count = encoded.output_count;
 	memset(&instruction->parameters, 0, sizeof(instruction->parameters));
-	return take(reader, &instruction->parameters, op_parameter_bytes(encoded.opcode)) &&
+	return take(reader, &instruction->parameters, isa_parameter_bytes(encoded.opcode)) &&
 	       take_operands(reader, instruction->inputs, encoded.input_count) &&
 	       take_operands(reader, instruction->outputs, encoded.output_count);
 }
@@ -103,10 +105,10 @@ static enum sim_status verify_place(const struct microcode *microcode,
 			       operand->space, operand->index);
 	if (written && operand->space != ISA_OUTPUT && operand->space != ISA_SCRATCH)
 		return failure(error, SIM_BAD_INSTRUCTION, "it writes to an input or the weights");
-	if (operand->offset + (int64_t)operand_bytes(operand) > available)
+	if (operand->offset + (int64_t)isa_operand_bytes(operand) > available)
 		return failure(error, SIM_OPERAND_OVERFLOW,
 			       "%zu bytes at offset %u do not fit a space of %u bytes",
-			       operand_bytes(operand), operand->offset, (uint32_t)available);
+			       isa_operand_bytes(operand), operand->offset, (uint32_t)available);
 	return SIM_OK;
 }
 
@@ -130,10 +132,10 @@ enum sim_status stream_verify(const struct microcode *microcode, struct neutron_
 	struct stream_reader reader = open_stream(microcode, &header);
 	uint64_t work = 0;
 
-	if (header.version != ISA_VERSION)
+	if (!header.version || header.version > ISA_VERSION)
 		return failure(
 			error, SIM_BAD_VERSION,
-			"the microcode has version %u of the virt instruction set, and this NPU has version %u; upgrade it, or compile the model again",
+			"the microcode has version %u of the virt instruction set, and this NPU has versions 1 to %u; upgrade it, or compile the model again",
 			header.version, ISA_VERSION);
 	if (header.instruction_count > ISA_MAX_INSTRUCTIONS)
 		return failure(error, SIM_OVER_LIMIT,

@@ -2,7 +2,7 @@
 /* The input is microcode. It runs as a job, and then each instruction runs alone on every path. */
 #include <stdlib.h>
 
-#include "ops/operator.h"
+#include "base/util.h"
 #include "sim/paths.h"
 #include "sim/stream.h"
 

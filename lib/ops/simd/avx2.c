@@ -5,6 +5,8 @@
 
 #include <immintrin.h>
 
+#include "base/cpu.h"
+
 #define KERNEL static __attribute__((target("avx2")))
 #define HELPER static inline __attribute__((target("avx2"), always_inline))
 
@@ -23,9 +25,14 @@ HELPER __m256i load(const void *from)
 	return _mm256_loadu_si256(from);
 }
 
-HELPER __m256i load_widened(const int8_t *from)
+/* Sixteen of encoding_steps() */
+HELPER __m256i load_widened(const uint8_t *from, struct encoding encoding)
 {
-	return _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from));
+	__m128i bytes = _mm_xor_si128(_mm_loadu_si128((const void *)from),
+				      _mm_set1_epi8((char)encoding.flip));
+
+	return _mm256_sub_epi16(_mm256_cvtepi8_epi16(bytes),
+				_mm256_set1_epi16((int16_t)encoding.zero_point));
 }
 
 /* multiplier_apply() */
@@ -48,37 +55,38 @@ HELPER __m256i apply(const struct multipliers *by, __m256i values)
 /* Add the zero point and clamp. */
 HELPER __m128i narrow(const struct output_range *range, struct lanes values)
 {
+	const int32_t flip = range_flip(range);
 	__m256i words = _mm256_adds_epi16(_mm256_packs_epi32(values.low, values.high),
-					  _mm256_set1_epi16((int16_t)range->zero_point));
+					  _mm256_set1_epi16((int16_t)(range->zero_point - flip)));
 	__m128i bytes =
 		_mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
 
 	bytes = _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0));
-	bytes = _mm_max_epi8(bytes, _mm_set1_epi8((char)range->min));
-	return _mm_min_epi8(bytes, _mm_set1_epi8((char)range->max));
+	bytes = _mm_max_epi8(bytes, _mm_set1_epi8((char)(range->min - flip)));
+	bytes = _mm_min_epi8(bytes, _mm_set1_epi8((char)(range->max - flip)));
+	return _mm_xor_si128(bytes, _mm_set1_epi8((char)flip));
 }
 
-KERNEL void widen(int16_t *to, const int8_t *from, size_t count, int32_t zero_point)
+KERNEL void widen(int16_t *to, const uint8_t *from, size_t count, struct encoding encoding)
 {
-	const __m256i offset = _mm256_set1_epi16((int16_t)zero_point);
 	size_t i = 0;
 
 	for (; i + 16 <= count; i += 16)
-		_mm256_storeu_si256((void *)(to + i),
-				    _mm256_sub_epi16(load_widened(from + i), offset));
+		_mm256_storeu_si256((void *)(to + i), load_widened(from + i, encoding));
 	for (; i < count; i++)
-		to[i] = (int16_t)(from[i] - zero_point);
+		to[i] = (int16_t)encoding_steps(encoding, from[i]);
 }
 
 /* Eight pairs of eight rows: a transposition of 32-bit elements. */
-HELPER void pack_tile(struct fast_pair *pairs, size_t lane, const int8_t *rows, size_t stride)
+HELPER void pack_tile(struct fast_pair *pairs, size_t lane, const uint8_t *rows,
+		      struct encoding encoding, size_t stride)
 {
 	__m256i twos[8], fours[8];
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < 8; i += 2) {
-		__m256i upper = load_widened(rows + (lane + i) * stride);
-		__m256i lower = load_widened(rows + (lane + i + 1) * stride);
+		__m256i upper = load_widened(rows + (lane + i) * stride, encoding);
+		__m256i lower = load_widened(rows + (lane + i + 1) * stride, encoding);
 
 		twos[i] = _mm256_unpacklo_epi32(upper, lower);
 		twos[i + 1] = _mm256_unpackhi_epi32(upper, lower);
@@ -99,13 +107,14 @@ HELPER void pack_tile(struct fast_pair *pairs, size_t lane, const int8_t *rows, 
 	}
 }
 
-KERNEL size_t pack(struct fast_pair *pairs, const int8_t *rows, size_t stride, size_t terms)
+KERNEL size_t pack(struct fast_pair *pairs, const uint8_t *rows, struct encoding encoding,
+		   size_t stride, size_t terms)
 {
 	size_t done = 0;
 
 	for (; done + 16 <= terms; done += 16) {
-		pack_tile(pairs + done / 2, 0, rows + done, stride);
-		pack_tile(pairs + done / 2, 8, rows + done, stride);
+		pack_tile(pairs + done / 2, 0, rows + done, encoding, stride);
+		pack_tile(pairs + done / 2, 8, rows + done, encoding, stride);
 	}
 	return done;
 }
@@ -127,12 +136,12 @@ KERNEL __attribute__((noinline)) void store(const struct fast_layer *layer,
 {
 	const struct output_range range = layer->range;
 	size_t pixels = block->pixels, stride = layer->output_channels;
-	int8_t *output = block->output + block->channel;
+	uint8_t *output = block->output + block->channel;
 
 	for (size_t i = 0; i < pixels; i++) {
 		__m128i bytes = narrow(&range, (struct lanes){ finish(panel, 0, sums[i].low),
 							       finish(panel, 8, sums[i].high) });
-		int8_t partial[FAST_LANES];
+		uint8_t partial[FAST_LANES];
 
 		if (panel->lanes == FAST_LANES) {
 			_mm_storeu_si128((void *)(output + i * stride), bytes);
@@ -249,11 +258,13 @@ HELPER struct multipliers broadcast_multiplier(struct multiplier multiplier, int
 HELPER __m256i load_steps(const struct binary *binary, const struct binary_row *row, int input,
 			  size_t i)
 {
-	__m256i values = row->step[input] ? _mm256_cvtepi8_epi32(_mm_loadl_epi64(
-						    (const void *)(row->input[input] + i))) :
-					    _mm256_set1_epi32(row->input[input][0]);
+	const struct encoding encoding = binary->encoding[input];
+	__m128i bytes = row->step[input] ? _mm_loadl_epi64((const void *)(row->input[input] + i)) :
+					   _mm_set1_epi8((char)row->input[input][0]);
 
-	return _mm256_sub_epi32(values, _mm256_set1_epi32(binary->zero_point[input]));
+	bytes = _mm_xor_si128(bytes, _mm_set1_epi8((char)encoding.flip));
+	return _mm256_sub_epi32(_mm256_cvtepi8_epi32(bytes),
+				_mm256_set1_epi32(encoding.zero_point));
 }
 
 HELPER __m256i combine(const struct binary *binary, const struct binary_row *row, size_t i)
@@ -263,13 +274,13 @@ HELPER __m256i combine(const struct binary *binary, const struct binary_row *row
 	const struct multipliers output = broadcast_multiplier(binary->output, 0);
 	__m256i a = load_steps(binary, row, 0, i), b = load_steps(binary, row, 1, i);
 
-	if (binary->opcode == ISA_MUL)
+	if (binary->kind == OP_MUL)
 		return apply(&output, _mm256_mullo_epi32(a, b));
 
 	a = apply(&first, a);
 	b = apply(&second, b);
 	return apply(&output,
-		     binary->opcode == ISA_ADD ? _mm256_add_epi32(a, b) : _mm256_sub_epi32(a, b));
+		     binary->kind == OP_ADD ? _mm256_add_epi32(a, b) : _mm256_sub_epi32(a, b));
 }
 
 KERNEL size_t binary_start(const struct binary *shared_binary, const struct binary_row *shared_row)
@@ -279,7 +290,7 @@ KERNEL size_t binary_start(const struct binary *shared_binary, const struct bina
 	const struct binary_row row = *shared_row;
 	size_t i = 0;
 
-	if (binary.opcode != ISA_ADD && binary.opcode != ISA_SUB && binary.opcode != ISA_MUL)
+	if (binary.kind != OP_ADD && binary.kind != OP_SUB && binary.kind != OP_MUL)
 		return 0;
 
 	for (; i + 16 <= row.size; i += 16) {
@@ -301,7 +312,7 @@ const struct fast_simd *fast_simd_vector(void)
 		.binary = binary_start,
 	};
 
-	return __builtin_cpu_supports("avx2") ? &kernels : NULL;
+	return cpu_features() & CPU_AVX2 ? &kernels : NULL;
 }
 
 #endif

@@ -3,8 +3,8 @@
  * Faster forms of the operators that take the time. They give the plain operators' bytes.
  *
  * A convolution first widens its input into a padded int16 image with the zero point taken off, so
- * that the inner loops have no edges. Weights are repacked for each job, since they may have
- * changed, into panels: for FAST_LANES output channels, two consecutive terms of each sum at a time.
+ * that the inner loops have no edges. Weights are widened likewise, and packed into panels: for
+ * FAST_LANES output channels, two consecutive terms of each sum at a time.
  */
 #ifndef OPS_SIMD_FAST_H
 #define OPS_SIMD_FAST_H
@@ -37,6 +37,7 @@ struct fast_layer {
 	size_t runs, run_pairs;
 	size_t output_channels;
 	struct output_range range;
+	bool short_products; /* each term times its weight fits 16 bits */
 };
 
 /* Up to FAST_BLOCK_PIXELS outputs in a row. @windows is padded to a multiple of FAST_PIXELS. */
@@ -44,7 +45,7 @@ struct fast_block {
 	const int16_t *const *windows;
 	size_t pixels;
 	size_t channel; /* the panel's first */
-	int8_t *output; /* the first pixel's first channel */
+	uint8_t *output; /* the first pixel's first channel */
 };
 
 typedef void fast_block_fn(const struct fast_layer *layer, const struct fast_panel *panel,
@@ -52,9 +53,10 @@ typedef void fast_block_fn(const struct fast_layer *layer, const struct fast_pan
 
 struct fast_simd {
 	const char *name;
-	void (*widen)(int16_t *to, const int8_t *from, size_t count, int32_t zero_point);
+	void (*widen)(int16_t *to, const uint8_t *from, size_t count, struct encoding encoding);
 	/* Optional. Pack the start of FAST_LANES rows of weights; returns the terms done. */
-	size_t (*pack)(struct fast_pair *pairs, const int8_t *rows, size_t stride, size_t terms);
+	size_t (*pack)(struct fast_pair *pairs, const uint8_t *rows, struct encoding encoding,
+		       size_t stride, size_t terms);
 	fast_block_fn *dense;
 	/* Each lane reads its own channel. There are two offsets, one a tap, for each pair. */
 	fast_block_fn *depthwise;
@@ -80,8 +82,5 @@ static inline const struct fast_simd *fast_simd_best(void)
 
 	return vector ? vector : &fast_simd_portable;
 }
-
-/* False, with nothing done, for a kind or a size of convolution that has no fast form. */
-bool fast_conv(const struct op_call *call, const struct conv *conv);
 
 #endif

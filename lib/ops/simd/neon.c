@@ -4,6 +4,8 @@
 #ifdef __aarch64__
 #include <arm_neon.h>
 
+#include "base/cpu.h"
+
 #define HELPER static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 4")
 
@@ -31,24 +33,28 @@ HELPER int32x4_t apply(struct multipliers by, int32x4_t values)
 /* Add the zero point and clamp. */
 HELPER int8x16_t narrow(struct output_range range, const int32x4_t values[QUADS])
 {
-	int16x8_t zero_point = vdupq_n_s16((int16_t)range.zero_point);
+	const int32_t flip = range_flip(&range);
+	int16x8_t zero_point = vdupq_n_s16((int16_t)(range.zero_point - flip));
 	int16x8_t low = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(values[0]), values[1]), zero_point);
 	int16x8_t high = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(values[2]), values[3]), zero_point);
 	int8x16_t bytes = vqmovn_high_s16(vqmovn_s16(low), high);
 
-	return vminq_s8(vmaxq_s8(bytes, vdupq_n_s8((int8_t)range.min)),
-			vdupq_n_s8((int8_t)range.max));
+	bytes = vmaxq_s8(bytes, vdupq_n_s8((int8_t)(range.min - flip)));
+	bytes = vminq_s8(bytes, vdupq_n_s8((int8_t)(range.max - flip)));
+	return veorq_s8(bytes, vdupq_n_s8((int8_t)flip));
 }
 
-static void widen(int16_t *to, const int8_t *from, size_t count, int32_t zero_point)
+static void widen(int16_t *to, const uint8_t *from, size_t count, struct encoding encoding)
 {
-	const int8x8_t offset = vdup_n_s8((int8_t)zero_point);
+	const int8x8_t offset = vdup_n_s8((int8_t)encoding.zero_point);
+	const uint8x8_t flip = vdup_n_u8(encoding.flip);
 	size_t i = 0;
 
 	for (; i + 8 <= count; i += 8)
-		vst1q_s16(to + i, vsubl_s8(vld1_s8(from + i), offset));
+		vst1q_s16(to + i,
+			  vsubl_s8(vreinterpret_s8_u8(veor_u8(vld1_u8(from + i), flip)), offset));
 	for (; i < count; i++)
-		to[i] = (int16_t)(from[i] - zero_point);
+		to[i] = (int16_t)encoding_steps(encoding, from[i]);
 }
 
 /* Requantise a block's sums. Apart from the loops that make them, so that neither spills. */
@@ -58,7 +64,7 @@ static __attribute__((noinline)) void store(const struct fast_layer *layer,
 {
 	const struct output_range range = layer->range;
 	size_t pixels = block->pixels, stride = layer->output_channels;
-	int8_t *output = block->output + block->channel;
+	int8_t *output = (int8_t *)block->output + block->channel;
 
 	for (size_t i = 0; i < pixels; i++, output += stride) {
 		int32x4_t results[QUADS];
@@ -207,7 +213,7 @@ const struct fast_simd *fast_simd_vector(void)
 		.depthwise = depthwise,
 	};
 
-	return &kernels;
+	return cpu_features() & CPU_NEON ? &kernels : NULL;
 }
 
 #endif

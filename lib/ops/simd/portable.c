@@ -6,16 +6,16 @@ typedef int16_t i16x8 __attribute__((vector_size(16)));
 typedef int32_t i32x4 __attribute__((vector_size(16)));
 typedef uint32_t u32x4 __attribute__((vector_size(16)));
 
-static void widen(int16_t *restrict to, const int8_t *restrict from, size_t count,
-		  int32_t zero_point)
+static void widen(int16_t *restrict to, const uint8_t *restrict from, size_t count,
+		  struct encoding encoding)
 {
 	size_t i = 0;
 
 	for (; i + FAST_LANES <= count; i += FAST_LANES)
 		for (size_t lane = 0; lane < FAST_LANES; lane++)
-			to[i + lane] = (int16_t)(from[i + lane] - zero_point);
+			to[i + lane] = (int16_t)encoding_steps(encoding, from[i + lane]);
 	for (; i < count; i++)
-		to[i] = (int16_t)(from[i] - zero_point);
+		to[i] = (int16_t)encoding_steps(encoding, from[i]);
 }
 
 static inline i16x8 load(const int16_t *from)
@@ -26,19 +26,33 @@ static inline i16x8 load(const int16_t *from)
 	return vector;
 }
 
-/* Four lanes of a pair. A widened input times a weight always fits 16 bits. */
-static inline u32x4 pair_sums(const struct fast_pair *pair, size_t vector, i16x8 terms)
+static inline i32x4 even_elements(i16x8 vector)
 {
-	u32x4 products = (u32x4)(load(pair->weights[4 * vector]) * terms);
+	return (i32x4)((u32x4)vector << 16) >> 16;
+}
 
-	return (u32x4)(((i32x4)(products << 16) >> 16) + ((i32x4)products >> 16));
+static inline i32x4 odd_elements(i16x8 vector)
+{
+	return (i32x4)vector >> 16;
+}
+
+/* Four lanes of a pair. Multiplying in 16 bits is much faster, where the products fit. */
+static inline u32x4 pair_sums(const struct fast_layer *layer, const struct fast_pair *pair,
+			      size_t vector, i16x8 terms)
+{
+	i16x8 weights = load(pair->weights[4 * vector]);
+
+	if (layer->short_products)
+		return (u32x4)(even_elements(weights * terms) + odd_elements(weights * terms));
+	return (u32x4)(even_elements(weights) * even_elements(terms) +
+		       odd_elements(weights) * odd_elements(terms));
 }
 
 static void store(const struct fast_layer *layer, const struct fast_panel *panel,
 		  const struct fast_block *block, size_t pixel, const u32x4 *vectors)
 {
 	uint32_t sums[FAST_LANES];
-	int8_t *output = block->output + pixel * layer->output_channels + block->channel;
+	uint8_t *output = block->output + pixel * layer->output_channels + block->channel;
 
 	memcpy(sums, vectors, sizeof(sums));
 	for (size_t lane = 0; lane < panel->lanes; lane++) {
@@ -46,8 +60,8 @@ static void store(const struct fast_layer *layer, const struct fast_panel *panel
 			panel->mantissa[lane], panel->left_shift[lane] - panel->right_shift[lane]
 		};
 
-		output[lane] = (int8_t)requantize(&layer->range, multiplier,
-						  (int32_t)(sums[lane] + panel->bias[lane]));
+		output[lane] = (uint8_t)requantize(&layer->range, multiplier,
+						   (int32_t)(sums[lane] + panel->bias[lane]));
 	}
 }
 
@@ -64,10 +78,10 @@ static void dense(const struct fast_layer *layer, const struct fast_panel *panel
 			for (size_t i = 0; i < layer->run_pairs; i++, pair++) {
 				i16x8 repeated = (i16x8)((u32x4){ 0 } + load_u32(terms + 2 * i));
 
-				a += pair_sums(pair, 0, repeated);
-				b += pair_sums(pair, 1, repeated);
-				c += pair_sums(pair, 2, repeated);
-				d += pair_sums(pair, 3, repeated);
+				a += pair_sums(layer, pair, 0, repeated);
+				b += pair_sums(layer, pair, 1, repeated);
+				c += pair_sums(layer, pair, 2, repeated);
+				d += pair_sums(layer, pair, 3, repeated);
 			}
 		}
 		store(layer, panel, block, pixel, (u32x4[]){ a, b, c, d });
@@ -96,10 +110,12 @@ static void depthwise(const struct fast_layer *layer, const struct fast_panel *p
 			const int16_t *first = window + layer->offsets[run];
 			const int16_t *second = window + layer->offsets[run + 1];
 
-			a += pair_sums(pair, 0, interleave_low(load(first), load(second)));
-			b += pair_sums(pair, 1, interleave_high(load(first), load(second)));
-			c += pair_sums(pair, 2, interleave_low(load(first + 8), load(second + 8)));
-			d += pair_sums(pair, 3, interleave_high(load(first + 8), load(second + 8)));
+			a += pair_sums(layer, pair, 0, interleave_low(load(first), load(second)));
+			b += pair_sums(layer, pair, 1, interleave_high(load(first), load(second)));
+			c += pair_sums(layer, pair, 2,
+				       interleave_low(load(first + 8), load(second + 8)));
+			d += pair_sums(layer, pair, 3,
+				       interleave_high(load(first + 8), load(second + 8)));
 		}
 		store(layer, panel, block, pixel, (u32x4[]){ a, b, c, d });
 	}

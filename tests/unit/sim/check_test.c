@@ -30,7 +30,7 @@ static void operands_are_well_formed(void **state)
 {
 	const struct isa_instruction op = unary(ISA_RELU, INT8(2, 4), INT8(2, 4));
 
-	refuse(opcode, 5, ENOTSUP, "operator 5");
+	refuse(opcode, 7, ENOTSUP, "operator 7");
 	refuse(opcode, UINT32_MAX, ENOTSUP, "not in the instruction set");
 	refuse(input_count, 0, EINVAL, "0 inputs");
 	refuse(input_count, 2, EINVAL, "2 inputs");
@@ -40,7 +40,7 @@ static void operands_are_well_formed(void **state)
 	refuse(inputs[0].space, ISA_ABSENT, EINVAL, "absent");
 	refuse(outputs[0].space, ISA_ABSENT, EINVAL, "absent");
 	refuse(inputs[0].type, 5, ENOTSUP, "type 5");
-	refuse(inputs[0].type, ISA_UINT8, ENOTSUP, "the input must be int8");
+	refuse(inputs[0].type, ISA_UINT8, ENOTSUP, "differ in type");
 	refuse(outputs[0].type, ISA_FLOAT32, ENOTSUP, "differ in type");
 	refuse(inputs[0].rank, 7, ENOTSUP, "7 axes");
 	refuse(inputs[0].shape[1], 0, ENOTSUP, "empty");
@@ -95,9 +95,9 @@ static void reductions_are_consistent(void **state)
 	refuse(parameters.window.stride_height, 2, EINVAL, "output's shape");
 
 	op = unary(ISA_MEAN, INT8(2, 4), INT8(2));
-	op.parameters.mean.axes = 2;
-	refuse(parameters.mean.axes, 6, EINVAL, "out of range");
-	refuse(parameters.mean.axes, 1, EINVAL, "output's shape");
+	op.parameters.reduce.axes = 2;
+	refuse(parameters.reduce.axes, 6, EINVAL, "out of range");
+	refuse(parameters.reduce.axes, 1, EINVAL, "output's shape");
 	refuse(inputs[0].shape[1], 1u << 24, ENOTSUP, "terms");
 
 	op = unary(ISA_SOFTMAX, INT8(4), INT8(4));

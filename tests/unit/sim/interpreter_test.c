@@ -170,6 +170,8 @@ static void the_encoder_writes_the_documented_format(void **state)
 
 	memset(f->words, 0xee, sizeof(program));
 	encode(f, instructions, ARRAY_SIZE(instructions), ELEMENTS);
+	assert_int_equal(f->words[VERSION], 2);
+	f->words[VERSION] = program[VERSION];
 	assert_memory_equal(f->words, program, sizeof(program));
 }
 
@@ -219,7 +221,7 @@ static void hostile_microcode_is_refused(void **state)
 		{ SCRATCH_BYTES, MEMORY_BYTES - SCRATCH + 1, SIM_MEMORY_FAULT, "scratch" },
 		{ PROFILE_BYTES, MEMORY_BYTES, SIM_MEMORY_FAULT, "profile" },
 		{ VERSION, 0, SIM_BAD_VERSION, "version 0" },
-		{ VERSION, 2, SIM_BAD_VERSION, "version 2" },
+		{ VERSION, 3, SIM_BAD_VERSION, "version 3" },
 		{ COUNT, 1, SIM_BAD_INSTRUCTION, "68 bytes follow" },
 		{ COUNT, 3, SIM_BAD_INSTRUCTION, "instruction 2" },
 		{ COUNT, UINT32_MAX, SIM_OVER_LIMIT, "limit is 65536" },
@@ -372,7 +374,9 @@ static int write_copy_back(void *cookie, uint32_t offset, uint32_t size, const v
 static void memory_can_be_reached_through_callbacks(void **state)
 {
 	struct fixture *f = *state;
-	const struct sim_memory memory = { NULL, 0, map_copy, write_copy_back, f };
+	const struct sim_memory memory = { .map = map_copy,
+					   .write_back = write_copy_back,
+					   .cookie = f };
 
 	f->job.memory = memory;
 	f->unmappable = WEIGHTS;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "ops/simd/fast.h"
-#include "ops/workspace.h"
+#include "sim/decode.h"
 #include "support/random.h"
 
 static void *random_bytes(uint64_t *seed, size_t size)
@@ -24,29 +24,32 @@ static void tame_channels(const struct isa_instruction *instruction, void **inpu
 	float unit = output->scale / instruction->inputs[0].scale;
 
 	for (size_t i = 0; i < output->shape[output->rank - 1]; i++) {
-		if (op_has_input(instruction, ISA_BIAS) && random_between(seed, 0, 9))
+		if (isa_has_input(instruction, ISA_BIAS) && random_between(seed, 0, 9))
 			store_u32((uint8_t *)inputs[ISA_BIAS] + 4 * i,
 				  random_between(seed, -5000, 5000));
-		if (op_has_input(instruction, ISA_FILTER_SCALES) && random_between(seed, 0, 9))
+		if (isa_has_input(instruction, ISA_FILTER_SCALES) && random_between(seed, 0, 9))
 			store_float(inputs[ISA_FILTER_SCALES], i,
 				    unit / (float)random_between(seed, 64, 2048));
 	}
 }
 
-static void run_path(struct op_call call, void **outputs, uint64_t *seed)
+static void run_path(const struct isa_instruction *instruction, struct isa_machine machine,
+		     void **outputs, uint64_t *seed)
 {
 	struct workspace workspace = { 0 };
 
-	for (uint32_t i = 0; i < call.instruction->output_count; i++)
-		outputs[i] = random_bytes(seed, operand_bytes(&call.instruction->outputs[i]));
-	call.outputs = outputs;
-	call.workspace = &workspace;
-	op_run(&call);
+	for (uint32_t i = 0; i < instruction->output_count; i++)
+		outputs[i] = random_bytes(seed, isa_operand_bytes(&instruction->outputs[i]));
+	machine.outputs = outputs;
+	machine.workspace = &workspace;
+	if (isa_run(instruction, &machine, NULL))
+		abort();
 
 	/* Once more, now that the workspace has the size: nothing may depend on its contents. */
 	if (workspace.size) {
 		memset(workspace.data, 0x5a, workspace.size);
-		op_run(&call);
+		if (isa_run(instruction, &machine, NULL))
+			abort();
 	}
 	workspace_release(&workspace);
 }
@@ -55,23 +58,25 @@ const char *find_differing_path(const struct isa_instruction *instruction, uint6
 {
 	const struct fast_simd *paths[] = { &fast_simd_portable, fast_simd_vector() };
 	void *inputs[ISA_MAX_OPERANDS] = { 0 }, *plain[ISA_MAX_OPERANDS] = { 0 };
-	struct op_call call = { .instruction = instruction, .inputs = (const void **)inputs };
+	struct isa_machine machine = { .inputs = (const void **)inputs };
 	const char *differing = NULL;
 
 	for (uint32_t i = 0; i < instruction->input_count; i++)
-		if (op_has_input(instruction, i))
-			inputs[i] = random_bytes(&seed, operand_bytes(&instruction->inputs[i]));
-	if (instruction->input_count > ISA_BIAS && instruction->opcode != ISA_CONCATENATION)
+		if (isa_has_input(instruction, i))
+			inputs[i] = random_bytes(&seed, isa_operand_bytes(&instruction->inputs[i]));
+	if (instruction->input_count > ISA_BIAS && instruction->opcode != ISA_CONCATENATION &&
+	    instruction->opcode != ISA_PACK)
 		tame_channels(instruction, inputs, &seed);
-	run_path(call, plain, &seed);
+	run_path(instruction, machine, plain, &seed);
 
 	for (size_t path = 0; path < ARRAY_SIZE(paths) && paths[path]; path++) {
 		void *fast[ISA_MAX_OPERANDS] = { 0 };
 
-		call.fast = paths[path];
-		run_path(call, fast, &seed);
+		machine.fast = paths[path];
+		run_path(instruction, machine, fast, &seed);
 		for (uint32_t i = 0; i < instruction->output_count; i++) {
-			if (memcmp(fast[i], plain[i], operand_bytes(&instruction->outputs[i])) != 0)
+			if (memcmp(fast[i], plain[i],
+				   isa_operand_bytes(&instruction->outputs[i])) != 0)
 				differing = paths[path]->name;
 			free(fast[i]);
 		}

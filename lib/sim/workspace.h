@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef OPS_WORKSPACE_H
-#define OPS_WORKSPACE_H
+#ifndef SIM_WORKSPACE_H
+#define SIM_WORKSPACE_H
 
 #include <stddef.h>
 #include <stdint.h>

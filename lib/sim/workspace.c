@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "ops/workspace.h"
+#include "sim/workspace.h"
 
 #include <stdlib.h>
 
