@@ -179,7 +179,7 @@ VECTOR_INLINE vector ramp_words(const uint8_t *src, const struct layout_ramps *r
 	vector bytes = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)src));
 	vector shifted = _mm256_add_epi16(bytes, vector_load((const uint8_t *)&r->shift[at]));
 	vector part = _mm256_mulhi_epu16(shifted, vector_load((const uint8_t *)&r->fraction[at]));
-	vector whole = _mm256_mullo_epi16(bytes, vector_load((const uint8_t *)&r->whole[at]));
+	vector whole = _mm256_mullo_epi16(shifted, vector_load((const uint8_t *)&r->whole[at]));
 
 	return _mm256_add_epi16(_mm256_add_epi16(whole, vector_load((const uint8_t *)&r->base[at])),
 				part);

@@ -58,7 +58,7 @@ static bool fit_slope(struct ramp *ramp, const uint8_t *table, int32_t slope,
 		if (beyond_low >= (uint32_t)(range.high - range.low))
 			continue;
 		*ramp = (struct ramp){
-			.base = ((uint32_t)range.low + beyond_low - shift * fraction) / ONE,
+			.base = ((uint32_t)range.low + beyond_low - shift * (uint32_t)slope) / ONE,
 			.whole = (uint32_t)slope / ONE,
 			.shift = shift,
 			.fraction = fraction,

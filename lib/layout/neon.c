@@ -135,29 +135,38 @@ VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
 	return vaddq_u8(bytes, vdupq_n_u8(addend));
 }
 
+/* The constants repeat after three vectors too, so twelve registers hold them all. */
+VECTOR_INLINE uint16x8_t ramp_constants(const uint16_t *constants, size_t at)
+{
+	return vld1q_u16(&constants[at % 24]);
+}
+
 VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layout_ramps *r,
 			     size_t at)
 {
-	uint16x8_t bytes[ROW_STEP / 8], parts[ROW_STEP / 8];
+	uint16x8_t shifted[ROW_STEP / 8], sums[ROW_STEP / 8];
+	uint32x4_t parts[ROW_STEP / 8][2];
 	int16x8_t words[ROW_STEP / 8];
 
 	UNROLLED
-	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
-		bytes[i] = vmovl_u8(vld1_u8(src + 8 * i));
+	for (size_t i = 0; i < ARRAY_SIZE(shifted); i++)
+		shifted[i] = vaddw_u8(ramp_constants(r->shift, at + 8 * i), vld1_u8(src + 8 * i));
 	UNROLLED
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		uint16x8_t shifted = vaddq_u16(bytes[i], vld1q_u16(&r->shift[at + 8 * i]));
-		uint16x8_t fraction = vld1q_u16(&r->fraction[at + 8 * i]);
+		uint16x8_t fraction = ramp_constants(r->fraction, at + 8 * i);
 
-		parts[i] = vuzp2q_u16(
-			(uint16x8_t)vmull_u16(vget_low_u16(shifted), vget_low_u16(fraction)),
-			(uint16x8_t)vmull_high_u16(shifted, fraction));
+		parts[i][0] = vmull_u16(vget_low_u16(shifted[i]), vget_low_u16(fraction));
+		parts[i][1] = vmull_high_u16(shifted[i], fraction);
 	}
 	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
+		sums[i] = vuzp2q_u16((uint16x8_t)parts[i][0], (uint16x8_t)parts[i][1]);
+	UNROLLED
+	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
+		sums[i] = vmlaq_u16(sums[i], shifted[i], ramp_constants(r->whole, at + 8 * i));
+	UNROLLED
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] =
-			(int16x8_t)vmlaq_u16(vaddq_u16(parts[i], vld1q_u16(&r->base[at + 8 * i])),
-					     bytes[i], vld1q_u16(&r->whole[at + 8 * i]));
+		words[i] = (int16x8_t)vaddq_u16(sums[i], ramp_constants(r->base, at + 8 * i));
 	UNROLLED
 	for (size_t i = 0; i < ROW_STEP / VECTOR_BYTES; i++) {
 		int8x16_t values = vqmovn_high_s16(vqmovn_s16(words[2 * i]), words[2 * i + 1]);

@@ -73,8 +73,8 @@ static void add(uint8_t *dst, const uint8_t *src, size_t count, uint8_t addend)
 static void ramp(uint8_t *dst, const uint8_t *src, size_t count, const struct layout_ramps *r)
 {
 	for (size_t i = 0, at = 0; i < count; i++, at = at + 1 < LAYOUT_RAMP_PERIOD ? at + 1 : 0) {
-		uint32_t part = (uint32_t)(src[i] + r->shift[at]) * r->fraction[at] >> 16;
-		int16_t value = (int16_t)(r->base[at] + r->whole[at] * src[i] + part);
+		uint32_t shifted = src[i] + r->shift[at], part = shifted * r->fraction[at] >> 16;
+		int16_t value = (int16_t)(r->base[at] + (uint32_t)r->whole[at] * shifted + part);
 
 		dst[i] = (uint8_t)MIN(MAX(value, r->min), r->max) ^ r->sign_flip;
 	}

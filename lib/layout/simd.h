@@ -25,8 +25,8 @@ struct layout_transposition {
 #define LAYOUT_RAMP_PERIOD ((size_t)96)
 
 /*
- * Byte i of a row becomes the int16 base + whole * byte + ((byte + shift) * fraction >> 16), with
- * the constants at i modulo the period. That is clamped, and then XORed with @sign_flip.
+ * With x = byte + shift, byte i of a row becomes the int16 base + x * whole + (x * fraction >> 16),
+ * with the constants at i modulo the period. That is clamped, and then XORed with @sign_flip.
  */
 struct layout_ramps {
 	uint16_t base[LAYOUT_RAMP_PERIOD], whole[LAYOUT_RAMP_PERIOD];

@@ -3,6 +3,7 @@
 #define BENCH_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,6 +23,16 @@ enum operation {
 	QUANTIZE_NHWC,
 	DEQUANTIZE_TO_NCHW,
 	IMAGE_TO_INT8,
+};
+
+enum {
+	NEUTRON,
+	MEMCPY,
+	LOOP,
+	ONEDNN,
+	OPENCV,
+	LIBYUV,
+	CONTENDERS
 };
 
 struct work {
@@ -46,6 +57,12 @@ struct attempt prepare_loop(const struct work *work);
 struct attempt prepare_onednn(const struct work *work);
 struct attempt prepare_opencv(const struct work *work);
 struct attempt prepare_libyuv(const struct work *work);
+
+/* Time attempts that need no struct work, report one line, and release them. */
+void race(FILE *json, const char *name, const char *shape, const struct attempt *attempts);
+
+/* The cases of frames and boxes whose names contain @filter. */
+void run_frame_cases(FILE *json, const char *filter);
 
 #ifdef __cplusplus
 }

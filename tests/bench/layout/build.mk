@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: MIT
-# `make bench`: tensor conversion beside its peers. CASE=TEXT selects cases by name.
+# `make bench`: tensor conversion, frames and boxes beside their peers. CASE=TEXT selects cases by name.
 
 BENCH := $(BUILD)/tests/bench/layout/bench
-BENCH_CXXFLAGS := -std=c++17 -isystem /usr/include/opencv4
+BENCH_PEERS := $(addprefix $(BUILD)/obj/tests/bench/layout/,frames.o peers.o)
 
-$(BUILD)/obj/tests/bench/layout/peers.o: tests/bench/layout/peers.cpp tests/bench/layout/bench.h
-	$(call say,CXX)
-	@mkdir -p $(@D)
-	$(Q)$(CXX) $(BENCH_CXXFLAGS) -Wall -O2 -c -o $@ $<
+$(BENCH_PEERS): $(BUILD)/obj/%.o: %.cpp tests/bench/layout/action.hpp tests/bench/layout/bench.h \
+		tests/oracle/opencv/peer.hpp
+	$(compile_with_opencv)
 
-$(BENCH): $(call objects,$(wildcard tests/bench/layout/*.c)) $(BUILD)/obj/tests/bench/layout/peers.o \
-		$(LIBNEUTRON_STATIC)
-	$(call link,-ldnnl -lopencv_core -lyuv -lgomp -lstdc++ $(LIBNEUTRON_LIBS))
+$(BENCH): $(call objects,$(wildcard tests/bench/layout/*.c)) $(BENCH_PEERS) $(LIBINTERNAL)
+	$(call link,-ldnnl -lgomp $(OPENCV_LIBS) $(FRAME_LIBS) $(LIBNEUTRON_LIBS))
 
 .PHONY: bench
 bench: $(BENCH)
@@ -21,6 +19,7 @@ bench: $(BENCH)
 .PHONY: bench-neon
 bench-neon:
 	@mkdir -p $(BUILD)/tests/bench/layout
-	$(Q)aarch64-linux-gnu-gcc $(NEUTRON_CPPFLAGS) $(NEUTRON_CFLAGS) -O2 -S \
-		-o $(BUILD)/tests/bench/layout/neon.s tests/bench/layout/neon/loops.c
+	$(Q)for loops in tests/bench/layout/neon/*.c; do \
+		aarch64-linux-gnu-gcc $(NEUTRON_CPPFLAGS) $(NEUTRON_CFLAGS) -O2 -S -o - $$loops || exit; \
+	done >$(BUILD)/tests/bench/layout/neon.s
 	$(Q)tests/bench/layout/neon/estimate $(BUILD)/tests/bench/layout/neon.s

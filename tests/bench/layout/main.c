@@ -13,16 +13,6 @@
 #define ROUNDS 25
 #define MICROSECONDS_PER_SAMPLE 500
 
-enum {
-	NEUTRON,
-	MEMCPY,
-	LOOP,
-	ONEDNN,
-	OPENCV,
-	LIBYUV,
-	CONTENDERS
-};
-
 static const struct {
 	const char *name;
 	struct attempt (*prepare)(const struct work *work);
@@ -121,6 +111,20 @@ static void check_result(const struct work *work, size_t count, const void *ours
 }
 
 /* Contenders take turns, so that a busy moment hits them alike. NAN means "has no such call". */
+static void take_turns(const struct attempt *attempts, const struct work *work, double *best)
+{
+	for (int i = 0; i < CONTENDERS; i++)
+		best[i] = NAN;
+	for (int round = 0; round < ROUNDS; round++)
+		for (int i = 0; i < CONTENDERS; i++)
+			if (attempts[i].run && (i != LOOP || round % 5 == 0))
+				best[i] = fmin(best[i], sample(&attempts[i], work));
+
+	for (int i = 0; i < CONTENDERS; i++)
+		if (attempts[i].release)
+			attempts[i].release(attempts[i].state);
+}
+
 static void measure(const struct bench_case *c, const int shape[3], double best[CONTENDERS])
 {
 	size_t count = (size_t)shape[0] * shape[1] * shape[2];
@@ -138,7 +142,6 @@ static void measure(const struct bench_case *c, const int shape[3], double best[
 
 	for (int i = 0; i < CONTENDERS; i++) {
 		attempts[i] = contenders[i].prepare(&work);
-		best[i] = NAN;
 		if (!attempts[i].run || i == MEMCPY)
 			continue;
 		memset(work.dst, 0, count * c->dst_element);
@@ -147,25 +150,15 @@ static void measure(const struct bench_case *c, const int shape[3], double best[
 			memcpy(ours, work.dst, count * c->dst_element);
 		check_result(&work, count, ours, i);
 	}
-	for (int round = 0; round < ROUNDS; round++)
-		for (int i = 0; i < CONTENDERS; i++)
-			if (attempts[i].run && (i != LOOP || round % 5 == 0))
-				best[i] = fmin(best[i], sample(&attempts[i], &work));
-
-	for (int i = 0; i < CONTENDERS; i++)
-		if (attempts[i].release)
-			attempts[i].release(attempts[i].state);
+	take_turns(attempts, &work, best);
 	free(work.dst);
 	free(ours);
 	free(src);
 }
 
-static void report(FILE *json, const char *name, const int shape[3], const double us[CONTENDERS])
+static void report(FILE *json, const char *name, const char *size, const double us[CONTENDERS])
 {
-	char size[40];
-
-	snprintf(size, sizeof(size), "%dx%dx%d", shape[0], shape[1], shape[2]);
-	printf("%-24s %-11s", name, size);
+	printf("%-24s %-17s", name, size);
 	fprintf(json, "%s\n  {\"case\": \"%s\", \"shape\": \"%s\", \"us\": {",
 		ftell(json) ? "," : "[", name, size);
 	for (int i = 0; i < CONTENDERS; i++) {
@@ -179,6 +172,15 @@ static void report(FILE *json, const char *name, const int shape[3], const doubl
 	fputs("}}", json);
 }
 
+void race(FILE *json, const char *name, const char *shape, const struct attempt *attempts)
+{
+	double us[CONTENDERS];
+
+	take_turns(attempts, NULL, us);
+	report(json, name, shape, us);
+	putchar('\n');
+}
+
 static void run_case(FILE *json, const struct bench_case *c)
 {
 	double over_best = 1, over_onednn = 1;
@@ -186,11 +188,13 @@ static void run_case(FILE *json, const struct bench_case *c)
 
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
 		double us[CONTENDERS], speedup;
+		char size[40];
 
 		if (c->operation == IMAGE_TO_INT8 && shapes[i][0] != 3)
 			continue;
 		measure(c, shapes[i], us);
-		report(json, c->name, shapes[i], us);
+		snprintf(size, sizeof(size), "%dx%dx%d", shapes[i][0], shapes[i][1], shapes[i][2]);
+		report(json, c->name, size, us);
 		speedup = fmin(fmin(us[LOOP], us[ONEDNN]), fmin(us[OPENCV], us[LIBYUV])) /
 			  us[NEUTRON];
 		printf(" %8.2fx\n", speedup);
@@ -215,13 +219,14 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[1]);
 
 	printf("Microseconds on one thread, with warm caches; the best of %d samples\n\n", ROUNDS);
-	printf("%-24s %-11s", "case", "CxHxW");
+	printf("%-24s %-17s", "case", "shape");
 	for (int i = 0; i < CONTENDERS; i++)
 		printf(" %8s", contenders[i].name);
 	printf(" %9s\n", "speed-up");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		if (argc == 2 || strstr(cases[i].name, argv[2]))
 			run_case(json, &cases[i]);
+	run_frame_cases(json, argc == 2 ? "" : argv[2]);
 
 	fputs(ftell(json) ? "\n]\n" : "[]\n", json);
 	if (fclose(json))

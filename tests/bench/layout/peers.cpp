@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The libraries that people use for this today, each by its fastest call for the work. */
-#include <functional>
 #include <vector>
 
 #include <dnnl.hpp>
@@ -8,16 +7,7 @@
 #include <omp.h>
 #include <opencv2/core.hpp>
 
-#include "bench.h"
-
-using Action = std::function<void()>;
-
-static attempt wrap(Action action)
-{
-	return { [](const work *, void *state) { (*static_cast<Action *>(state))(); },
-		 [](void *state) { delete static_cast<Action *>(state); },
-		 new Action(std::move(action)) };
-}
+#include "action.hpp"
 
 static dnnl::memory onednn_tensor(const work &w, const dnnl::engine &engine, const void *data,
 				  size_t element, bool interleaved)

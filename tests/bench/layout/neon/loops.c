@@ -16,6 +16,8 @@
 		  const uint8_t *entries)                                                \
 	{                                                                                \
 		__attribute__((unused)) struct quantizer quantizer = make_quantizer(&q); \
+		__attribute__((unused)) struct layout_ramps ramps =                      \
+			*(const struct layout_ramps *)entries;                           \
 		struct vector_table table;                                               \
                                                                                          \
 		load_table(&table, entries);                                             \
@@ -34,6 +36,6 @@ LOOP(quantize_executorch_32, 128, 32,
 LOOP(quantize_tflite_32, 128, 32, quantize_step(t.dst, t.src, &quantizer, NEUTRON_ROUNDING_TFLITE))
 LOOP(dequantize_32, 32, 128, dequantize_step(t.dst, t.src, &q, false))
 LOOP(look_up_32, 32, 32, look_up_step(t.dst, t.src, &table))
-LOOP(ramp_96, 96, 96, ramp_period(t.dst, t.src, (const struct layout_ramps *)entries))
+LOOP(ramp_96, 96, 96, ramp_period(t.dst, t.src, &ramps))
 
 #endif
