@@ -16,6 +16,7 @@
 struct neutron_converter {
 	struct neutron_frame_options options;
 	struct neutron_image_shape shape;
+	enum neutron_type type;
 	bool is_float;
 	/* The tensor is @planes planes, in each of which a pixel takes @pixel_bytes. */
 	size_t planes, pixel_bytes, plane_bytes;
@@ -48,11 +49,14 @@ int converter_check_options(struct neutron_frame_options *options,
 	return 0;
 }
 
-bool converter_has_options(const struct neutron_converter *converter,
-			   const struct neutron_frame_options *options)
+bool converter_suits(const struct neutron_converter *converter,
+		     const struct converter_target *target,
+		     const struct neutron_frame_options *options)
 {
 	const struct neutron_frame_options *ours = &converter->options;
-	bool same = ours->fit == options->fit && ours->flags == options->flags;
+	bool same = ours->fit == options->fit && ours->flags == options->flags &&
+		    converter->type == target->type &&
+		    converter->shape.planar == target->shape.planar;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ours->mean); i++)
 		same &= ours->mean[i] == options->mean[i] && ours->std[i] == options->std[i];
@@ -173,6 +177,10 @@ int converter_create(struct neutron_converter **converter, const struct converte
 		return failure(error, -EINVAL,
 			       "a frame cannot fill a tensor of %s, only of int8, uint8 or float32",
 			       neutron_type_name(target->type));
+	if (shape->channels != 1 && shape->channels != 3)
+		return failure(error, -EINVAL,
+			       "a frame fills 1 or 3 channels, but the input has %u",
+			       shape->channels);
 	if (MAX(shape->width, shape->height) > NEUTRON_FRAME_MAX_SIDE)
 		return failure(error, -EINVAL,
 			       "the input is %ux%u, but a frame fills at most %d pixels a side",
@@ -183,6 +191,7 @@ int converter_create(struct neutron_converter **converter, const struct converte
 		return out_of_memory(error);
 	c->options = *options;
 	c->shape = *shape;
+	c->type = target->type;
 	c->is_float = target->type == NEUTRON_TYPE_FLOAT32;
 	c->planes = shape->planar ? shape->channels : 1;
 	c->pixel_bytes = neutron_type_size(target->type) * (shape->planar ? 1 : shape->channels);

@@ -24,8 +24,9 @@ int converter_create(struct neutron_converter **converter, const struct converte
 		     const struct neutron_frame_options *checked_options,
 		     struct neutron_error *error);
 
-/* Whether the converter was created with these. */
-bool converter_has_options(const struct neutron_converter *converter,
-			   const struct neutron_frame_options *checked_options);
+/* Whether it was created with these, given that they are for the same input. */
+bool converter_suits(const struct neutron_converter *converter,
+		     const struct converter_target *target,
+		     const struct neutron_frame_options *checked_options);
 
 #endif

@@ -151,6 +151,27 @@ struct neutron_detector;
 int neutron_head_from_name(enum neutron_head *head, const char *name, struct neutron_error *error);
 
 /**
+ * neutron_inference_get_detections() - decode the boxes of an inference's latest run
+ * @inference: an inference of a detector whose first input is its image
+ * @options: optional
+ * @mapping: the mapping that came with the frame, or NULL for boxes in the input's own pixels
+ * @detections: receives the boxes, best first. They stay valid until the next call on @inference
+ * @count: receives the number of boxes
+ * @error: optional
+ *
+ * This is neutron_detector_run() with a detector that the inference keeps. It reads the outputs
+ * where they lie, and reads a float32 output's 8-bit values before they are dequantised. Only the
+ * first call allocates memory, unless the options change.
+ *
+ * Return: 0, or an error of neutron_detector_create() or neutron_inference_get_output().
+ */
+int neutron_inference_get_detections(struct neutron_inference *inference,
+				     const struct neutron_detector_options *options,
+				     const struct neutron_mapping *mapping,
+				     const struct neutron_detection **detections, size_t *count,
+				     struct neutron_error *error);
+
+/**
  * neutron_detector_create() - prepare to decode a detector's outputs
  * @detector: receives the detector, which one thread at a time may use
  * @input: the model's image input
