@@ -46,7 +46,8 @@ struct Camera {
 		cv::Mat i420;
 
 		cv::cvtColor(rgb, i420, cv::COLOR_RGB2YUV_I420);
-		cv::Mat y = i420.rowRange(0, rgb.rows), u(rgb.size() / 2, CV_8U, i420.ptr(rgb.rows));
+		cv::Mat y = i420.rowRange(0, rgb.rows),
+			u(rgb.size() / 2, CV_8U, i420.ptr(rgb.rows));
 		cv::Mat v(u.size(), CV_8U, u.data + u.total()), chroma;
 
 		cv::merge(format == NEUTRON_FORMAT_NV21 ? std::vector{ v, u } : std::vector{ u, v },
@@ -60,7 +61,8 @@ struct Camera {
 			bool yuyv = format == NEUTRON_FORMAT_YUYV;
 
 			cv::resize(chroma, chroma, y.size());
-			cv::merge(yuyv ? std::vector{ y, chroma } : std::vector{ chroma, y }, bytes);
+			cv::merge(yuyv ? std::vector{ y, chroma } : std::vector{ chroma, y },
+				  bytes);
 			to_rgb = yuyv ? cv::COLOR_YUV2RGB_YUY2 : cv::COLOR_YUV2RGB_UYVY;
 		} else if (format == NEUTRON_FORMAT_I420) {
 			bytes = i420;
@@ -69,23 +71,26 @@ struct Camera {
 			cv::cvtColor(rgb, bytes,
 				     format == NEUTRON_FORMAT_BGR ? cv::COLOR_RGB2BGR :
 								    cv::COLOR_RGB2BGRA);
-			to_rgb = format == NEUTRON_FORMAT_BGR ? cv::COLOR_BGR2RGB : cv::COLOR_BGRA2RGB;
+			to_rgb = format == NEUTRON_FORMAT_BGR ? cv::COLOR_BGR2RGB :
+								cv::COLOR_BGRA2RGB;
 		}
 
 		frame.size = sizeof(frame);
 		frame.format = format;
 		frame.width = rgb.cols;
 		frame.height = rgb.rows;
-		must(neutron_frame_set_buffer(&frame, bytes.data, bytes.total() * bytes.elemSize(), 0,
-					      &last_error));
+		must(neutron_frame_set_buffer(&frame, bytes.data, bytes.total() * bytes.elemSize(),
+					      0, &last_error));
 	}
 };
 
 /* YOLO's own letterbox. */
 inline cv::Rect letterbox(cv::Size frame, cv::Size input)
 {
-	double ratio = std::min(double(input.width) / frame.width, double(input.height) / frame.height);
-	cv::Size size(int(std::lround(frame.width * ratio)), int(std::lround(frame.height * ratio)));
+	double ratio =
+		std::min(double(input.width) / frame.width, double(input.height) / frame.height);
+	cv::Size size(int(std::lround(frame.width * ratio)),
+		      int(std::lround(frame.height * ratio)));
 
 	return { (input.width - size.width) / 2, (input.height - size.height) / 2, size.width,
 		 size.height };
@@ -120,7 +125,9 @@ struct OpencvDecoder {
 			while (stored.at<int8_t>(4 + int(class_index), anchor) != score)
 				class_index++;
 
-			auto at = [&](int row) { return real(stored.at<int8_t>(row, anchor)) * side; };
+			auto at = [&](int row) {
+				return real(stored.at<int8_t>(row, anchor)) * side;
+			};
 			float x0 = at(0) - at(2) / 2, y0 = at(1) - at(3) / 2;
 
 			all.push_back({ class_index, uint32_t(anchor), real(score), x0, y0,
@@ -147,8 +154,8 @@ inline cv::Mat crowd(neutron_tensor *tensor, int objects, int classes, uint64_t 
 	tensor->zero_point = INT8_MIN;
 	random.fill(output, cv::RNG::UNIFORM, INT8_MIN, INT8_MIN + 10);
 	for (int object = 0; object < objects; object++) {
-		int box[] = { random.uniform(70, 186), random.uniform(70, 186), random.uniform(12, 100),
-			      random.uniform(12, 100) };
+		int box[] = { random.uniform(70, 186), random.uniform(70, 186),
+			      random.uniform(12, 100), random.uniform(12, 100) };
 
 		for (int hit = 0; hit < 10; hit++) {
 			int anchor = random.uniform(0, output.cols);
