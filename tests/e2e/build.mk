@@ -13,3 +13,10 @@ check-e2e: all vm-ready
 
 check-e2e-guest: $(NEUTRONCTL) vm-ready
 	$(Q)$(VM_RUN) -- bats $(E2E_OPTIONS) tests/e2e/guest/$(E2E).bats
+
+.PHONY: check-e2e-vendor
+CHECKS += check-e2e-vendor
+
+check-e2e-vendor: $(NEUTRONCTL) vm-ready
+	$(Q)$(VM_RUN) --vendor --virtd --worst-timing --append neutron_virt.vendor_timeout_ms=60000 -- \
+		bats $(E2E_OPTIONS) tests/e2e/vendor tests/e2e/guest/golden.bats

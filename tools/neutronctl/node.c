@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include <neutron/device.h>
+
 #include "base/util.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/report.h"
@@ -35,16 +37,37 @@ static const char *read_attribute(const char *node, const char *name, char line[
 	return value;
 }
 
+bool node_is_vendors(const char *node)
+{
+	struct neutron_node_info info = { .size = sizeof(info) };
+
+	return !neutron_device_peek(node, &info, NULL) &&
+	       info.interface == NEUTRON_INTERFACE_VENDOR;
+}
+
+bool node_stays_powered(const char *node)
+{
+	char line[LINE_BYTES];
+
+	return !strcmp(read_attribute(node, "power/control", line) ?: "", "on");
+}
+
 void node_describe(struct json_object *object, const char *node)
 {
-	static const char *const texts[] = { "target", "state", "firmware_name", "firmware_crc32" };
+	static const char *const texts[] = { "state", "firmware_name", "firmware_crc32" };
 	static const char *const counters[] = {
 		"busy_time_us",	   "jobs_completed", "jobs_failed", "timeouts",	       "faults",
 		"firmware_errors", "resets",	     "boots",	    "lost_interrupts",
 	};
+	struct neutron_node_info info = { .size = sizeof(info) };
 	char line[LINE_BYTES];
 
+	neutron_device_peek(node, &info, NULL);
 	report_add_string(object, "node", node);
+	report_add_string(object, "interface",
+			  info.interface == NEUTRON_INTERFACE_VENDOR ? "vendor" : "accel");
+	report_add_bool(object, "virtual", info.is_virtual);
+	report_add_string(object, "target", *info.target ? info.target : NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		report_add_string(object, texts[i], read_attribute(node, texts[i], line));
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {

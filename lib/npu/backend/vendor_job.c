@@ -10,7 +10,6 @@
 
 /* The driver cannot stop a job, and corrupts memory if one ends after it was given up. */
 #define HUNG_AFTER_MS 5000
-#define DEFER_SIGNALS_MS 2000
 #define FIRST_MARKER UINT64_C(0x9e3779b97f4a7c15)
 
 /*
@@ -122,28 +121,27 @@ static bool await(struct neutron_device *device, int fd, uint32_t timeout_ms)
 {
 	int64_t start_ns = monotonic_ns();
 
-	if (ends_by(fd, start_ns + MIN(timeout_ms, DEFER_SIGNALS_MS) * NS_PER_MS))
+	if (ends_by(fd, start_ns + MIN(timeout_ms, HUNG_AFTER_MS) * NS_PER_MS))
 		return true;
+	if (timeout_ms <= HUNG_AFTER_MS) {
+		ends_by(fd, start_ns + HUNG_AFTER_MS * NS_PER_MS);
+		return false;
+	}
 	vendor_allow_signals(device);
-	if (timeout_ms > DEFER_SIGNALS_MS && ends_by(fd, start_ns + timeout_ms * NS_PER_MS))
-		return true;
-	ends_by(fd, start_ns + HUNG_AFTER_MS * NS_PER_MS);
-	return false;
+	return ends_by(fd, start_ns + timeout_ms * NS_PER_MS);
 }
 
-static int explain_unfinished(const struct neutron_device *device, struct submission *submission,
-			      uint32_t status)
+static int explain_unfinished(struct submission *submission, uint32_t status)
 {
-	if (status == VENDOR_PENDING)
+	if (status == VENDOR_PENDING || status == VENDOR_RUNNING)
 		return failure(
 			&submission->failure, -ETIMEDOUT,
-			"the job timed out: %s did not start it within %u ms, because a job of a program that uses NXP's library is stuck; end that program",
-			device->name, submission->timeout_ms);
-	if (status == VENDOR_RUNNING)
-		return failure(
-			&submission->failure, -ETIMEDOUT,
-			"the job timed out: it was given up after %u ms, and the next job resets the NPU; raise the timeout if the model needs longer. If every job does this, note that firmware 3.2 hangs on NXP's kernels from before mid-2026, and use the firmware that came with the kernel",
-			submission->timeout_ms);
+			"the job timed out: %s after %u ms; %s. If every job does this, use the firmware that came with the kernel: firmware 3.2 hangs on NXP's kernels from before mid-2026",
+			status == VENDOR_PENDING ? "it had not started" : "it was given up",
+			submission->timeout_ms,
+			status == VENDOR_PENDING ?
+				"end any program whose own job is stuck on the NPU" :
+				"the next job resets the NPU; raise the timeout if the model needs longer");
 	return failure(
 		&submission->failure, -EIO,
 		"the NPU's firmware did not boot or did not take the job; see the kernel log");
@@ -165,7 +163,7 @@ static int collect(struct neutron_device *device, struct submission *submission,
 		if (ret)
 			return node_explain(device->name, ret, "wait for a job",
 					    &submission->failure);
-		return explain_unfinished(device, submission, state.status);
+		return explain_unfinished(submission, state.status);
 	}
 	vendor_release_stranded(device->state);
 

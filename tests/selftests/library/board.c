@@ -3,12 +3,21 @@
 
 #include <dirent.h>
 
+#include "support/guest/vendor_fixture.h"
+
 struct npu npu;
 
 int board_plug(void **state)
 {
 	*state = npu.paths.node;
 	return npu_create(&npu, NULL, NULL);
+}
+
+int board_plug_vendor(void **state)
+{
+	*state = npu.paths.node;
+	return npu_create(&npu, &(struct firmware_board){ .vendor = NEUTRON_VIRT_VENDOR_D }, NULL) ?:
+		       vendor_set_timeout(PATIENCE_MS);
 }
 
 int board_unplug(void **state)

@@ -16,6 +16,10 @@ int board_plug(void **state);
 int board_unplug(void **state);
 #define BOARD_TEST(test) cmocka_unit_test_setup_teardown(test, board_plug, board_unplug)
 
+/* The same behind the stand-in for NXP's node, of generation D. */
+int board_plug_vendor(void **state);
+#define VENDOR_TEST(test) cmocka_unit_test_setup_teardown(test, board_plug_vendor, board_unplug)
+
 /* Swap the NPU for another kind. */
 void board_replace(struct firmware_board board);
 

@@ -7,8 +7,8 @@ LIBRARY_GUEST_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/libr
 LIBRARY_DEVICE_TESTS := $(patsubst %.c,$(BUILD)/%, \
 	$(wildcard tests/unit/npu/*_test.c tests/unit/compat/*_test.c))
 # For programs that steer a virtual NPU and use the library. Give them STEERED_NPU_CPPFLAGS.
-STEERED_NPU := $(call objects,tests/support/guest/npu.c tests/support/guest/job.c \
-	tests/support/guest/dmabuf.c $(wildcard tests/support/*.c)) $(LIBFIRMWARE) $(LIBINTERNAL)
+STEERED_NPU := $(call objects,$(addprefix tests/support/guest/,npu.c job.c dmabuf.c \
+	vendor_client.c vendor_fixture.c) $(wildcard tests/support/*.c)) $(LIBFIRMWARE) $(LIBINTERNAL)
 STEERED_NPU_CPPFLAGS := -Itests/unit -Itools/neutron-virtd
 
 $(BUILD)/obj/tests/selftests/library/%.o: NEUTRON_CPPFLAGS += $(STEERED_NPU_CPPFLAGS) $(COMPAT_CPPFLAGS)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "board.h"
+#include "support/child.h"
 
 #define RUNS 20
 
@@ -125,6 +126,38 @@ static void an_inference_is_two_system_calls_and_no_allocation(void **state)
 	assert_int_equal(npu_counters(&npu).jobs_done, RUNS + 2);
 }
 
+/*
+ * Two calls take the node and two hold off signals. The job itself takes a check of its buffer,
+ * INFERENCE_CREATE, poll(), INFERENCE_STATE, CACHE_SYNC, INFERENCE_STATE and close(). One unlocks.
+ */
+static void on_nxps_node_it_is_twelve_system_calls_and_no_allocation(void **state)
+{
+	int allocated, calls = count_system_calls(RUNS, &allocated);
+
+	/* A job that a busy machine delays by seconds takes two more. */
+	assert_in_range(calls, 12 * RUNS, 13 * RUNS - 1);
+	assert_int_equal(allocated, 0);
+}
+
+static void nxps_node_allocates_nothing_with_jobs_in_flight(void **state)
+{
+	pid_t child = child_start();
+
+	if (!child) {
+		struct sim_fixture rig = sim_fixture_create(*state, USUAL_ADDER, SESSION());
+		int fd = neutron_job_get_fd(rig.job, &error);
+		unsigned long before = allocations;
+
+		for (int i = 0; i < RUNS; i++)
+			child_requires(!adder_start(rig.job, i, &error) &&
+				       becomes_readable(fd, -1) &&
+				       !adder_finish(rig.job, i, &error));
+		child_requires(allocations == before);
+		_exit(0);
+	}
+	assert_child_succeeds(child);
+}
+
 static void only_the_inputs_and_outputs_are_synced(void **state)
 {
 	struct sim_fixture rig = warm_rig(npu.paths.node);
@@ -161,6 +194,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		BOARD_TEST(an_inference_is_two_system_calls_and_no_allocation),
+		VENDOR_TEST(on_nxps_node_it_is_twelve_system_calls_and_no_allocation),
+		VENDOR_TEST(nxps_node_allocates_nothing_with_jobs_in_flight),
 		BOARD_TEST(only_the_inputs_and_outputs_are_synced),
 		BOARD_TEST(sim_allocates_nothing_either),
 	};

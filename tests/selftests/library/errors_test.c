@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "board.h"
 #include "compat/node.h"
+#include "support/child.h"
 
 #define NOBODY 65534
 #define NO_ACK_MS 2000
@@ -135,43 +136,6 @@ static void a_wait_outlasts_signals_and_ends_at_its_own_time(void **state)
 	sim_fixture_destroy(&rig);
 }
 
-static void a_full_queue_says_so_and_loses_nothing(void **state)
-{
-	enum {
-		SESSIONS = 5,
-		MOST = SESSIONS * NEUTRON_MAX_JOBS
-	};
-	struct sim_fixture rig = sim_fixture_create(npu.paths.node, USUAL_ADDER, SESSION());
-	struct neutron_session *session = NULL;
-	struct neutron_job *jobs[MOST];
-	int count = 0, ret = 0;
-
-	npu_behave(&npu, .hold = true);
-	for (; !ret && count < MOST; count++) {
-		if (count % NEUTRON_MAX_JOBS == 0) {
-			neutron_session_free(session);
-			assert_ok(neutron_session_create(rig.device, rig.graph,
-							 &SESSION(.job_count = NEUTRON_MAX_JOBS),
-							 &session, &error),
-				  &error);
-		}
-		assert_ok(neutron_job_create(session, &jobs[count], &error), &error);
-		ret = adder_start(jobs[count], count, &error);
-	}
-	assert_refused(ret, -EAGAIN, &error, "is full");
-	assert_true(count > NEUTRON_MAX_JOBS);
-
-	npu_behave(&npu);
-	for (int i = 0; i < count; i++) {
-		if (i == count - 1)
-			assert_ok(neutron_job_submit(jobs[i], &error), &error);
-		assert_ok(adder_finish(jobs[i], i, &error), &error);
-		neutron_job_free(jobs[i]);
-	}
-	neutron_session_free(session);
-	sim_fixture_destroy(&rig);
-}
-
 static void missing_firmware_is_named(void **state)
 {
 	struct sim_fixture rig;
@@ -182,11 +146,10 @@ static void missing_firmware_is_named(void **state)
 	sim_fixture_destroy(&rig);
 }
 
-static int load(struct sample file, const char *target)
+static int load_with(struct sample file, const char *target, uint32_t flags)
 {
 	struct neutron_model_options options = { .size = sizeof(options), .target = target };
-	struct neutron_device_options dry_run = { .size = sizeof(dry_run),
-						  .flags = NEUTRON_DEVICE_DRY_RUN };
+	struct neutron_device_options dry_run = { .size = sizeof(dry_run), .flags = flags };
 	struct sim_fixture rig = { .file = file };
 	int ret;
 
@@ -195,8 +158,15 @@ static int load(struct sample file, const char *target)
 	assert_ok(neutron_device_open(npu.paths.node, &dry_run, &rig.device, &error), &error);
 	ret = neutron_session_create(rig.device, neutron_model_get_info(rig.model)->graphs[0], NULL,
 				     &rig.session, &error);
+	assert_true(neutron_device_get_info(rig.device)->is_virtual);
+	assert_true(ret || neutron_session_is_dry_run(rig.session));
 	sim_fixture_destroy(&rig);
 	return ret;
+}
+
+static int load(struct sample file, const char *target)
+{
+	return load_with(file, target, NEUTRON_DEVICE_DRY_RUN);
 }
 
 static struct sample built_by_nxp(void)
@@ -221,6 +191,56 @@ static void silicon_takes_only_its_own_target(void **state)
 	assert_ok(load(built_by_nxp(), "imx95"), &error);
 	assert_ok(load(built_by_nxp(), NULL), &error);
 	assert_int_equal(npu_counters(&npu).jobs, 0);
+}
+
+static void an_npu_that_only_claims_silicon_gives_no_results(void **state)
+{
+	board_replace((struct firmware_board){ .target = "imx95" });
+	assert_refused(load_with(built_by_nxp(), "imx95", 0), -ENOEXEC, &error, "no results");
+	assert_refused(load_with(built_by_nxp(), NULL, 0), -ENOEXEC, &error, "no results");
+}
+
+static void the_drop_in_library_opens_a_device_that_came_back(void **state)
+{
+	static int8_t input[ADDER_ELEMENTS], output[ADDER_ELEMENTS];
+	NeutronDataConfig data = { .inputs = (const void *[]){ input },
+				   .outputs = (void *[]){ output } };
+	NeutronModelHandle before, after;
+
+	setenv("NEUTRON_TEST_DEVICE", npu.paths.node, 1);
+	before = prepare_sample(USUAL_ADDER, 0);
+	assert_none(neutronInit());
+	assert_int_equal(npu_unbind(&npu), 0);
+	assert_error(neutronInit(), DRIVER_GENERIC);
+	assert_int_equal(GET_ERROR_CODE(neutronRunBlocking(before, &data)), ENODEV);
+
+	/* With no further neutronInit(), and then once more over a device that is open. */
+	for (int round = 0; round < 2; round++) {
+		assert_int_equal(npu_bind(&npu), 0);
+		setenv("NEUTRON_TEST_DEVICE", npu.paths.node, 1);
+		after = prepare_sample(USUAL_ADDER, 0);
+		adder_fill(input, round);
+		assert_none(neutronRunBlocking(after, &data));
+		assert_true(adder_is_right(output, round));
+		assert_none(neutronModelUnprepare(after));
+		assert_int_equal(npu_unbind(&npu), 0);
+	}
+	assert_none(neutronModelUnprepare(before));
+	assert_none(neutronDeinit());
+}
+
+static void a_fork_survives_a_device_that_is_gone(void **state)
+{
+	struct sim_fixture rig = sim_fixture_create(npu.paths.node, USUAL_ADDER, SESSION());
+	pid_t child;
+
+	npu_unplug(&npu);
+	assert_refused(neutron_device_check(rig.device, &error), -ENODEV, &error, "is gone");
+	child = child_start();
+	if (!child)
+		_exit(0);
+	assert_child_succeeds(child);
+	sim_fixture_destroy(&rig);
 }
 
 static void the_drop_in_library_encodes_each_failure(void **state)
@@ -256,9 +276,11 @@ int main(void)
 		BOARD_TEST(each_failure_has_its_own_error_and_the_job_runs_again),
 		BOARD_TEST(an_unplug_ends_the_job_and_wakes_its_descriptor),
 		BOARD_TEST(a_wait_outlasts_signals_and_ends_at_its_own_time),
-		BOARD_TEST(a_full_queue_says_so_and_loses_nothing),
 		BOARD_TEST(missing_firmware_is_named),
 		BOARD_TEST(silicon_takes_only_its_own_target),
+		BOARD_TEST(an_npu_that_only_claims_silicon_gives_no_results),
+		BOARD_TEST(the_drop_in_library_opens_a_device_that_came_back),
+		BOARD_TEST(a_fork_survives_a_device_that_is_gone),
 		BOARD_TEST(the_drop_in_library_encodes_each_failure),
 	};
 

@@ -210,11 +210,11 @@ static int on_sim(void **state)
 	return 0;
 }
 
-#define ON_EACH(test)                                                  \
-	{ #test " (sim)", test, on_sim, NULL, NULL },                  \
-	{                                                              \
-#test " (accel)", test, board_plug, board_unplug, NULL \
-	}
+#define ON(name, setup, teardown, test) \
+	((struct CMUnitTest){ #test " on " name, test, setup, teardown, NULL })
+#define ON_EACH(test)                                                               \
+	ON("sim", on_sim, NULL, test), ON("accel", board_plug, board_unplug, test), \
+		ON("NXP's node", board_plug_vendor, board_unplug, test)
 
 int main(void)
 {

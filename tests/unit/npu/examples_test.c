@@ -76,8 +76,8 @@ static void pipeline_example(void **state)
 
 static void dmabuf_example(void **state)
 {
-	if (!strcmp(test_device_name(), "sim")) {
-		print_message("it needs a device node; check-runtime-guest runs it\n");
+	if (!strstr(test_device_name(), "/accel/")) {
+		print_message("it needs an accel node; check-runtime-guest runs it\n");
 		skip();
 	}
 	check_example(EXAMPLES "dmabuf", "");

@@ -1,12 +1,29 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include <neutron/device.h>
 
 #include "neutronctl/node.h"
 #include "neutronctl/report.h"
 #include "neutronctl/verbs/verbs.h"
+
+/* Opening NXP's node would boot the NPU, so only what is known without that is listed. */
+static void add_vendor_device(struct json_object *object, const char *node)
+{
+	if (access(node, R_OK | W_OK))
+		report_add_format(
+			object, "error",
+			"no permission to open %s; join the group that owns the node, and log in again",
+			node);
+	else
+		report_add_null(object, "error");
+	report_add_null(object, "driver_version");
+	report_add_bool(object, "isolated", false);
+	report_add_null(object, "max_buffer_bytes");
+}
 
 static void add_device(struct json_object *object, const char *node)
 {
@@ -15,6 +32,10 @@ static void add_device(struct json_object *object, const char *node)
 	struct neutron_error error;
 
 	node_describe(object, node);
+	if (node_is_vendors(node)) {
+		add_vendor_device(object, node);
+		return;
+	}
 	if (neutron_device_open(node, NULL, &device, &error)) {
 		report_add_string(object, "error", error.message);
 		report_add_null(object, "driver_version");
@@ -34,12 +55,22 @@ static void add_device(struct json_object *object, const char *node)
 static void print_device(struct json_object *device)
 {
 	const char *iommu = report_bool(device, "isolated") ? "yes" : "no";
+	const char *node = report_string(device, "node", "-");
+	const char *target = report_string(device, "target", "-");
 
-	printf("%-18s %-7s %-10s %-7s %-6s %8" PRId64 " %7" PRId64 "  %s\n",
-	       report_string(device, "node", "-"), report_string(device, "target", "-"),
-	       report_string(device, "state", "-"), report_string(device, "driver_version", "-"),
-	       report_get(device, "isolated") ? iommu : "-", report_int(device, "jobs_completed"),
-	       report_int(device, "jobs_failed"), report_string(device, "firmware_name", "-"));
+	if (!strcmp(report_string(device, "interface", ""), "vendor"))
+		printf("%-18s %-7s %-10s %-7s %-6s %8s %7s  -\n"
+		       "  NXP's driver: no statistics, no dma-bufs and no isolation between clients\n",
+		       node, target, "-", "NXP's", "-", "-", "-");
+	else
+		printf("%-18s %-7s %-10s %-7s %-6s %8" PRId64 " %7" PRId64 "  %s\n", node, target,
+		       report_string(device, "state", "-"),
+		       report_string(device, "driver_version", "-"),
+		       report_get(device, "isolated") ? iommu : "-",
+		       report_int(device, "jobs_completed"), report_int(device, "jobs_failed"),
+		       report_string(device, "firmware_name", "-"));
+	if (report_bool(device, "virtual") && strcmp(target, "virt") != 0)
+		printf("  a virtual NPU that only claims to be %s: it gives no results\n", target);
 	if (report_get(device, "error"))
 		printf("  %s\n", report_string(device, "error", ""));
 }

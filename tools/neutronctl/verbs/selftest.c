@@ -49,8 +49,10 @@ static const char *const verdict_names[] = { "skipped", "passed", "failed" };
 
 static void check_module(struct finding *finding)
 {
-	if (!access("/sys/module/neutron", F_OK) ||
-	    !access("/sys/bus/platform/drivers/neutron", F_OK))
+	if (!access("/sys/class/neutron/neutron0", F_OK))
+		conclude(finding, PASSED, NULL, "NXP's driver is loaded");
+	else if (!access("/sys/module/neutron", F_OK) ||
+		 !access("/sys/bus/platform/drivers/neutron", F_OK))
 		conclude(finding, PASSED, NULL, "the neutron driver is loaded");
 	else
 		conclude(
@@ -72,6 +74,11 @@ static struct neutron_device *check_device(struct finding *findings, const char 
 			&findings[CHECK_PERMISSION], FAILED,
 			"join the node's group ('usermod -aG render USER' as root) and log in again; if its group is root, install the udev rule",
 			"%s", error.message);
+		return NULL;
+	}
+	/* Only NXP's driver refuses in these ways, and the message has the remedy. */
+	if (ret == -ENOTSUP || ret == -ENOPKG) {
+		conclude(&findings[CHECK_DEVICE], FAILED, NULL, "%s", error.message);
 		return NULL;
 	}
 	if (ret) {
@@ -119,8 +126,21 @@ static void check_firmware(struct finding *finding, const char *node)
 	report_free(attributes);
 }
 
-static const char *remedy_for(int64_t code)
+/* NXP's driver says nothing more of its firmware than that the node could be opened. */
+static void check_vendor_firmware(struct finding *finding, const char *node)
 {
+	conclude(
+		finding, PASSED,
+		node_stays_powered(node) ?
+			NULL :
+			"some of NXP's kernels panic on one power-up in thousands; to keep the NPU powered, write 'on' to /sys/class/neutron/neutron0/device/power/control",
+		"NXP's driver has loaded NeutronFirmware.elf");
+}
+
+static const char *remedy_for(int64_t code, enum neutron_interface interface)
+{
+	if (code != -EDOM && interface == NEUTRON_INTERFACE_VENDOR)
+		return NULL;
 	switch (code) {
 	case -EDOM:
 		return "check that the reference is for this model and input, and that converter and firmware are of one release; on silicon, see the manual's page on bring-up";
@@ -134,8 +154,10 @@ static const char *remedy_for(int64_t code)
 	}
 }
 
-static void check_answer(struct finding *finding, struct known_answer *answer, const char *target)
+static void check_answer(struct finding *finding, struct known_answer *answer,
+			 const struct neutron_device_info *info)
 {
+	const char *target = info->target;
 	struct neutron_error error;
 	int64_t compared;
 
@@ -151,7 +173,8 @@ static void check_answer(struct finding *finding, struct known_answer *answer, c
 
 	compared = known_answer_check(answer, &error);
 	if (compared < 0)
-		conclude(finding, FAILED, remedy_for(compared), "%s", error.message);
+		conclude(finding, FAILED, remedy_for(compared, info->interface), "%s",
+			 error.message);
 	else
 		conclude(finding, PASSED, NULL, "%s gave all %" PRId64 " expected values",
 			 answer->model_path ? answer->model_path : "the built-in model", compared);
@@ -171,8 +194,11 @@ static void run_checks(struct finding *findings, struct known_answer *answer)
 
 	/* The first job is what boots the firmware. */
 	info = neutron_device_get_info(device);
-	check_answer(&findings[CHECK_ANSWER], answer, info->target);
-	if (info->fd >= 0) {
+	check_answer(&findings[CHECK_ANSWER], answer, info);
+	if (info->interface == NEUTRON_INTERFACE_VENDOR) {
+		check_vendor_firmware(&findings[CHECK_FIRMWARE], info->name);
+	} else if (info->interface == NEUTRON_INTERFACE_ACCEL) {
+		conclude(&findings[CHECK_MODULE], PASSED, NULL, "the neutron driver is loaded");
 		check_firmware(&findings[CHECK_FIRMWARE], info->name);
 	} else {
 		conclude(&findings[CHECK_MODULE], SKIPPED, NULL, "sim needs no driver");

@@ -65,19 +65,29 @@ static int take_sample(const struct top *top, struct sample *sample, struct neut
 {
 	struct json_object *devices;
 	char **nodes;
-	int count = neutron_device_list(&nodes, error);
+	int count = neutron_device_list(&nodes, error), ret = 0;
 
 	*sample = (struct sample){ .time = monotonic_ns(), .report = report_new() };
 	if (count < 0)
 		return count;
 
 	devices = report_add_array(sample->report, "devices");
-	for (int i = 0; i < count; i++)
-		if (!top->only || device_number(top->only) == device_number(nodes[i]))
+	for (int i = 0; i < count; i++) {
+		if (top->only && device_number(top->only) != device_number(nodes[i]))
+			continue;
+		if (node_is_vendors(nodes[i]))
+			ret = failure(
+				error, -ENOTSUP,
+				"NXP's driver keeps no statistics for %s, so there is nothing to watch; 'neutronctl bench' times a model there",
+				nodes[i]);
+		else
 			node_describe(report_add_object(devices, NULL), nodes[i]);
+	}
 	free(nodes);
 	sample->clients = clients_scan();
-	return report_length(sample->report, "devices") ? 0 : no_device(top, error);
+	if (report_length(sample->report, "devices"))
+		return 0;
+	return ret ?: no_device(top, error);
 }
 
 static void free_sample(struct sample *sample)
