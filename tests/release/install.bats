@@ -107,6 +107,41 @@ setup() {
 	[ -z "$(find "$PREFIX" -name '*NeutronDriver*')" ]
 }
 
+@test "NXP's library and headers are kept, and uninstalling brings them back" {
+	mkdir -p lib include/neutron
+	echo 'int neutronInit(void) { return 7; }' | cc -shared -xc -o lib/libNeutronDriver.so -
+	echo '/* theirs */' >include/neutron/NeutronDriver.h
+	cp -a lib lib.before
+	cp -a include include.before
+
+	run -0 tree_make install-compat PREFIX="$PWD"
+	[[ $output == *'Kept '*/lib/neutron-originals/libNeutronDriver.so* ]]
+	[[ $(needed_libraries lib/libNeutronDriver.so) == *libneutron.so.0* ]]
+	tree_make install-compat PREFIX="$PWD"
+	for _ in once again; do
+		tree_make uninstall-compat PREFIX="$PWD"
+		diff -r lib.before lib
+		diff -r include.before include
+	done
+}
+
+@test "a newer library of NXP's that came over ours is kept too" {
+	mkdir lib
+	for release in older newer; do
+		echo $release >lib/libNeutronDriver.so
+		tree_make install-compat PREFIX="$PWD"
+	done
+	tree_make uninstall-compat PREFIX="$PWD"
+	[ "$(cat lib/libNeutronDriver.so)" = newer ]
+	[ "$(cat lib/neutron-originals/*)" = older ]
+}
+
+@test "the drop-in's header serves each of NXP's C++ callers" {
+	c++ -std=c++11 -Wall -Wextra -Werror -I"$TOP/lib/compat/include" -o callers "$CONSUMER/callers.cpp" \
+		-L"$TOP/${BUILD:-build}/lib" -Wl,-rpath,"$TOP/${BUILD:-build}/lib" -lNeutronDriver
+	./callers
+}
+
 @test "uninstall removes all that was installed and nothing else" {
 	mkdir -p include/neutron
 	touch include/neutron/foreign.h

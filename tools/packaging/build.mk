@@ -31,9 +31,13 @@ install_data = install -D -m 644 $(2) '$(DESTDIR)$(1)'
 install_program = install -D -m 755 $(2) '$(DESTDIR)$(1)'
 install_link = ln -sf $(2) '$(DESTDIR)$(1)'
 install_template = sed $(substitutions) $(2) | $(call install_data,$(1),/dev/stdin)
+# A file that takes the place of one of NXP's, which is kept and comes back on uninstall.
+install_replacement = tools/packaging/replace install '$(DESTDIR)$(1)' $(2)
+uninstall_replacement = tools/packaging/replace uninstall '$(DESTDIR)$(1)'
+uninstall_file = $(if $(filter replacement,$(1)),$(call uninstall_replacement,$(2)),rm -f '$(DESTDIR)$(2)')
 
 # $(call put,KIND,PATH,SOURCE) and $(call put_all,KIND,DIRECTORY,SOURCES,PREFIX TO DROP)
-put = $(Q)$(if $(filter un%,$@),rm -f '$(DESTDIR)$(2)',$(call install_$(1),$(2),$(3)))$(newline)
+put = $(Q)$(if $(filter un%,$@),$(call uninstall_file,$(1),$(2)),$(call install_$(1),$(2),$(3)))$(newline)
 put_all = $(foreach file,$(3),$(call put,$(1),$(2)/$(file:$(4)/%=%),$(file)))
 # $(call prune,DIRECTORY): removes a folder of our own once it is empty.
 prune = $(if $(filter un%,$@),$(Q)[ ! -d '$(DESTDIR)$(1)' ] || \
@@ -78,8 +82,8 @@ install-man uninstall-man:
 # Not part of `install`: it would take the place of NXP's library.
 install-compat: $(BUILD)/lib/libNeutronDriver.so
 install-compat uninstall-compat:
-	$(call put,program,$(LIBDIR)/libNeutronDriver.so,$(BUILD)/lib/libNeutronDriver.so)
-	$(call put_all,data,$(INCLUDEDIR),$(wildcard lib/compat/include/*/*.h),lib/compat/include)
+	$(call put,replacement,$(LIBDIR)/libNeutronDriver.so,$(BUILD)/lib/libNeutronDriver.so)
+	$(call put_all,replacement,$(INCLUDEDIR),$(wildcard lib/compat/include/*/*.h),lib/compat/include)
 	$(call prune,$(INCLUDEDIR)/neutron)
 
 install-dkms uninstall-dkms:
