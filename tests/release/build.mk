@@ -7,3 +7,8 @@ CHECKS += check-install check-cross
 check-install: all $(MAN_PAGES)
 check-install check-cross check-deb: check-%:
 	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/release/$*.bats
+
+.PHONY: check-board-files
+
+check-board-files:
+	$(Q)bats --print-output-on-failure tests/release/board_files.bats

@@ -11,7 +11,7 @@ lint_python_folders = $(sort $(dir $(filter-out tests/% lib/python/neutron_npu/%
 lint_shell = $(sort $(filter %.sh %.bash %.bats,$(lint_files)) \
 	$(shell awk 'FNR == 1 { if (/^\043!.*[\/ ](ba)?sh( |$$)/) print FILENAME; nextfile }' \
 		/dev/null $(lint_files)))
-lint_devicetree = $(filter %.dtso Documentation/devicetree/%,$(lint_files))
+lint_devicetree = $(filter kernel/%.dtso kernel/%.dtsi Documentation/devicetree/%,$(lint_files))
 lint_tidy = $(filter-out $(lint_kernel),$(filter %.c,$(lint_c)))
 
 # Results are kept as empty objects, so a second run looks only at what changed.
