@@ -292,7 +292,7 @@ static pid_t start_a_held_job(const struct neutron_graph *graph, bool then_exit)
 		child_requires(
 			!(then_exit ? neutron_job_submit : neutron_job_run)(own.job, &error));
 		child_requires(read(started[0], &byte, 1) == 1);
-		while (!then_exit)
+		if (!then_exit)
 			pause();
 		exit(0);
 	}
