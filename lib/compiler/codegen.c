@@ -102,9 +102,10 @@ static int plan_memory(struct generator *g, struct npu_program *program,
 	if (ret)
 		return ret;
 	if (total > MAX_SCRATCH_BYTES)
-		return failure(error, -E2BIG,
-			       "it needs %llu MiB of scratch memory; the limit is %u",
-			       (unsigned long long)total >> 20, MAX_SCRATCH_BYTES >> 20);
+		return failure(
+			error, -E2BIG,
+			"it needs %llu MiB of scratch memory, and the limit is %u; export the model for a smaller input",
+			(unsigned long long)total >> 20, MAX_SCRATCH_BYTES >> 20);
 	program->scratch_bytes = (uint32_t)total;
 	return 0;
 }

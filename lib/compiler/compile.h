@@ -13,13 +13,16 @@ struct pte_compile_options;
 struct compile_options {
 	const char *target; /* NULL means COMPILE_TARGET */
 	uint32_t min_ops_per_graph; /* .tflite: smaller partitions stay on the host */
+	const char *signature; /* .tflite: compile only this one; NULL for all */
+	/* .tflite: sizes for the inputs, such as "1x224x224x3", with commas between inputs. */
+	const char *input_shapes;
 	bool profile; /* give each graph room for a profile record of each instruction */
 	const struct pte_compile_options *pte; /* .pte; NULL means the defaults */
 };
 
 /* The strings belong to the report. They may come from the model, so escape them. */
 struct report_node {
-	const char *method; /* NULL in a .tflite */
+	const char *method; /* NULL in a .tflite that has no more than one signature */
 	uint32_t index; /* among the source's operators or instructions */
 	const char *op;
 	const char *name; /* of the node, or else of its first output */
@@ -36,6 +39,7 @@ struct compile_report {
 	struct report_node *nodes; /* in the source's order */
 	struct report_graph *graphs; /* in execution order */
 	uint32_t node_count, graph_count;
+	uint32_t folded_count; /* .tflite: operators that became constants, and are not listed */
 };
 
 struct compile_result {

@@ -1,23 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* From a node of the IR to an instruction of the virt target, which the host can execute too. */
+/* From a node of the IR to an instruction of the virt target. */
 #ifndef COMPILER_LOWER_H
 #define COMPILER_LOWER_H
 
 #include "ir/ir.h"
 #include "sim/isa.h"
-
-enum operand_role {
-	ROLE_NONE = 0, /* the operator takes no such operand */
-	ROLE_DATA = 'd',
-	ROLE_FILTER = 'f',
-	ROLE_BIAS = 'b', /* optional */
-	ROLE_PARAMETER = 'p', /* integers that become part of the instruction */
-	ROLE_SHAPE = 's', /* optional, and implied by the output's shape */
-};
-
-enum operand_role lower_operand_role(const struct ir_node *node, uint32_t input);
-
-bool lower_is_parameter(const struct ir_tensor *tensor);
 
 struct lowered_node {
 	/* Every operand that is present is in ISA_SCRATCH, at offset 0. */
@@ -34,8 +21,11 @@ struct lowered_node {
 int lower_node(const struct ir_graph *graph, const struct ir_node *node,
 	       struct lowered_node *lowered, struct neutron_error *error);
 
-/* Execute a node on the host. @data has the bytes of each of the graph's computed tensors. */
-int lower_and_execute(const struct ir_graph *graph, const struct ir_node *node, void *const *data,
-		      struct neutron_error *error);
+/* A program holds nodes whose shares add up to no more than this. */
+#define LOWER_WHOLE_PROGRAM ISA_MAX_WORK
+
+/* The largest share that a node takes of a program's work, instructions or microcode. */
+int lower_share(const struct ir_graph *graph, const struct ir_node *node, uint64_t *share,
+		struct neutron_error *error);
 
 #endif

@@ -3,18 +3,19 @@
 #ifndef COMPILER_OPERATORS_H
 #define COMPILER_OPERATORS_H
 
-#include "ir/ir.h"
+#include "ir/operators.h"
 
 struct constraint {
 	const char *sentence;
+	bool (*applies)(const struct ir_operator *row); /* NULL if it applies to all */
 	/* It may rely on the constraints that are listed before it. */
 	bool (*holds)(const struct ir_graph *graph, const struct ir_node *node);
 };
 
-/* These lists end with NULL. The common ones apply to every operator, and come first. */
-const struct constraint *const *operator_common_constraints(void);
-/* NULL for an operator that the target lacks. */
-const struct constraint *const *operator_constraints(enum ir_op op);
+/* The list ends with NULL. */
+const struct constraint *const *operator_constraints(void);
+
+bool operator_is_on_target(enum ir_op op);
 
 /* NULL if the target can run the node, or else a constant sentence that says why not. */
 const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node);

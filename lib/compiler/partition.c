@@ -2,7 +2,7 @@
 /*
  * The host and the NPU take turns, and each node runs in the first turn of its side that is not
  * before those of the nodes that it depends on. No order has fewer turns. One of the NPU's is one
- * partition, unless it has too many inputs or outputs for that.
+ * partition, unless it has too many inputs or outputs, or too much to do, for that.
  */
 #include "compiler/partition.h"
 
@@ -33,6 +33,7 @@ struct partitioner {
 struct run {
 	uint32_t start, end;
 	uint32_t input_count, output_count;
+	uint64_t cost;
 	uint32_t visit; /* marks the tensors that it has counted */
 };
 
@@ -114,6 +115,8 @@ static void extend(const struct partitioner *p, struct run *run)
 	uint32_t step = run->end++;
 	const struct ir_node *node = node_at(p, step);
 
+	if (p->request->costs)
+		run->cost += p->request->costs[p->result->order[step]];
 	for (uint32_t i = 0; i < node->input_count; i++) {
 		int32_t tensor = node->inputs[i];
 		struct lifetime *life;
@@ -144,9 +147,10 @@ static struct run measure(struct partitioner *p, uint32_t start, uint32_t end)
 	return run;
 }
 
-static bool fits(struct run run)
+static bool fits(const struct partitioner *p, struct run run)
 {
-	return MAX(run.input_count, run.output_count) <= LIMIT_GRAPH_TENSORS;
+	return MAX(run.input_count, run.output_count) <= LIMIT_GRAPH_TENSORS &&
+	       run.cost <= p->request->max_cost;
 }
 
 /* The first step after @start that would bring the run over the limit, or else @end. */
@@ -156,7 +160,7 @@ static uint32_t find_cut(struct partitioner *p, uint32_t start, uint32_t end)
 
 	while (run.end < end) {
 		extend(p, &run);
-		if (!fits(run))
+		if (!fits(p, run))
 			return run.end - 1;
 	}
 	return end;
@@ -190,7 +194,7 @@ static void add_partition(struct partitioner *p, uint32_t start, uint32_t end)
 static void partition_turn(struct partitioner *p, uint32_t start, uint32_t end)
 {
 	/* Branches may be too many halfway, and have joined by the end. */
-	bool fits_whole = fits(measure(p, start, end));
+	bool fits_whole = fits(p, measure(p, start, end));
 
 	for (uint32_t cut; start < end; start = cut) {
 		cut = fits_whole ? end : find_cut(p, start, end);

@@ -7,6 +7,9 @@
 struct partition_request {
 	const bool *delegable; /* for each node */
 	uint32_t min_nodes; /* a smaller partition stays on the host */
+	/* Optional: a cost for each delegable node, and the most that one partition may cost. */
+	const uint64_t *costs;
+	uint64_t max_cost;
 };
 
 struct partition {
@@ -30,7 +33,8 @@ struct partitioning {
 /*
  * Form the fewest partitions that leave the graph acyclic, in linear time. Each node goes to the
  * earliest one that it can, and a partition need not be connected. One with more than
- * LIMIT_GRAPH_TENSORS inputs or outputs is then cut into several; no delegable node may have so many.
+ * LIMIT_GRAPH_TENSORS inputs or outputs, or that costs too much, is then cut into several; no
+ * delegable node may be over those limits by itself.
  */
 int partition_graph(const struct ir_graph *graph, const struct partition_request *request,
 		    struct partitioning *result, struct neutron_error *error);

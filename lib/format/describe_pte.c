@@ -294,8 +294,8 @@ static int describe_program(struct description *description, const struct pte_pr
 	ret = ret ?: description_add_methods(description, program->method_count, &methods, error);
 	if (ret)
 		return ret;
-	if (!graph_count)
-		pte_refuse_foreign(program, &description->unconverted);
+	if (!graph_count && !pte_refuse_foreign(program, &description->unconverted))
+		pte_refuse_float(program, &description->unconverted);
 
 	for (uint32_t i = 0; i < program->method_count; i++) {
 		walk.method = &program->methods[i];

@@ -85,6 +85,15 @@ static int read_node(const struct tflite_model *model, const struct tflite_opera
 	return 0;
 }
 
+static uint32_t method_of(const struct tflite_model *model)
+{
+	uint32_t index = 0;
+
+	while (model->methods[index].subgraph != model->subgraph_index)
+		index++;
+	return index;
+}
+
 static int describe_node(struct description *description, const struct tflite_model *model,
 			 uint32_t position, const char *target, struct neutron_operator *op,
 			 struct neutron_error *error)
@@ -98,6 +107,7 @@ static int describe_node(struct description *description, const struct tflite_mo
 	ret = ret ?: description_add_graph(description, &payload, target, &draft, error);
 	if (ret)
 		return ret;
+	draft.graph->method = method_of(model);
 	draft.graph->position = position;
 	op->graph = draft.graph;
 	ret = describe_node_tensors(model, node->inputs, draft.inputs, payload.inputs.count, error);
@@ -154,16 +164,13 @@ static int describe_arguments(struct description *description, const struct tfli
 	return ret;
 }
 
-static int describe_main(struct description *description, const struct tflite_model *model,
-			 const char *target, struct neutron_error *error)
+static int describe_subgraph(struct description *description, const struct tflite_model *model,
+			     const char *target, struct neutron_method *method,
+			     struct neutron_error *error)
 {
 	struct neutron_operator *operators;
-	struct neutron_method *method;
-	int ret = description_add_methods(description, 1, &method, error);
+	int ret;
 
-	if (ret)
-		return ret;
-	method->name = model->name;
 	method->input_count = model->inputs.count;
 	method->output_count = model->outputs.count;
 	ret = describe_arguments(description, model, model->inputs, &method->inputs, error);
@@ -178,9 +185,52 @@ static int describe_main(struct description *description, const struct tflite_mo
 	return ret;
 }
 
-static int describe_model(struct description *description, const struct tflite_model *model,
+/*
+ * A further signature whose subgraph is beyond the reader does not keep the others from being used.
+ * It is described as empty, and whoever runs it gets the error.
+ */
+static int enter_method(struct tflite_model *model, uint32_t index, struct neutron_error *error)
+{
+	int ret = tflite_read_subgraph(model, model->methods[index].subgraph, error);
+
+	return ret && index && ret != -ENOMEM && !model->reader.damaged ? 1 : ret;
+}
+
+static int count_graphs(struct tflite_model *model, uint32_t *count, struct neutron_error *error)
+{
+	for (uint32_t m = 0; m < model->method_count; m++) {
+		int ret = model->methods[m].first == m ? enter_method(model, m, error) : 1;
+
+		if (ret < 0)
+			return ret;
+		for (uint32_t i = 0; !ret && i < model->operator_count; i++)
+			*count += tflite_is_neutron_graph(&model->operators[i]);
+	}
+	return tflite_rewind(model, error);
+}
+
+static int describe_method(struct description *description, struct tflite_model *model,
+			   const char *target, struct neutron_method *methods, uint32_t index,
+			   struct neutron_error *error)
+{
+	const struct tflite_method *source = &model->methods[index];
+	int ret = 0;
+
+	if (source->first != index) {
+		methods[index] = methods[source->first];
+	} else {
+		ret = enter_method(model, index, error);
+		ret = ret ?: describe_subgraph(description, model, target, &methods[index], error);
+	}
+	methods[index].name = index ? source->signature : model->name;
+	methods[index].signature = source->signature;
+	return MIN(ret, 0);
+}
+
+static int describe_model(struct description *description, struct tflite_model *model,
 			  struct neutron_error *error)
 {
+	struct neutron_method *methods;
 	struct converter_stamp stamp;
 	uint32_t graph_count = 0;
 	int ret;
@@ -191,12 +241,14 @@ static int describe_model(struct description *description, const struct tflite_m
 	if (!description->info.converter_version)
 		return out_of_memory(error);
 
-	for (uint32_t i = 0; i < model->operator_count; i++)
-		graph_count += tflite_is_neutron_graph(&model->operators[i]);
-	ret = description_expect_graphs(description, graph_count, error);
-	if (!graph_count)
-		tflite_refuse_foreign(model, &description->unconverted);
-	return ret ?: describe_main(description, model, stamp.target, error);
+	ret = count_graphs(model, &graph_count, error);
+	ret = ret ?: description_expect_graphs(description, graph_count, error);
+	if (!ret && !graph_count && !tflite_refuse_foreign(model, &description->unconverted))
+		tflite_refuse_types(model, &description->unconverted);
+	ret = ret ?: description_add_methods(description, model->method_count, &methods, error);
+	for (uint32_t i = 0; !ret && i < model->method_count; i++)
+		ret = describe_method(description, model, stamp.target, methods, i, error);
+	return ret;
 }
 
 int describe_tflite(struct description *description, struct neutron_error *error)

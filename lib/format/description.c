@@ -45,7 +45,11 @@ int description_add_methods(struct description *description, uint32_t count,
 {
 	description->info.method_count = count;
 	*methods = alloc_listed(description, count, sizeof(**methods), &description->info.methods);
-	return *methods ? 0 : out_of_memory(error);
+	if (!*methods)
+		return out_of_memory(error);
+	for (uint32_t i = 0; i < count; i++)
+		(*methods)[i].signature = "";
+	return 0;
 }
 
 int description_add_operators(struct description *description, struct neutron_method *method,

@@ -207,6 +207,9 @@ int pte_tensor(const struct pte_method *method, size_t index, struct pte_tensor 
 /* Such as "aten::add.out", cut to fit. */
 void pte_operator_name(const struct pte_method *method, uint32_t index, char *name, size_t size);
 
+/* -ENOEXEC, saying so, for a program that was not quantised. */
+int pte_refuse_float(const struct pte_program *program, struct neutron_error *error);
+
 bool pte_calls_neutron(const struct pte_method *method, const struct pte_instruction *call);
 
 /* The value of a compile spec, which has no terminator. */

@@ -75,7 +75,8 @@ static int read_tensors(struct tflite_model *model, struct neutron_error *error)
 {
 	struct fb_vector tables =
 		fb_vector(model->subgraph, TFLITE_SUBGRAPH_TENSORS, FB_OFFSET_SIZE);
-	int ret = limit_check(tables.count, LIMIT_TENSORS, "tensors", error);
+	int ret =
+		limit_check(model->total.tensors += tables.count, LIMIT_TENSORS, "tensors", error);
 
 	if (ret)
 		return ret;
@@ -130,8 +131,8 @@ static int read_operators(struct tflite_model *model, struct neutron_error *erro
 {
 	struct fb_vector tables =
 		fb_vector(model->subgraph, TFLITE_SUBGRAPH_OPERATORS, FB_OFFSET_SIZE);
-	int ret = limit_check(tables.count, LIMIT_OPERATORS, "operators", error);
-	uint64_t operands = 0;
+	int ret = limit_check(model->total.operators += tables.count, LIMIT_OPERATORS, "operators",
+			      error);
 
 	if (ret)
 		return ret;
@@ -141,8 +142,8 @@ static int read_operators(struct tflite_model *model, struct neutron_error *erro
 	model->operator_count = tables.count;
 
 	for (uint32_t i = 0; i < tables.count; i++) {
-		ret = read_operator(model, fb_table_at(tables, i), &model->operators[i], &operands,
-				    error);
+		ret = read_operator(model, fb_table_at(tables, i), &model->operators[i],
+				    &model->total.operands, error);
 		if (ret)
 			return failure_in(error, ret, "operator %u", i);
 	}
@@ -154,7 +155,6 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 {
 	struct fb_vector subgraphs;
 	uint32_t version;
-	int ret;
 
 	model->root = fb_root(&model->reader, file);
 	version = fb_u32(model->root, TFLITE_MODEL_VERSION, 0);
@@ -170,16 +170,39 @@ static int read_root(struct tflite_model *model, struct neutron_blob file,
 		return failure(error, -EBADMSG, "the file is damaged: it has no subgraph");
 
 	model->subgraph_count = subgraphs.count;
-	model->subgraph = fb_table_at(subgraphs, 0);
-	model->name = fb_string(model->subgraph, TFLITE_SUBGRAPH_NAME);
-	model->inputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_INPUTS, sizeof(int32_t));
-	model->outputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_OUTPUTS, sizeof(int32_t));
-	ret = fb_check(&model->reader, error);
-	ret = ret ?: limit_check(subgraphs.count, LIMIT_METHODS, "subgraphs", error);
+	return limit_check(subgraphs.count, LIMIT_METHODS, "subgraphs", error);
+}
+
+/* A signature of a subgraph that the file lacks is ignored. */
+static int read_methods(struct tflite_model *model, struct neutron_error *error)
+{
+	struct fb_vector signatures =
+		fb_vector(model->root, TFLITE_MODEL_SIGNATURE_DEFS, FB_OFFSET_SIZE);
+	int ret = limit_check(signatures.count, LIMIT_METHODS - 1, "signatures", error);
+
 	if (ret)
 		return ret;
-	return limit_check((uint64_t)model->inputs.count + model->outputs.count, LIMIT_TENSORS,
-			   "inputs and outputs", error);
+	model->methods = calloc(signatures.count + 1, sizeof(*model->methods));
+	if (!model->methods)
+		return out_of_memory(error);
+	model->methods[model->method_count++].signature = "";
+	for (uint32_t i = 0; !ret && i < signatures.count; i++) {
+		struct fb_table table = fb_table_at(signatures, i);
+		struct tflite_method method = {
+			.signature = fb_string(table, TFLITE_SIGNATURE_KEY),
+			.subgraph = fb_u32(table, TFLITE_SIGNATURE_SUBGRAPH, 0),
+		};
+
+		while (method.first < model->method_count &&
+		       model->methods[method.first].subgraph != method.subgraph)
+			method.first++;
+		if (!method.subgraph && !*model->methods[0].signature)
+			model->methods[0] = method;
+		else if (method.subgraph < model->subgraph_count)
+			model->methods[model->method_count++] = method;
+		ret = limit_count_name(&model->total.name_bytes, method.signature, error);
+	}
+	return ret ?: fb_check(&model->reader, error);
 }
 
 static int count_tensor_names(const struct tflite_model *model, struct fb_vector ids,
@@ -194,23 +217,77 @@ static int count_tensor_names(const struct tflite_model *model, struct fb_vector
 	return ret;
 }
 
-static int check_names(const struct tflite_model *model, struct neutron_error *error)
+static int check_names(struct tflite_model *model, struct neutron_error *error)
 {
-	uint64_t total = 0;
-	int ret = count_tensor_names(model, model->inputs, &total, error);
+	uint64_t *total = &model->total.name_bytes;
+	int ret = count_tensor_names(model, model->inputs, total, error);
 
-	ret = ret ?: count_tensor_names(model, model->outputs, &total, error);
+	ret = ret ?: count_tensor_names(model, model->outputs, total, error);
 	for (uint32_t i = 0; !ret && i < model->tensor_count; i++)
-		ret = limit_count_name(&total, model->tensors[i].name, error);
+		ret = limit_count_name(total, model->tensors[i].name, error);
 	for (uint32_t i = 0; !ret && i < model->operator_count; i++) {
 		const struct tflite_operator *op = &model->operators[i];
 
-		ret = limit_count_name(&total, model->name, error);
-		ret = ret ?: limit_count_name(&total, op->custom_code, error);
-		ret = ret ?: count_tensor_names(model, op->inputs, &total, error);
-		ret = ret ?: count_tensor_names(model, op->outputs, &total, error);
+		ret = limit_count_name(total, model->name, error);
+		ret = ret ?: limit_count_name(total, op->custom_code, error);
+		ret = ret ?: count_tensor_names(model, op->inputs, total, error);
+		ret = ret ?: count_tensor_names(model, op->outputs, total, error);
 	}
 	return ret;
+}
+
+static int read_interface(struct tflite_model *model, struct neutron_error *error)
+{
+	int ret;
+
+	model->inputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_INPUTS, sizeof(int32_t));
+	model->outputs = fb_vector(model->subgraph, TFLITE_SUBGRAPH_OUTPUTS, sizeof(int32_t));
+	ret = fb_check(&model->reader, error);
+	if (!ret)
+		ret = limit_check((uint64_t)model->inputs.count + model->outputs.count,
+				  LIMIT_TENSORS, "inputs and outputs", error);
+	model->total.operands += model->inputs.count + model->outputs.count;
+	ret = ret ?: limit_check(model->total.operands, LIMIT_OPERANDS, "or more operands", error);
+	ret = ret ?: fb_check_indices(model->inputs, 0, model->tensor_count, "tensor", error);
+	return ret ?: fb_check_indices(model->outputs, 0, model->tensor_count, "tensor", error);
+}
+
+static void forget_subgraph(struct tflite_model *model)
+{
+	free(model->tensors);
+	free(model->operators);
+	model->tensors = NULL;
+	model->operators = NULL;
+	model->tensor_count = 0;
+	model->operator_count = 0;
+}
+
+int tflite_read_subgraph(struct tflite_model *model, uint32_t index, struct neutron_error *error)
+{
+	int ret;
+
+	if (index == model->subgraph_index && model->operators)
+		return 0;
+	forget_subgraph(model);
+	model->subgraph_index = index;
+	model->subgraph =
+		fb_table_at(fb_vector(model->root, TFLITE_MODEL_SUBGRAPHS, FB_OFFSET_SIZE), index);
+	model->name = fb_string(model->subgraph, TFLITE_SUBGRAPH_NAME);
+	ret = read_tensors(model, error);
+	ret = ret ?: read_interface(model, error);
+	ret = ret ?: read_operators(model, error);
+	ret = ret ?: check_names(model, error);
+	if (ret)
+		forget_subgraph(model);
+	return ret && index ? failure_in(error, ret, "subgraph %u", index) : ret;
+}
+
+int tflite_rewind(struct tflite_model *model, struct neutron_error *error)
+{
+	if (!model->subgraph_index && model->operators)
+		return 0;
+	memset(&model->total, 0, sizeof(model->total));
+	return tflite_read_subgraph(model, 0, error);
 }
 
 int tflite_read(struct neutron_blob file, struct tflite_model **model, struct neutron_error *error)
@@ -226,12 +303,8 @@ int tflite_read(struct neutron_blob file, struct tflite_model **model, struct ne
 		return out_of_memory(error);
 
 	ret = read_root(created, file, error);
-	ret = ret ?: read_tensors(created, error);
-	ret = ret ?: fb_check_indices(created->inputs, 0, created->tensor_count, "tensor", error);
-	if (!ret)
-		ret = fb_check_indices(created->outputs, 0, created->tensor_count, "tensor", error);
-	ret = ret ?: read_operators(created, error);
-	ret = ret ?: check_names(created, error);
+	ret = ret ?: read_methods(created, error);
+	ret = ret ?: tflite_read_subgraph(created, 0, error);
 	if (ret) {
 		tflite_free(created);
 		return ret;
@@ -244,8 +317,8 @@ void tflite_free(struct tflite_model *model)
 {
 	if (!model)
 		return;
-	free(model->tensors);
-	free(model->operators);
+	forget_subgraph(model);
+	free(model->methods);
 	free(model);
 }
 

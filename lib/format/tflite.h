@@ -81,6 +81,14 @@ enum {
 	TFLITE_METADATA_BUFFER
 };
 
+enum {
+	TFLITE_SIGNATURE_INPUTS,
+	TFLITE_SIGNATURE_OUTPUTS,
+	TFLITE_SIGNATURE_KEY,
+	TFLITE_SIGNATURE_DEPRECATED_TAG,
+	TFLITE_SIGNATURE_SUBGRAPH,
+};
+
 #define TFLITE_BUILTIN_CUSTOM 32
 #define TFLITE_OMITTED_TENSOR (-1)
 #define TFLITE_NEUTRON_GRAPH "NeutronGraph"
@@ -110,13 +118,28 @@ struct tflite_operator {
 	struct neutron_blob custom_options;
 };
 
-/* The main subgraph of a file, with every index checked. It points into the file. */
+/* An entry point: the main subgraph, or one that a signature names. */
+struct tflite_method {
+	const char *signature; /* "" for a main subgraph that has none */
+	uint32_t subgraph;
+	uint32_t first; /* the first method that has this subgraph */
+};
+
+/* A file and one of its subgraphs, with every index checked. It points into the file. */
 struct tflite_model {
 	struct fb_reader reader;
 	struct fb_table root;
-	struct fb_table subgraph;
 	uint32_t subgraph_count;
 	const char *description;
+	uint32_t method_count;
+	struct tflite_method *methods; /* the first is the main subgraph */
+	/* Of all the subgraphs that were read, which the limits apply to. */
+	struct {
+		uint64_t tensors, operators, operands, name_bytes;
+	} total;
+
+	uint32_t subgraph_index;
+	struct fb_table subgraph;
 	const char *name;
 	struct fb_vector inputs; /* i32: a valid tensor index */
 	struct fb_vector outputs; /* likewise */
@@ -126,7 +149,12 @@ struct tflite_model {
 	struct tflite_operator *operators;
 };
 
+/* Read a file and its main subgraph. */
 int tflite_read(struct neutron_blob file, struct tflite_model **model, struct neutron_error *error);
+/* Read subgraph @index in place of the present one, which must not be used after a failure. */
+int tflite_read_subgraph(struct tflite_model *model, uint32_t index, struct neutron_error *error);
+/* Go back to the main subgraph, for another pass over them all. */
+int tflite_rewind(struct tflite_model *model, struct neutron_error *error);
 void tflite_free(struct tflite_model *model);
 
 /* The data of buffer @index, whether it lies inside the FlatBuffer or after it. */
@@ -144,7 +172,10 @@ const char *tflite_operator_name(const struct tflite_operator *op);
 
 bool tflite_is_neutron_graph(const struct tflite_operator *op);
 
-/* -ENOEXEC, saying what it is, for another vendor's model or a legacy uint8 one. */
+/* -ENOEXEC, saying what it is, for another vendor's model. */
 int tflite_refuse_foreign(const struct tflite_model *model, struct neutron_error *error);
+
+/* -ENOEXEC, saying what it is, if the present subgraph computes nothing in 8 bits. */
+int tflite_refuse_types(const struct tflite_model *model, struct neutron_error *error);
 
 #endif

@@ -9,52 +9,7 @@
 #include "base/error.h"
 #include "base/util.h"
 
-static const char *const op_names[IR_OP_COUNT] = {
-	[IR_OPAQUE] = "unknown operator",
-	[IR_NEUTRON_GRAPH] = "NeutronGraph",
-	[IR_ABS] = "ABS",
-	[IR_ADD] = "ADD",
-	[IR_AVERAGE_POOL_2D] = "AVERAGE_POOL_2D",
-	[IR_CONCATENATION] = "CONCATENATION",
-	[IR_CONV_2D] = "CONV_2D",
-	[IR_DEPTHWISE_CONV_2D] = "DEPTHWISE_CONV_2D",
-	[IR_DEQUANTIZE] = "DEQUANTIZE",
-	[IR_EXPAND_DIMS] = "EXPAND_DIMS",
-	[IR_FULLY_CONNECTED] = "FULLY_CONNECTED",
-	[IR_LEAKY_RELU] = "LEAKY_RELU",
-	[IR_LOGISTIC] = "LOGISTIC",
-	[IR_MAXIMUM] = "MAXIMUM",
-	[IR_MAX_POOL_2D] = "MAX_POOL_2D",
-	[IR_MEAN] = "MEAN",
-	[IR_MINIMUM] = "MINIMUM",
-	[IR_MUL] = "MUL",
-	[IR_PAD] = "PAD",
-	[IR_PADV2] = "PADV2",
-	[IR_PRELU] = "PRELU",
-	[IR_QUANTIZE] = "QUANTIZE",
-	[IR_RELU] = "RELU",
-	[IR_RELU6] = "RELU6",
-	[IR_RELU_0_TO_1] = "RELU_0_TO_1",
-	[IR_RELU_N1_TO_1] = "RELU_N1_TO_1",
-	[IR_RESHAPE] = "RESHAPE",
-	[IR_RESIZE_BILINEAR] = "RESIZE_BILINEAR",
-	[IR_RESIZE_NEAREST_NEIGHBOR] = "RESIZE_NEAREST_NEIGHBOR",
-	[IR_SLICE] = "SLICE",
-	[IR_SOFTMAX] = "SOFTMAX",
-	[IR_SPLIT] = "SPLIT",
-	[IR_SPLIT_V] = "SPLIT_V",
-	[IR_SQUEEZE] = "SQUEEZE",
-	[IR_STRIDED_SLICE] = "STRIDED_SLICE",
-	[IR_SUB] = "SUB",
-	[IR_TANH] = "TANH",
-	[IR_TRANSPOSE] = "TRANSPOSE",
-	[IR_TRANSPOSE_CONV] = "TRANSPOSE_CONV",
-};
-
-const char *ir_op_name(enum ir_op op)
-{
-	return op_names[op];
-}
+const char ir_dynamic_shape[] = "has a shape that depends on the data";
 
 struct ir_options ir_default_options(void)
 {
@@ -106,9 +61,9 @@ char *ir_printf(struct ir_graph *graph, const char *format, ...)
 	return copy;
 }
 
-static int check_shape(const struct ir_tensor *tensor, const char *name,
-		       struct neutron_error *error)
+int ir_check_shape(const struct ir_tensor *tensor, struct neutron_error *error)
 {
+	const char *name = tensor->name;
 	uint64_t bytes = MAX(neutron_type_size(tensor->type), 1);
 
 	if (tensor->rank > IR_MAX_RANK)
@@ -146,7 +101,7 @@ int ir_add_tensor(struct ir_graph *graph, const struct ir_tensor *tensor,
 	if (!copy.name)
 		copy.name = "";
 	copy.has_channel_zero_point = has_channel_zero_point(&copy.quantization);
-	ret = check_shape(&copy, copy.name, error);
+	ret = ir_check_shape(&copy, error);
 	if (ret)
 		return ret;
 	if (graph->tensor_count == IR_MAX_TENSORS)
@@ -285,6 +240,33 @@ int ir_find_producers(const struct ir_graph *graph, int32_t **producers,
 		free(found);
 	else
 		*producers = found;
+	return ret;
+}
+
+int ir_check_values(const struct ir_graph *graph, struct neutron_error *error)
+{
+	uint32_t *readers = ir_count_readers(graph);
+	int ret = 0;
+
+	if (!readers)
+		return out_of_memory(error);
+	for (uint32_t i = 0; i < graph->input_count; i++)
+		readers[graph->inputs[i]] = 0;
+	for (uint32_t n = 0; n < graph->node_count; n++)
+		for (uint32_t i = 0; i < graph->nodes[n].output_count; i++)
+			readers[graph->nodes[n].outputs[i]] = 0;
+	for (uint32_t i = 0; !ret && i < graph->tensor_count; i++) {
+		const struct ir_tensor *tensor = &graph->tensors[i];
+
+		/* A variable has a reason, and gets its value from the interpreter. */
+		if (readers[i] && !tensor->data &&
+		    (!tensor->reason || tensor->reason == ir_dynamic_shape))
+			ret = failure(
+				error, -EBADMSG,
+				"the file is damaged: tensor %u, \"%.100s\", is read but never written; export the model again",
+				i, tensor->name);
+	}
+	free(readers);
 	return ret;
 }
 

@@ -31,24 +31,71 @@ enum ir_op {
 	IR_NEUTRON_GRAPH, /* data operands only, without the blobs and the scratch */
 	IR_ABS,
 	IR_ADD,
+	IR_ADD_N,
+	IR_ARG_MAX, /* input, AXIS */
+	IR_ARG_MIN, /* input, AXIS */
 	IR_AVERAGE_POOL_2D,
+	IR_BATCH_MATMUL,
+	IR_BATCH_TO_SPACE_ND, /* input, BLOCK, CROPS */
+	IR_BROADCAST_TO, /* input, SHAPE */
+	IR_CAST,
+	IR_CEIL,
 	IR_CONCATENATION,
 	IR_CONV_2D, /* input, filter, [bias] */
+	IR_COS,
+	IR_CUMSUM, /* input, AXIS */
 	IR_DEPTHWISE_CONV_2D, /* input, filter of 1 x H x W x O, [bias] */
+	IR_DEPTH_TO_SPACE,
 	IR_DEQUANTIZE,
+	IR_DETECTION_POSTPROCESS, /* box encodings, class scores, anchors */
+	IR_DIV,
+	IR_ELU,
+	IR_EQUAL,
+	IR_EXP,
 	IR_EXPAND_DIMS, /* input, AXIS */
+	IR_FILL, /* SHAPE, value */
+	IR_FLOOR,
+	IR_FLOOR_DIV,
+	IR_FLOOR_MOD,
 	IR_FULLY_CONNECTED, /* input, weights of O x I, [bias] */
+	IR_GATHER, /* input, indices */
+	IR_GATHER_ND, /* input, indices */
+	IR_GELU,
+	IR_GREATER,
+	IR_GREATER_EQUAL,
+	IR_HARD_SWISH,
+	IR_L2_NORMALIZATION,
+	IR_L2_POOL_2D,
 	IR_LEAKY_RELU,
+	IR_LESS,
+	IR_LESS_EQUAL,
+	IR_LOG,
+	IR_LOGICAL_AND,
+	IR_LOGICAL_NOT,
+	IR_LOGICAL_OR,
 	IR_LOGISTIC,
+	IR_LOG_SOFTMAX,
 	IR_MAXIMUM,
 	IR_MAX_POOL_2D,
 	IR_MEAN, /* input, AXES */
 	IR_MINIMUM,
+	IR_MIRROR_PAD, /* input, PADDINGS */
 	IR_MUL,
+	IR_NEG,
+	IR_NOT_EQUAL,
+	IR_PACK,
 	IR_PAD, /* input, PADDINGS of rank x 2 */
 	IR_PADV2, /* input, PADDINGS, constant value */
+	IR_POW,
 	IR_PRELU, /* input, alpha */
 	IR_QUANTIZE,
+	IR_RANGE, /* start, limit, step */
+	IR_RANK,
+	IR_REDUCE_ALL, /* input, AXES */
+	IR_REDUCE_ANY, /* input, AXES */
+	IR_REDUCE_MAX, /* input, AXES */
+	IR_REDUCE_MIN, /* input, AXES */
+	IR_REDUCE_PROD, /* input, AXES */
 	IR_RELU,
 	IR_RELU6,
 	IR_RELU_0_TO_1,
@@ -56,16 +103,35 @@ enum ir_op {
 	IR_RESHAPE, /* input, [SHAPE] */
 	IR_RESIZE_BILINEAR, /* input, SIZE */
 	IR_RESIZE_NEAREST_NEIGHBOR, /* input, SIZE */
+	IR_REVERSE_V2, /* input, AXES */
+	IR_ROUND,
+	IR_RSQRT,
+	IR_SELECT, /* condition, a, b */
+	IR_SELECT_V2, /* condition, a, b */
+	IR_SHAPE,
+	IR_SIGN,
+	IR_SIN,
 	IR_SLICE, /* input, BEGIN, SIZE */
 	IR_SOFTMAX,
+	IR_SPACE_TO_BATCH_ND, /* input, BLOCK, PADDINGS */
+	IR_SPACE_TO_DEPTH,
 	IR_SPLIT, /* AXIS, input */
 	IR_SPLIT_V, /* input, SIZES, AXIS */
+	IR_SQRT,
+	IR_SQUARE,
+	IR_SQUARED_DIFFERENCE,
 	IR_SQUEEZE,
 	IR_STRIDED_SLICE, /* input, BEGIN, END, STRIDES */
 	IR_SUB,
+	IR_SUM, /* input, AXES */
+	IR_TABLE, /* input, a constant of 256 entries, which the input's byte indexes */
 	IR_TANH,
+	IR_TILE, /* input, MULTIPLES */
+	IR_TOPK_V2, /* input, K */
 	IR_TRANSPOSE, /* input, PERMUTATION */
 	IR_TRANSPOSE_CONV, /* OUTPUT SHAPE, filter, input, [bias] */
+	IR_UNPACK,
+	IR_ZEROS_LIKE,
 	IR_OP_COUNT,
 };
 
@@ -81,6 +147,13 @@ enum ir_activation {
 	IR_ACTIVATION_RELU6,
 };
 
+struct ir_list {
+	uint32_t count;
+	int32_t values[IR_MAX_RANK];
+};
+
+struct op_detection;
+
 /* Each operator reads the members that its TensorFlow Lite options have. */
 struct ir_options {
 	int32_t padding; /* enum ir_padding */
@@ -90,13 +163,23 @@ struct ir_options {
 	int32_t filter_h, filter_w; /* pools */
 	int32_t depth_multiplier;
 	int32_t weights_format, keep_num_dims; /* FULLY_CONNECTED */
-	int32_t axis; /* CONCATENATION */
-	int32_t keep_dims; /* MEAN */
+	int32_t axis; /* CONCATENATION, GATHER, PACK and UNPACK */
+	int32_t batch_dims; /* GATHER */
+	int32_t keep_dims; /* reductions */
 	int32_t num_splits;
+	int32_t count; /* PACK and UNPACK */
+	int32_t block_size; /* DEPTH_TO_SPACE and SPACE_TO_DEPTH */
+	int32_t mode; /* MIRROR_PAD: 0 reflects, and 1 repeats the edge too */
+	int32_t adj_x, adj_y; /* BATCH_MATMUL */
+	int32_t exclusive, reverse; /* CUMSUM */
+	int32_t approximate; /* GELU */
 	int32_t align_corners, half_pixel_centers;
 	int32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask, offset;
 	float alpha; /* LEAKY_RELU */
 	float beta; /* SOFTMAX */
+	/* A RESHAPE's new shape or a SQUEEZE's axes. Without it, the output's shape is trusted. */
+	const struct ir_list *list;
+	const struct op_detection *detection;
 };
 
 /* real value = (quantised value - zero point) * scale */
@@ -117,8 +200,12 @@ struct ir_tensor {
 	bool has_channel_zero_point;
 	const void *data; /* a constant's ir_tensor_bytes(), with any alignment; otherwise NULL */
 	const char *reason; /* why no operator of ours can touch it, such as "is sparse" */
+	bool is_revised; /* its shape or its data was computed, and differs from the file's */
 	bool channels_last; /* .pte only: the shape is NCHW, but the elements are stored as NHWC */
 };
+
+/* The reason of a tensor whose shape is known only as the model runs. */
+extern const char ir_dynamic_shape[];
 
 struct ir_node {
 	enum ir_op op;
@@ -126,6 +213,7 @@ struct ir_node {
 	uint32_t input_count, output_count;
 	int32_t *inputs, *outputs; /* tensor indices; an input may be IR_NONE */
 	struct ir_options options;
+	uint32_t position; /* .tflite: its index among the file's operators */
 	bool has_side_effects; /* such nodes stay on the host and keep their mutual order */
 	const void *origin; /* the front end's own */
 };
@@ -157,6 +245,9 @@ char *ir_printf(struct ir_graph *graph, const char *format, ...)
 int ir_add_tensor(struct ir_graph *graph, const struct ir_tensor *tensor,
 		  struct neutron_error *error);
 
+/* -E2BIG or -ENOTSUP for a shape that ir_add_tensor() would refuse. */
+int ir_check_shape(const struct ir_tensor *tensor, struct neutron_error *error);
+
 /* Give a tensor one scale and zero point. */
 int ir_set_quantization(struct ir_graph *graph, int32_t tensor, float scale, int32_t zero_point,
 			struct neutron_error *error);
@@ -177,6 +268,9 @@ int ir_set_interface(struct ir_graph *graph, const int32_t *inputs, uint32_t inp
  */
 int ir_find_producers(const struct ir_graph *graph, int32_t **producers,
 		      struct neutron_error *error);
+
+/* -EBADMSG if a node or the graph's user reads a tensor that nothing gives a value. */
+int ir_check_values(const struct ir_graph *graph, struct neutron_error *error);
 
 /* How often each tensor is an operand or an output of the graph. To be freed; NULL on failure. */
 uint32_t *ir_count_readers(const struct ir_graph *graph);

@@ -11,7 +11,7 @@ ALL += $(RUNNER_SHARED) $(RUNNER_STATIC)
 
 # The library takes hidden copies of those members that it needs.
 RUNNER_PARTS := $(BUILD)/obj/librunner-parts.a
-$(RUNNER_PARTS): $(call objects,$(call sources_in,$(addprefix lib/,base format layout ops ir sim compiler)))
+$(RUNNER_PARTS): $(call objects,$(call sources_in,$(addprefix lib/,base format layout ops ir)))
 
 $(RUNNER_SHARED).$(VERSION): private SHARED_FLAGS := -shared \
 	-Wl,-soname,libneutron-runner.so.$(SOVERSION),--version-script=$(RUNNER_MAP) \

@@ -89,7 +89,7 @@ static int run_on_host(struct neutron_inference *inference, const struct task *t
 	int ret = 0;
 
 	if (task->kind == TASK_OPERATOR)
-		ret = buffers.inputs ? -ENOTSUP : 0;
+		ret = op_run(task->prepared, &buffers, error);
 	else if (task->kind == TASK_UNBOUND)
 		ret = run_unbound(&inference->runner->plan, task->step, operands, error);
 	else

@@ -5,38 +5,10 @@
 
 #include "base/error.h"
 #include "base/util.h"
-
-#define USUAL_METHOD "forward"
+#include "format/methods.h"
 
 /* All host steps together get the work of one graph of the virt target. */
 #define MAX_HOST_WORK ((uint64_t)1 << 38)
-
-static int find_method(const struct neutron_model_info *info, const char *name)
-{
-	for (uint32_t i = 0; i < info->method_count; i++)
-		if (!strcmp(info->methods[i]->name, name))
-			return (int)i;
-	return -1;
-}
-
-int plan_choose_method(const struct neutron_model_info *info, const char *name,
-		       struct neutron_error *error)
-{
-	int method = find_method(info, name ?: USUAL_METHOD);
-
-	if (!info->method_count)
-		return failure(error, -EBADMSG, "the model has no methods");
-	if (name && method < 0)
-		return failure(error, -ENOENT,
-			       "there is no method '%.64s'; 'neutronctl inspect' lists them", name);
-	if (name || !info->graph_count)
-		return MAX(method, 0);
-
-	for (uint32_t i = 0; i < info->graph_count; i++)
-		if ((int)info->graphs[i]->method == method)
-			return method;
-	return (int)info->graphs[0]->method;
-}
 
 int plan_create_steps(struct plan *plan, struct neutron_error *error)
 {
@@ -130,7 +102,7 @@ static int mark_borders(struct plan *plan, struct neutron_error *error)
 int plan_load(const struct neutron_model_info *info, const char *method, struct plan *plan,
 	      struct neutron_error *error)
 {
-	int index = plan_choose_method(info, method, error), ret;
+	int index = method_find(info, method, error), ret;
 
 	*plan = (struct plan){ 0 };
 	if (index < 0)

@@ -53,10 +53,6 @@ struct plan {
 	void (*release)(void *context);
 };
 
-/* The index of the method of that @name or, without a name, of the default one. */
-int plan_choose_method(const struct neutron_model_info *info, const char *name,
-		       struct neutron_error *error);
-
 /*
  * The plan of a method, which need not be converted, or of one graph alone. It borrows from the
  * model. Free @plan whatever the outcome.

@@ -336,6 +336,11 @@ static int opcode_of(const struct op *op)
 	return -1;
 }
 
+bool isa_has_kind(enum op_kind kind)
+{
+	return opcode_of(&(struct op){ .kind = kind }) >= 0;
+}
+
 static int encode_operand(const struct op_tensor *tensor, struct isa_operand *operand,
 			  struct neutron_error *error)
 {

@@ -13,6 +13,8 @@
 
 #include <neutron/error.h>
 
+#include "ops/ops.h"
+
 /* What the encoder writes. Each version has all of the earlier ones, with the same results. */
 #define ISA_VERSION 2
 
@@ -221,7 +223,8 @@ size_t isa_operand_bytes(const struct isa_operand *operand);
  */
 int isa_check(const struct isa_instruction *instruction, struct neutron_error *error);
 
-struct op;
+/* Whether some instruction computes this kind of operator. */
+bool isa_has_kind(enum op_kind kind);
 
 /*
  * The checked instruction for an operator, or an error as from isa_check(). Operands keep their

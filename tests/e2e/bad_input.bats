@@ -58,12 +58,11 @@ every_verb_refuses() {
 	refuses 'neutronctl compile' neutronctl bench "$DEMO_MODEL" -d sim
 }
 
-@test "bad input: other vendors' models and legacy uint8 ones are named" {
+@test "bad input: other vendors' models and float ones are named" {
 	need_corpus
 	every_verb_refuses Ethos-U "$CORPUS/plain/person_detect_vela.tflite"
 	every_verb_refuses Qualcomm "$CORPUS/plain/stories260k_qnn.pte"
-	every_verb_refuses uint8 "$CORPUS/plain/mobilenet_v1_025_128_uint8.tflite"
-	refuses float neutronctl compile "$CORPUS/plain/hello_world_float.tflite" -o out.tflite
+	every_verb_refuses 'float model' "$CORPUS/plain/hello_world_float.tflite"
 	run -0 neutronctl inspect "$CORPUS/plain/person_detect_vela.tflite"
 	contains "$output" Ethos-U
 }

@@ -44,6 +44,7 @@ void compile_report_gather(struct json_object *report, const struct compile_repo
 	struct json_object *graphs = report_add_array(report, "graphs");
 	struct json_object *nodes = report_add_array(report, "nodes");
 
+	report_add_int(report, "folded_count", source->folded_count);
 	for (uint32_t i = 0; i < source->graph_count; i++)
 		add_graph(report_add_object(graphs, NULL), &source->graphs[i]);
 	for (uint32_t i = 0; i < source->node_count; i++)
@@ -66,10 +67,8 @@ static void render_graph(FILE *stream, size_t index, struct json_object *graph)
 	fputc('\n', stream);
 }
 
-/* In a .pte a node's name says what it is, and is what --operators-not-to-delegate matches. */
-static void render_node(FILE *stream, struct json_object *node)
+static void render_node(FILE *stream, struct json_object *node, const char *key)
 {
-	const char *key = report_get(node, "method") ? "name" : "operator";
 
 	fprintf(stream, "%6" PRId64 " %s: ", report_int(node, "index"),
 		report_string(node, key, ""));
@@ -81,6 +80,9 @@ static void render_node(FILE *stream, struct json_object *node)
 
 static void render_nodes(FILE *stream, struct json_object *report, bool every_node)
 {
+	/* In a .pte a node's name says what it is, and is what --operators-not-to-delegate matches. */
+	const char *key =
+		strcmp(report_string(report, "container", ""), "pte") ? "operator" : "name";
 	const char *heading = NULL;
 
 	for (size_t i = 0; i < report_length(report, "nodes"); i++) {
@@ -93,14 +95,14 @@ static void render_nodes(FILE *stream, struct json_object *report, bool every_no
 			fprintf(stream, "%s%s%s:\n", every_node ? "Operators" : "On the host",
 				*method ? ", in " : "", method);
 		heading = method;
-		render_node(stream, node);
+		render_node(stream, node, key);
 	}
 }
 
 void compile_report_render(FILE *stream, struct json_object *report, bool every_node)
 {
 	size_t graphs = report_length(report, "graphs");
-	int64_t delegated = 0;
+	int64_t delegated = 0, folded = report_int(report, "folded_count");
 
 	for (size_t i = 0; i < graphs; i++)
 		delegated += report_int(report_element(report, "graphs", i), "node_count");
@@ -108,5 +110,8 @@ void compile_report_render(FILE *stream, struct json_object *report, bool every_
 		report_length(report, "nodes"), graphs, plural(graphs));
 	for (size_t i = 0; i < graphs; i++)
 		render_graph(stream, i, report_element(report, "graphs", i));
+	if (folded)
+		fprintf(stream, "%" PRId64 " more operator%s became constants\n", folded,
+			plural(folded));
 	render_nodes(stream, report, every_node);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "format/methods.h"
 #include "runner/plan.h"
 
 static const char *const variant_names[] = {
@@ -34,7 +35,7 @@ void model_check_usage(const struct verb *verb, const struct model_settings *set
 
 static int choose_method(struct model *model, const char *name, struct neutron_error *error)
 {
-	int index = plan_choose_method(model->info, name, error);
+	int index = method_find(model->info, name, error);
 
 	if (index < 0)
 		return index;

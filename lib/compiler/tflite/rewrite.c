@@ -23,11 +23,13 @@ struct renumbering {
 
 struct rewriter {
 	const struct tflite_model *model;
-	const struct partitioning *partitioning;
-	const struct npu_program *programs;
+	const struct compiled_subgraph *compiled;
 	struct tflite_writer writer;
 	struct builder *builder;
-	struct renumbering buffers, opcodes, tensors;
+	struct renumbering buffers, opcodes;
+	struct renumbering *tensors; /* for each subgraph that has partitions */
+	uint32_t subgraph; /* the one being written, or that a signature names */
+	uint32_t graph_opcode;
 	int status;
 	struct neutron_error *error;
 };
@@ -87,25 +89,44 @@ static int32_t use_opcode(struct rewriter *r, int32_t index)
 	return new_index_of(&r->opcodes, index);
 }
 
-static int32_t copy_tensor(struct rewriter *r, struct fb_table source)
+static void revise_tensor(struct rewriter *r, const struct ir_tensor *tensor,
+			  struct builder_fields *fields)
+{
+	fields_set_ref(fields, TFLITE_TENSOR_SHAPE,
+		       writer_indices(&r->writer, tensor->shape, tensor->rank));
+	fields_set_ref(fields, TFLITE_TENSOR_SHAPE_SIGNATURE, 0);
+	fields_set(fields, TFLITE_TENSOR_HAS_RANK, 1, true);
+	if (tensor->data)
+		fields_set(fields, TFLITE_TENSOR_BUFFER, 4,
+			   writer_add_buffer(&r->writer, tensor->data, ir_tensor_bytes(tensor)));
+}
+
+/* @imported is the same tensor in the IR, if its subgraph was compiled. */
+static int32_t copy_tensor(struct rewriter *r, struct fb_table source,
+			   const struct ir_tensor *imported)
 {
 	struct builder_fields fields = copy_fields(r->builder, source, tflite_tensor_layout);
 	int32_t buffer = use_buffer(r, fb_i32(source, TFLITE_TENSOR_BUFFER, 0));
 
 	if (buffer)
 		fields_set(&fields, TFLITE_TENSOR_BUFFER, 4, (uint64_t)buffer);
+	if (imported && imported->is_revised)
+		revise_tensor(r, imported, &fields);
 	return (int32_t)builder_list_add(r->builder, &r->writer.tensors, &fields);
 }
 
-/* For the main subgraph. The others keep all of their tensors. */
+/* For a subgraph that has partitions. The others keep all of their tensors. */
 static int32_t use_tensor(struct rewriter *r, int32_t index)
 {
+	struct renumbering *tensors = &r->tensors[r->subgraph];
+
 	if (index == TFLITE_OMITTED_TENSOR)
 		return index;
-	if (is_pending(r, &r->tensors, index))
-		r->tensors.new_index[index] =
-			copy_tensor(r, fb_table_at(r->tensors.source, (size_t)index));
-	return new_index_of(&r->tensors, index);
+	if (is_pending(r, tensors, index))
+		tensors->new_index[index] =
+			copy_tensor(r, fb_table_at(tensors->source, (size_t)index),
+				    &r->compiled[r->subgraph].graph.tensors[index]);
+	return new_index_of(tensors, index);
 }
 
 static int32_t same_tensor(struct rewriter *r, int32_t index)
@@ -168,29 +189,34 @@ static void copy_operator(struct rewriter *r, struct fb_table source, renumber_f
 	writer_add_operator(&r->writer, &fields, (uint32_t)opcode, inputs, outputs);
 }
 
-static void write_graph(struct rewriter *r, uint32_t opcode, uint32_t index)
+static void write_graph(struct rewriter *r, uint32_t index)
 {
-	const struct partition *partition = &r->partitioning->partitions[index];
+	const struct compiled_subgraph *compiled = &r->compiled[r->subgraph];
+	const struct partition *partition = &compiled->partitioning.partitions[index];
 
 	for (uint32_t i = 0; i < partition->input_count; i++)
 		use_tensor(r, partition->inputs[i]);
 	for (uint32_t i = 0; i < partition->output_count; i++)
 		use_tensor(r, partition->outputs[i]);
-	node_add(&r->writer, opcode, index, partition, &r->programs[index], r->tensors.new_index);
+	node_add(&r->writer, r->graph_opcode, compiled->first_graph + index, partition,
+		 &compiled->programs[index], r->tensors[r->subgraph].new_index);
 }
 
-static void write_main_operators(struct rewriter *r)
+static void write_compiled_body(struct rewriter *r, struct fb_table source)
 {
-	uint32_t opcode = node_add_opcode(&r->writer);
+	struct fb_vector operators = fb_vector(source, TFLITE_SUBGRAPH_OPERATORS, FB_OFFSET_SIZE);
+	const struct partitioning *partitioning = &r->compiled[r->subgraph].partitioning;
+	const struct ir_graph *ir = &r->compiled[r->subgraph].graph;
 
-	for (uint32_t i = 0; i < r->model->operator_count && is_working(r); i++) {
-		uint32_t node = r->partitioning->order[i];
-		int32_t graph = r->partitioning->partition_of[node];
+	for (uint32_t i = 0; i < ir->node_count && is_working(r); i++) {
+		uint32_t node = partitioning->order[i];
+		int32_t graph = partitioning->partition_of[node];
 
 		if (graph == IR_NONE)
-			copy_operator(r, r->model->operators[node].table, use_tensor);
-		else if (r->partitioning->partitions[graph].nodes[0] == node)
-			write_graph(r, opcode, (uint32_t)graph);
+			copy_operator(r, fb_table_at(operators, ir->nodes[node].position),
+				      use_tensor);
+		else if (partitioning->partitions[graph].nodes[0] == node)
+			write_graph(r, (uint32_t)graph);
 	}
 }
 
@@ -200,34 +226,46 @@ static void copy_subgraph_body(struct rewriter *r, struct fb_table source)
 	struct fb_vector operators = fb_vector(source, TFLITE_SUBGRAPH_OPERATORS, FB_OFFSET_SIZE);
 
 	for (uint32_t i = 0; i < tensors.count && is_working(r); i++)
-		copy_tensor(r, fb_table_at(tensors, i));
+		copy_tensor(r, fb_table_at(tensors, i), NULL);
 	for (uint32_t i = 0; i < operators.count && is_working(r); i++)
 		copy_operator(r, fb_table_at(operators, i), same_tensor);
 }
 
-static void write_subgraph(struct rewriter *r, struct fb_table source, bool is_main)
+static bool has_partitions(const struct rewriter *r)
 {
-	renumber_fn *renumber = is_main ? use_tensor : same_tensor;
-	struct builder_fields fields = copy_fields(r->builder, source, tflite_subgraph_layout);
-	builder_ref inputs = copy_indices(r, source, TFLITE_SUBGRAPH_INPUTS, renumber);
+	return r->subgraph < r->model->subgraph_count &&
+	       r->compiled[r->subgraph].partitioning.count;
+}
 
-	if (is_main)
-		write_main_operators(r);
+static void write_subgraph(struct rewriter *r, struct fb_table source)
+{
+	renumber_fn *renumber = has_partitions(r) ? use_tensor : same_tensor;
+	struct builder_fields fields = copy_fields(r->builder, source, tflite_subgraph_layout);
+	builder_ref inputs;
+
+	if (has_partitions(r) &&
+	    start_renumbering(&r->tensors[r->subgraph], source, TFLITE_SUBGRAPH_TENSORS)) {
+		builder_fail(r->builder, -ENOMEM);
+		return;
+	}
+	inputs = copy_indices(r, source, TFLITE_SUBGRAPH_INPUTS, renumber);
+	if (has_partitions(r))
+		write_compiled_body(r, source);
 	else
 		copy_subgraph_body(r, source);
 	writer_end_subgraph(&r->writer, &fields, inputs,
 			    copy_indices(r, source, TFLITE_SUBGRAPH_OUTPUTS, renumber));
 }
 
-/* The main subgraph is complete by now, and a signature can only name its inputs and outputs. */
+/*
+ * Tools that cut a model leave its signature naming tensors that are no longer inputs or outputs.
+ * LiteRT runs such a file, so only the entries whose tensors are gone are dropped.
+ */
 static int32_t signature_tensor(struct rewriter *r, int32_t index)
 {
-	if (is_pending(r, &r->tensors, index))
-		r->status = failure(
-			r->error, -EBADMSG,
-			"the file is damaged: a signature names tensor %d, which is no input or output",
-			index);
-	return new_index_of(&r->tensors, index);
+	const struct renumbering *tensors = &r->tensors[r->subgraph];
+
+	return (uint32_t)index < tensors->source.count ? tensors->new_index[index] : IR_NONE;
 }
 
 /* A vector of Metadata or of TensorMap. */
@@ -242,13 +280,16 @@ static builder_ref copy_named_indices(struct rewriter *r, struct fb_table table,
 	for (uint32_t i = 0; i < source.count && is_working(r); i++) {
 		struct fb_table entry = fb_table_at(source, i);
 		struct builder_fields fields;
+		int32_t index;
 
 		if (renumber == use_buffer &&
 		    !strcmp(fb_string(entry, TFLITE_METADATA_NAME), STALE_METADATA))
 			continue;
+		index = renumber(r, fb_i32(entry, TFLITE_NAMED_INDEX, 0));
+		if (index == IR_NONE)
+			continue;
 		fields = copy_fields(r->builder, entry, tflite_named_index_layout);
-		fields_set(&fields, TFLITE_NAMED_INDEX, 4,
-			   (uint64_t)renumber(r, fb_i32(entry, TFLITE_NAMED_INDEX, 0)));
+		fields_set(&fields, TFLITE_NAMED_INDEX, 4, (uint64_t)index);
 		builder_list_add(r->builder, &list, &fields);
 	}
 	return builder_list_end(r->builder, &list);
@@ -266,10 +307,10 @@ static builder_ref copy_signatures(struct rewriter *r)
 		struct fb_table signature = fb_table_at(source, i);
 		struct builder_fields fields =
 			copy_fields(r->builder, signature, tflite_signature_layout);
-		renumber_fn *renumber = fb_u32(signature, TFLITE_SIGNATURE_SUBGRAPH, 0) ?
-						same_tensor :
-						signature_tensor;
+		renumber_fn *renumber;
 
+		r->subgraph = fb_u32(signature, TFLITE_SIGNATURE_SUBGRAPH, 0);
+		renumber = has_partitions(r) ? signature_tensor : same_tensor;
 		for (unsigned int id = TFLITE_SIGNATURE_INPUTS; id <= TFLITE_SIGNATURE_OUTPUTS;
 		     id++)
 			fields_set_ref(&fields, id, copy_named_indices(r, signature, id, renumber));
@@ -282,9 +323,17 @@ static size_t output_limit(const struct rewriter *r)
 {
 	uint64_t limit = (uint64_t)MAX_GROWTH * r->model->reader.size;
 
-	for (uint32_t i = 0; i < r->partitioning->count; i++)
-		limit += r->programs[i].microcode_bytes + r->programs[i].weights_bytes +
-			 BYTES_FOR_EACH_NODE;
+	for (uint32_t s = 0; s < r->model->subgraph_count; s++) {
+		const struct compiled_subgraph *compiled = &r->compiled[s];
+
+		for (uint32_t i = 0; i < compiled->partitioning.count; i++)
+			limit += compiled->programs[i].microcode_bytes +
+				 compiled->programs[i].weights_bytes + BYTES_FOR_EACH_NODE;
+		for (uint32_t i = 0; i < compiled->graph.tensor_count; i++)
+			if (compiled->graph.tensors[i].is_revised &&
+			    compiled->graph.tensors[i].data)
+				limit += ir_tensor_bytes(&compiled->graph.tensors[i]);
+	}
 	return MIN(limit, BUILDER_MAX_BYTES);
 }
 
@@ -297,8 +346,9 @@ static int write_model(struct rewriter *r, void **data, size_t *size)
 
 	writer_start(&r->writer, output_limit(r));
 	fields = copy_fields(r->builder, root, tflite_model_layout);
-	for (uint32_t i = 0; i < subgraphs.count && is_working(r); i++)
-		write_subgraph(r, fb_table_at(subgraphs, i), i == 0);
+	r->graph_opcode = node_add_opcode(&r->writer);
+	for (r->subgraph = 0; r->subgraph < subgraphs.count && is_working(r); r->subgraph++)
+		write_subgraph(r, fb_table_at(subgraphs, r->subgraph));
 	fields_set_ref(&fields, TFLITE_MODEL_SIGNATURE_DEFS, copy_signatures(r));
 	fields_set_ref(&fields, TFLITE_MODEL_METADATA,
 		       copy_named_indices(r, root, TFLITE_MODEL_METADATA, use_buffer));
@@ -318,27 +368,27 @@ static int write_model(struct rewriter *r, void **data, size_t *size)
 	return r->status ? r->status : ret;
 }
 
-int tflite_rewrite(const struct tflite_model *model, const struct partitioning *partitioning,
-		   const struct npu_program *programs, void **data, size_t *size,
-		   struct neutron_error *error)
+int tflite_rewrite(const struct tflite_model *model, const struct compiled_subgraph *compiled,
+		   void **data, size_t *size, struct neutron_error *error)
 {
 	struct rewriter r = {
 		.model = model,
-		.partitioning = partitioning,
-		.programs = programs,
+		.compiled = compiled,
 		.builder = &r.writer.builder,
+		.tensors = calloc(model->subgraph_count, sizeof(*r.tensors)),
 		.error = error,
 	};
 	int ret;
 
-	if (start_renumbering(&r.buffers, model->root, TFLITE_MODEL_BUFFERS) ||
-	    start_renumbering(&r.opcodes, model->root, TFLITE_MODEL_OPERATOR_CODES) ||
-	    start_renumbering(&r.tensors, model->subgraph, TFLITE_SUBGRAPH_TENSORS))
+	if (!r.tensors || start_renumbering(&r.buffers, model->root, TFLITE_MODEL_BUFFERS) ||
+	    start_renumbering(&r.opcodes, model->root, TFLITE_MODEL_OPERATOR_CODES))
 		ret = out_of_memory(error);
 	else
 		ret = write_model(&r, data, size);
 	free(r.buffers.new_index);
 	free(r.opcodes.new_index);
-	free(r.tensors.new_index);
+	for (uint32_t i = 0; r.tensors && i < model->subgraph_count; i++)
+		free(r.tensors[i].new_index);
+	free(r.tensors);
 	return ret;
 }

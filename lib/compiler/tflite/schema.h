@@ -11,9 +11,6 @@
 /* Field ids. */
 #define TFLITE_OPERATOR_LARGE_OPTIONS_OFFSET 9
 #define TFLITE_OPERATOR_LARGE_OPTIONS_SIZE 10
-#define TFLITE_SIGNATURE_INPUTS 0
-#define TFLITE_SIGNATURE_OUTPUTS 1
-#define TFLITE_SIGNATURE_SUBGRAPH 4
 #define TFLITE_NAMED_INDEX 1 /* of a Metadata or a TensorMap */
 
 /* Later kinds of quantisation details name tensors that hold the scales. */

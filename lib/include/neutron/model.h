@@ -132,7 +132,7 @@ struct neutron_operator {
 };
 
 /**
- * struct neutron_method - an entry point: a .pte's method, or a .tflite's main subgraph
+ * struct neutron_method - an entry point: a .pte's method, or a .tflite's main subgraph or signature
  * @name: such as "forward" or "main"
  * @input_count: of @inputs
  * @output_count: of @outputs
@@ -140,6 +140,10 @@ struct neutron_operator {
  * @inputs: in argument order. A value that is no tensor has an unknown type and no bytes
  * @outputs: likewise
  * @operators: in execution order
+ * @signature: the key of a .tflite's signature, such as "serving_default"; otherwise ""
+ *
+ * The first method of a .tflite is its main subgraph, and has that subgraph's name. Each further
+ * signature is a method whose name is its key.
  */
 struct neutron_method {
 	const char *name;
@@ -149,6 +153,7 @@ struct neutron_method {
 	const struct neutron_tensor *const *inputs;
 	const struct neutron_tensor *const *outputs;
 	const struct neutron_operator *const *operators;
+	const char *signature;
 };
 
 /**
@@ -256,7 +261,7 @@ const struct neutron_model_info *neutron_model_get_info(const struct neutron_mod
 /**
  * neutron_model_check_converted() - check that a model has something for the NPU
  * @model: the model
- * @error: optional; says how to convert it, or that it is another vendor's or a legacy uint8 model
+ * @error: optional; says how to convert it, or that it is another vendor's or is not quantised
  *
  * Return: 0 if it has a graph, or -ENOEXEC.
  */

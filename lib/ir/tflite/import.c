@@ -6,34 +6,26 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "ir/tflite/opcodes.h"
+#include "ir/tflite/revise.h"
 
 _Static_assert(IR_MAX_RANK == NEUTRON_MAX_RANK, "a shape is copied whole");
 
 /* Beyond one for each byte of the file, which only tensors that share their scales can exceed. */
 #define SPARE_SCALES (1u << 20)
-
-static const char dynamic_shape[] = "has a dynamic shape";
+/* The schema's TensorType that packs two elements into a byte, the first in the low bits. */
+#define TFLITE_TYPE_INT4 17
+/* Tensors may share a buffer, and each gets its own widened copy. */
+#define MAX_SHARING 8
 
 struct importer {
 	const struct tflite_model *model;
 	struct ir_graph *graph;
-	/* An open batch size is taken as stored. Without one, an open first axis depends on data. */
-	bool has_open_batch;
-	uint64_t scales_left;
+	uint64_t scales_left, packed_bytes_left;
+	/* The described method, which has its Neutron graphs; NULL to leave them whole. */
+	const struct neutron_method *method;
 };
 
-int tflite_dynamic_axis(const struct tflite_tensor *tensor, uint32_t first)
-{
-	struct fb_vector signature =
-		fb_vector(tensor->table, TFLITE_TENSOR_SHAPE_SIGNATURE, sizeof(int32_t));
-
-	for (uint32_t axis = first; axis < MIN(signature.count, IR_MAX_RANK); axis++)
-		if (fb_i32_at(signature, axis) < 0)
-			return (int)axis;
-	return -1;
-}
-
-static const char *reason_of(const struct importer *importer, const struct tflite_tensor *tensor)
+static const char *reason_of(const struct tflite_tensor *tensor)
 {
 	struct fb_table quantization = fb_table(tensor->table, TFLITE_TENSOR_QUANTIZATION);
 
@@ -45,8 +37,6 @@ static const char *reason_of(const struct importer *importer, const struct tflit
 		return "is in a separate file";
 	if (fb_u8(quantization, TFLITE_QUANTIZATION_DETAILS_TYPE, 0))
 		return "has custom quantisation";
-	if (tflite_dynamic_axis(tensor, importer->has_open_batch) >= 0)
-		return dynamic_shape;
 	return NULL;
 }
 
@@ -83,6 +73,38 @@ static int import_quantization(struct importer *importer, const struct tflite_te
 	return 0;
 }
 
+static int too_few_bytes(const struct tflite_tensor *source, size_t needed,
+			 struct neutron_error *error)
+{
+	return failure(
+		error, -EBADMSG,
+		"the file is damaged: tensor \"%.100s\" has %zu bytes where its shape needs %zu",
+		source->name, source->data.size, needed);
+}
+
+/* The operators take int8, and LiteRT's widen an int4 constant in the same way. */
+static int widen_int4(struct importer *importer, const struct tflite_tensor *source,
+		      struct ir_tensor *tensor, struct neutron_error *error)
+{
+	size_t count = ir_tensor_elements(tensor), bytes = (count + 1) / 2;
+	const uint8_t *packed = source->data.data;
+	int8_t *elements;
+
+	if (source->data.size < bytes)
+		return too_few_bytes(source, bytes, error);
+	if (bytes > importer->packed_bytes_left)
+		return 0;
+	importer->packed_bytes_left -= bytes;
+	elements = ir_alloc(importer->graph, count, 1);
+	if (!elements)
+		return out_of_memory(error);
+	for (size_t i = 0; i < count; i++)
+		elements[i] = (int8_t)(((packed[i / 2] >> (i % 2 * 4) & 0xf) ^ 8) - 8);
+	tensor->type = NEUTRON_TYPE_INT8;
+	tensor->data = elements;
+	return 0;
+}
+
 static int import_tensor(struct importer *importer, const struct tflite_tensor *source,
 			 struct neutron_error *error)
 {
@@ -92,22 +114,21 @@ static int import_tensor(struct importer *importer, const struct tflite_tensor *
 		.type = source->type,
 		.rank = source->shape.rank,
 		.data = source->data.size ? source->data.data : NULL,
-		.reason = reason_of(importer, source),
+		.reason = reason_of(source),
 	};
 	int ret = import_quantization(importer, source, &tensor, error);
 
 	if (ret)
 		return ret;
+	memcpy(tensor.shape, source->shape.sizes, tensor.rank * sizeof(*tensor.shape));
 	/* Its bytes are not the elements, and the reason keeps everyone from reading them. */
 	if (is_sparse)
 		tensor.type = NEUTRON_TYPE_UNKNOWN;
+	else if (tensor.data && fb_u8(source->table, TFLITE_TENSOR_TYPE, 0) == TFLITE_TYPE_INT4)
+		ret = widen_int4(importer, source, &tensor, error);
 	else if (tensor.data && source->data.size < source->bytes)
-		return failure(
-			error, -EBADMSG,
-			"the file is damaged: tensor \"%.100s\" has %zu bytes where its shape needs %zu",
-			source->name, source->data.size, source->bytes);
-	memcpy(tensor.shape, source->shape.sizes, tensor.rank * sizeof(*tensor.shape));
-	ret = ir_add_tensor(importer->graph, &tensor, error);
+		ret = too_few_bytes(source, source->bytes, error);
+	ret = ret ?: ir_add_tensor(importer->graph, &tensor, error);
 	return MIN(ret, 0);
 }
 
@@ -130,68 +151,45 @@ static bool touches_variable(const struct tflite_model *model, const struct ir_n
 	return false;
 }
 
-/* Such an operator's first output axis is a count of what it found, whatever the batch size. */
-static bool counts_its_results(const struct ir_node *node)
+/* The library has checked the node's operands, and knows how many of them are data. */
+static int trim_graph(const struct neutron_graph *graph, struct ir_node *node,
+		      struct neutron_error *error)
 {
-	static const char *const names[] = { "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
-					     "UNIQUE", "WHERE" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(node->name, names[i]))
-			return true;
-	return false;
+	if (node->op != IR_NEUTRON_GRAPH)
+		return failure(error, -EBADMSG, "the file is damaged: operator %u lacks an output",
+			       node->position);
+	node->input_count = graph->input_count;
+	node->output_count = graph->output_count;
+	node->origin = graph;
+	return 0;
 }
 
-static bool reads_dynamic_shape(const struct ir_graph *graph, const struct ir_node *node)
-{
-	for (uint32_t i = 0; i < node->input_count; i++)
-		if (ir_input(graph, node, i) && ir_input(graph, node, i)->reason == dynamic_shape)
-			return true;
-	return false;
-}
-
-/*
- * An open first axis is usually the batch, and a shape without axes a scalar. Only where a tensor
- * comes from shows that it is neither, and that the stored size is a placeholder.
- */
-static void mark_dynamic_outputs(struct importer *importer, const struct tflite_operator *op,
-				 const struct ir_node *node)
-{
-	bool is_custom = node->op == IR_OPAQUE && op->builtin_code == TFLITE_BUILTIN_CUSTOM;
-	bool varies = counts_its_results(node) || reads_dynamic_shape(importer->graph, node);
-
-	for (uint32_t i = 0; i < node->output_count; i++) {
-		const struct tflite_tensor *source = &importer->model->tensors[node->outputs[i]];
-		bool lacks_rank =
-			!source->shape.rank && !fb_u8(source->table, TFLITE_TENSOR_HAS_RANK, 0);
-
-		if (lacks_rank ? varies || is_custom : varies && !tflite_dynamic_axis(source, 0))
-			importer->graph->tensors[node->outputs[i]].reason = dynamic_shape;
-	}
-}
-
-static int import_operator(struct importer *importer, const struct tflite_operator *op,
+static int import_operator(struct importer *importer, uint32_t position,
 			   struct neutron_error *error)
 {
+	const struct tflite_operator *op = &importer->model->operators[position];
+	const struct neutron_method *method = importer->method;
 	struct ir_node node = {
 		.name = tflite_operator_name(op),
+		.position = position,
 		.inputs = indices_of(op->inputs),
 		.input_count = op->inputs.count,
 		.outputs = indices_of(op->outputs),
 	};
 	int ret = node.inputs && node.outputs ? 0 : out_of_memory(error);
 
+	ret = ret ?: opcode_import(importer->graph, op, &node, error);
 	if (!ret) {
-		opcode_import(op, &node);
 		for (uint32_t i = 0; i < op->outputs.count; i++)
 			if (node.outputs[i] != TFLITE_OMITTED_TENSOR)
 				node.outputs[node.output_count++] = node.outputs[i];
 		if (node.output_count != op->outputs.count)
 			node.op = IR_OPAQUE;
 		node.has_side_effects |= touches_variable(importer->model, &node);
-		mark_dynamic_outputs(importer, op, &node);
-		ret = ir_add_node(importer->graph, &node, error);
+		if (method && method->operators[position]->graph)
+			ret = trim_graph(method->operators[position]->graph, &node, error);
 	}
+	ret = ret ?: ir_add_node(importer->graph, &node, error);
 	free(node.inputs);
 	free(node.outputs);
 	return MIN(ret, 0);
@@ -233,26 +231,64 @@ static int check_order(struct ir_graph *graph, struct neutron_error *error)
 	return 0;
 }
 
-int tflite_import(const struct tflite_model *model, struct ir_graph *graph,
-		  struct neutron_error *error)
+static int resize_inputs(struct ir_graph *graph, const struct shape *shapes,
+			 struct neutron_error *error)
+{
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && shapes && i < graph->input_count; i++) {
+		struct ir_tensor *input = &graph->tensors[graph->inputs[i]];
+
+		input->rank = shapes[i].rank;
+		memcpy(input->shape, shapes[i].sizes, sizeof(input->shape));
+		input->is_revised = true;
+		ret = ir_check_shape(input, error);
+	}
+	return ret;
+}
+
+static int import_subgraph(const struct tflite_model *model, const struct shape *input_shapes,
+			   const struct neutron_method *method, struct ir_graph *graph,
+			   struct neutron_error *error)
 {
 	struct importer importer = {
 		.model = model,
 		.graph = graph,
+		.method = method,
 		.scales_left = (uint64_t)model->reader.size + SPARE_SCALES,
+		.packed_bytes_left = (uint64_t)MAX_SHARING * model->reader.size,
 	};
 	int ret = 0;
 
-	for (uint32_t i = 0; i < model->inputs.count; i++)
-		if (!tflite_dynamic_axis(&model->tensors[fb_i32_at(model->inputs, i)], 0))
-			importer.has_open_batch = true;
 	for (uint32_t i = 0; !ret && i < model->tensor_count; i++)
 		ret = import_tensor(&importer, &model->tensors[i], error);
 	for (uint32_t i = 0; !ret && i < model->operator_count; i++)
-		ret = import_operator(&importer, &model->operators[i], error);
-	if (!ret)
-		ret = import_interface(&importer, error);
-	if (!ret)
-		ret = fb_check(&model->reader, error);
-	return ret ? ret : check_order(graph, error);
+		ret = import_operator(&importer, i, error);
+	ret = ret ?: import_interface(&importer, error);
+	ret = ret ?: fb_check(&model->reader, error);
+	ret = ret ?: check_order(graph, error);
+	ret = ret ?: resize_inputs(graph, input_shapes, error);
+	return ret ?: tflite_revise(model, graph, error);
+}
+
+int tflite_import(const struct tflite_model *model, const struct shape *input_shapes,
+		  struct ir_graph *graph, struct neutron_error *error)
+{
+	return import_subgraph(model, input_shapes, NULL, graph, error);
+}
+
+int tflite_import_method(const struct neutron_model_info *info, uint32_t index,
+			 struct ir_graph *graph, struct neutron_error *error)
+{
+	const struct neutron_method *method = info->methods[index];
+	struct tflite_model *model = NULL;
+	int ret = tflite_read(info->file, &model, error);
+
+	ret = ret ?: tflite_read_subgraph(model, model->methods[index].subgraph, error);
+	if (!ret && model->operator_count != method->operator_count)
+		ret = failure(error, -E2BIG,
+			      "the model's signatures together have too many tensors or operators");
+	ret = ret ?: import_subgraph(model, NULL, method, graph, error);
+	tflite_free(model);
+	return ret;
 }

@@ -1,82 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "ir/tflite/opcodes.h"
 
+#include "base/error.h"
 #include "base/util.h"
+#include "format/flexbuffer.h"
+#include "ir/operators.h"
 
 #define FULLY_CONNECTED_QUANTIZATION_SPEC 5
 
-#define BYTE(member)                                   \
-	{                                              \
-		1, offsetof(struct ir_options, member) \
-	}
-#define WORD(member)                                   \
-	{                                              \
-		4, offsetof(struct ir_options, member) \
-	}
-#define UNUSED       \
-	{            \
-		0, 0 \
-	}
-#define WINDOW BYTE(padding), WORD(stride_w), WORD(stride_h)
-#define DILATION WORD(dilation_w), WORD(dilation_h)
-#define POOL WINDOW, WORD(filter_w), WORD(filter_h), BYTE(activation)
-
-static const struct spelling spellings[IR_OP_COUNT] = {
-	[IR_ABS] = { 101, 2, 78, { UNUSED } },
-	[IR_ADD] = { 0, 2, 11, { BYTE(activation) } },
-	[IR_AVERAGE_POOL_2D] = { 1, 2, 5, { POOL } },
-	[IR_CONCATENATION] = { 2, 2, 10, { WORD(axis), BYTE(activation) } },
-	[IR_CONV_2D] = { 3, 3, 1, { WINDOW, BYTE(activation), DILATION } },
-	[IR_DEPTHWISE_CONV_2D] = { 4,
-				   3,
-				   2,
-				   { WINDOW, WORD(depth_multiplier), BYTE(activation), DILATION } },
-	[IR_DEQUANTIZE] = { 6, 2, 0, { UNUSED } },
-	[IR_EXPAND_DIMS] = { 70, 1, 52, { UNUSED } },
-	[IR_FULLY_CONNECTED] = { 9,
-				 6,
-				 8,
-				 { BYTE(activation), BYTE(weights_format), BYTE(keep_num_dims) } },
-	[IR_LEAKY_RELU] = { 98, 2, 75, { WORD(alpha) } },
-	[IR_LOGISTIC] = { 14, 2, 0, { UNUSED } },
-	[IR_MAXIMUM] = { 55, 2, 39, { UNUSED } },
-	[IR_MAX_POOL_2D] = { 17, 2, 5, { POOL } },
-	[IR_MEAN] = { 40, 2, 27, { BYTE(keep_dims) } },
-	[IR_MINIMUM] = { 57, 2, 39, { UNUSED } },
-	[IR_MUL] = { 18, 2, 21, { BYTE(activation) } },
-	[IR_PAD] = { 34, 2, 22, { UNUSED } },
-	[IR_PADV2] = { 60, 2, 43, { UNUSED } },
-	[IR_PRELU] = { 54, 1, 0, { UNUSED } },
-	[IR_QUANTIZE] = { 114, 1, 0, { UNUSED } },
-	[IR_RELU] = { 19, 2, 0, { UNUSED } },
-	[IR_RELU6] = { 21, 2, 0, { UNUSED } },
-	[IR_RELU_0_TO_1] = { 152, 1, 0, { UNUSED } },
-	[IR_RELU_N1_TO_1] = { 20, 1, 0, { UNUSED } },
-	[IR_RESHAPE] = { 22, 1, 17, { UNUSED } },
-	[IR_RESIZE_BILINEAR] = { 23,
-				 3,
-				 15,
-				 { UNUSED, UNUSED, BYTE(align_corners),
-				   BYTE(half_pixel_centers) } },
-	[IR_RESIZE_NEAREST_NEIGHBOR] = { 97,
-					 3,
-					 74,
-					 { BYTE(align_corners), BYTE(half_pixel_centers) } },
-	[IR_SLICE] = { 65, 2, 48, { UNUSED } },
-	[IR_SOFTMAX] = { 25, 2, 9, { WORD(beta) } },
-	[IR_SPLIT] = { 49, 2, 35, { WORD(num_splits) } },
-	[IR_SPLIT_V] = { 102, 2, 79, { WORD(num_splits) } },
-	[IR_SQUEEZE] = { 43, 1, 30, { UNUSED } },
-	[IR_STRIDED_SLICE] = { 45,
-			       2,
-			       32,
-			       { WORD(begin_mask), WORD(end_mask), WORD(ellipsis_mask),
-				 WORD(new_axis_mask), WORD(shrink_axis_mask), BYTE(offset) } },
-	[IR_SUB] = { 41, 2, 28, { BYTE(activation) } },
-	[IR_TANH] = { 28, 2, 0, { UNUSED } },
-	[IR_TRANSPOSE] = { 39, 2, 26, { UNUSED } },
-	[IR_TRANSPOSE_CONV] = { 67, 4, 49, { WINDOW, BYTE(activation) } },
-};
+/* What LiteRT assumes where the options of its detection operator are silent. */
+#define DETECTIONS_PER_CLASS 100
 
 /* They call other subgraphs, keep state, or are of unknown nature. */
 static const char *const effectful[] = {
@@ -114,37 +47,88 @@ static enum ir_op op_of(const struct tflite_operator *op)
 	if (tflite_is_neutron_graph(op))
 		return IR_NEUTRON_GRAPH;
 	/* It would change what the weights mean. */
-	if (op->options_type == spellings[IR_FULLY_CONNECTED].options_type &&
+	if (op->options_type == ir_operator(IR_FULLY_CONNECTED)->options_type &&
 	    fb_bytes(op->options, FULLY_CONNECTED_QUANTIZATION_SPEC).size)
 		return IR_OPAQUE;
-	for (int i = 0; i < IR_OP_COUNT; i++)
-		if (spellings[i].version && spellings[i].builtin_code == op->builtin_code)
-			return (enum ir_op)i;
+	for (enum ir_op i = 0; i < IR_OP_COUNT; i++) {
+		const struct ir_operator *row = ir_operator(i);
+
+		if (row->rule && row->builtin_code == op->builtin_code &&
+		    (op->builtin_code != TFLITE_BUILTIN_CUSTOM ||
+		     !strcmp(row->name, op->custom_code)))
+			return i;
+	}
 	return IR_OPAQUE;
 }
 
-void opcode_import(const struct tflite_operator *op, struct ir_node *node)
+static uint32_t count_option(struct neutron_blob map, const char *key, double absent)
 {
-	const struct spelling *spelling;
+	double value = flexbuffer_number(map, key, absent);
+
+	return value >= 0 && value <= INT32_MAX ? (uint32_t)value : 0;
+}
+
+static int import_detection(struct ir_graph *graph, struct neutron_blob map, struct ir_node *node,
+			    struct neutron_error *error)
+{
+	struct op_detection options = {
+		.max_detections = count_option(map, "max_detections", 0),
+		.max_classes_per_detection = count_option(map, "max_classes_per_detection", 0),
+		.detections_per_class =
+			count_option(map, "detections_per_class", DETECTIONS_PER_CLASS),
+		.class_count = count_option(map, "num_classes", 0),
+		.use_regular_nms = flexbuffer_number(map, "use_regular_nms", 0) != 0,
+		.score_threshold = (float)flexbuffer_number(map, "nms_score_threshold", 0),
+		.iou_threshold = (float)flexbuffer_number(map, "nms_iou_threshold", 0),
+		.y_scale = (float)flexbuffer_number(map, "y_scale", 0),
+		.x_scale = (float)flexbuffer_number(map, "x_scale", 0),
+		.h_scale = (float)flexbuffer_number(map, "h_scale", 0),
+		.w_scale = (float)flexbuffer_number(map, "w_scale", 0),
+	};
+
+	if (!options.max_detections || !options.max_classes_per_detection)
+		return 0;
+	node->options.detection = ir_copy(graph, &options, sizeof(options));
+	return node->options.detection ? 0 : out_of_memory(error);
+}
+
+static int import_list(struct ir_graph *graph, struct fb_vector values, struct ir_node *node,
+		       struct neutron_error *error)
+{
+	struct ir_list list = { .count = values.count };
+
+	if (values.count > IR_MAX_RANK)
+		return 0;
+	for (uint32_t i = 0; i < values.count; i++)
+		list.values[i] = fb_i32_at(values, i);
+	node->options.list = ir_copy(graph, &list, sizeof(list));
+	return node->options.list ? 0 : out_of_memory(error);
+}
+
+int opcode_import(struct ir_graph *graph, const struct tflite_operator *op, struct ir_node *node,
+		  struct neutron_error *error)
+{
+	const struct ir_operator *row;
 
 	node->op = op_of(op);
 	node->has_side_effects = node->op == IR_OPAQUE && has_side_effects(op);
 	/* The schema's defaults. */
 	node->options = (struct ir_options){ .dilation_h = 1, .dilation_w = 1 };
-	spelling = &spellings[node->op];
-	if (op->options_type != spelling->options_type)
-		return;
-	for (unsigned int id = 0; id < ARRAY_SIZE(spelling->options); id++) {
-		struct spelled_option option = spelling->options[id];
-		const uint8_t *field =
-			option.width ? fb_field(op->options, id, option.width) : NULL;
+	if (node->op == IR_DETECTION_POSTPROCESS)
+		return import_detection(graph, op->custom_options, node, error);
+	row = ir_operator(node->op);
+	if (op->options_type != row->options_type)
+		return 0;
+	for (unsigned int id = 0; id < ARRAY_SIZE(row->options); id++) {
+		struct ir_option_field option = row->options[id];
+		const uint8_t *field;
 
+		if (option.width == IR_OPTION_LIST)
+			return import_list(graph, fb_vector(op->options, id, sizeof(int32_t)), node,
+					   error);
+		field = option.width ? fb_field(op->options, id, option.width) : NULL;
 		if (field)
 			memcpy((uint8_t *)&node->options + option.member, field, option.width);
 	}
-}
-
-const struct spelling *opcode_spelling(enum ir_op op)
-{
-	return &spellings[op];
+	return 0;
 }

@@ -27,8 +27,6 @@ static void assert_file_refused(const char *path, const char *target, int code, 
 static void test_other_models_are_told_what_they_are(void **state)
 {
 	assert_file_refused("plain/hello_world_float.tflite", NULL, -ENOEXEC, "a float model");
-	assert_file_refused("plain/mobilenet_v1_025_128_uint8.tflite", NULL, -ENOEXEC,
-			    "legacy uint8");
 	assert_file_refused("plain/person_detect_vela.tflite", NULL, -ENOEXEC, "Ethos-U");
 	assert_file_refused(NXP_V1_MODEL, NULL, -ENOEXEC, "already converted, for mcxn94x");
 	assert_file_refused("inputs/person.bmp", NULL, -EBADMSG, ".tflite");
@@ -67,7 +65,10 @@ static void test_models_with_nothing_for_the_npu(void **state)
 			     "int16 activations");
 	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 4, 0), -ENOEXEC, "no operators");
 	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 0, 1), -ENOEXEC,
-			     "the first is RELU: Tensors must not be empty");
+			     "no operators whose results depend on its inputs");
+	chain(&graph, NEUTRON_TYPE_INT8, 4, 1)->nodes[0].op = IR_SOFTMAX;
+	graph.tensors[1].type = NEUTRON_TYPE_INT32;
+	assert_graph_refused(&graph, -ENOEXEC, "the first is SOFTMAX: Inputs and outputs must be");
 }
 
 static void test_limits(void **state)
@@ -76,6 +77,63 @@ static void test_limits(void **state)
 
 	assert_graph_refused(chain(&graph, NEUTRON_TYPE_INT8, 1 << 30, 3), -E2BIG,
 			     "2048 MiB of scratch");
+}
+
+static void test_a_tensor_that_nothing_writes_is_refused(void **state)
+{
+	struct ir_graph graph = { 0 };
+
+	chain(&graph, NEUTRON_TYPE_INT8, 4, 2);
+	graph.nodes[1].inputs[0] = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
+	assert_graph_refused(&graph, -EBADMSG, "tensor 3, \"\", is read but never written");
+	chain(&graph, NEUTRON_TYPE_INT8, 4, 2);
+	graph.outputs[0] = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(4));
+	assert_graph_refused(&graph, -EBADMSG, "tensor 3, \"\", is read but never written");
+}
+
+/* Returns the number of graphs, having seen that they hold all operators but @on_host. */
+static uint32_t count_graphs(struct ir_graph *graph, uint32_t on_host)
+{
+	struct compile_result result;
+	struct neutron_error error;
+	uint32_t count;
+
+	assert_ok(compile_graph(graph, NULL, &result, &error), &error);
+	count = result.report.graph_count;
+	for (uint32_t i = 0; i < count; i++)
+		on_host += result.report.graphs[i].node_count;
+	assert_int_equal(on_host, graph->node_count);
+	compile_result_free(&result);
+	ir_graph_free(graph);
+	return count;
+}
+
+/* Convolutions of 64 channels on an image of 1024 x 1024, each with a filter of this side. */
+static struct ir_graph *convolutions(struct ir_graph *graph, const int32_t *sides, uint32_t count)
+{
+	int32_t tensor = add_tensor(graph, NEUTRON_TYPE_INT8, LIST(1, 1024, 1024, 64));
+
+	for (uint32_t i = 0; i < count; i++) {
+		int32_t filter =
+			add_tensor(graph, NEUTRON_TYPE_INT8, LIST(64, sides[i], sides[i], 64));
+
+		graph->tensors[filter].data =
+			ir_alloc(graph, ir_tensor_bytes(&graph->tensors[filter]), 1);
+		tensor = apply(graph, IR_CONV_2D, NEUTRON_TYPE_INT8, LIST(tensor, filter));
+	}
+	set_interface(graph, LIST(0), &tensor, 1);
+	return graph;
+}
+
+static void test_too_much_for_one_graph_is_cut(void **state)
+{
+	struct ir_graph graph = { 0 };
+
+	/* A 3 x 3 one is 9 * 2^32 steps, and a graph holds 64 * 2^32. */
+	assert_int_equal(count_graphs(convolutions(&graph, LIST(3, 3, 3, 3, 3, 3, 3)), 0), 1);
+	assert_int_equal(count_graphs(convolutions(&graph, LIST(3, 3, 3, 3, 3, 3, 3, 3)), 0), 2);
+	assert_int_equal(count_graphs(convolutions(&graph, LIST(3, 9, 3)), 1), 2);
+	assert_int_equal(count_graphs(chain(&graph, NEUTRON_TYPE_INT8, 1, 65537), 0), 2);
 }
 
 static void test_the_report_gives_each_reason(void **state)
@@ -319,6 +377,8 @@ int main(void)
 		cmocka_unit_test(test_other_models_are_told_what_they_are),
 		cmocka_unit_test(test_models_with_nothing_for_the_npu),
 		cmocka_unit_test(test_limits),
+		cmocka_unit_test(test_a_tensor_that_nothing_writes_is_refused),
+		cmocka_unit_test(test_too_much_for_one_graph_is_cut),
 		cmocka_unit_test(test_the_report_gives_each_reason),
 		cmocka_unit_test(test_sizes_that_depend_on_data_stay_on_the_host),
 		cmocka_unit_test(test_5000_operators_share_two_scratch_blocks),

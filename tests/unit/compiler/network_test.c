@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "compiler/lower.h"
+#include "ir/bind.h"
 #include "graphs.h"
 #include "support/random.h"
 #include "support/test.h"
@@ -98,17 +98,31 @@ static void draw_network(struct network *net)
 	set_interface(&net->graph, net->values, 2, outputs, ARRAY_SIZE(outputs));
 }
 
+static void run_node(struct ir_graph *graph, const struct ir_node *node, void *const *data)
+{
+	const void **inputs = ir_alloc(graph, node->input_count, sizeof(*inputs));
+	void **outputs = ir_alloc(graph, node->output_count, sizeof(*outputs));
+	struct ir_binding binding;
+	struct neutron_error error;
+
+	assert_ok(ir_bind(graph, node, &graph->arena, &binding, &error), &error);
+	for (uint32_t i = 0; i < binding.op.input_count; i++)
+		inputs[i] = data[binding.inputs[i]];
+	for (uint32_t i = 0; i < binding.op.output_count; i++)
+		outputs[i] = data[binding.outputs[i]];
+	assert_ok(op_evaluate(&binding.op, inputs, outputs, &error), &error);
+}
+
 static void run_node_by_node(struct ir_graph *graph, int8_t inputs[2][SIDE * SIDE],
 			     int8_t outputs[4][SIDE * SIDE])
 {
 	void **data = ir_alloc(graph, graph->tensor_count, sizeof(*data));
-	struct neutron_error error;
 
 	for (uint32_t i = 0; i < graph->tensor_count; i++)
 		data[i] =
 			i < 2 ? inputs[i] : ir_alloc(graph, ir_tensor_bytes(&graph->tensors[i]), 1);
 	for (uint32_t n = 0; n < graph->node_count; n++)
-		assert_ok(lower_and_execute(graph, &graph->nodes[n], data, &error), &error);
+		run_node(graph, &graph->nodes[n], data);
 	for (uint32_t i = 0; i < graph->output_count; i++)
 		memcpy(outputs[i], data[graph->outputs[i]], sizeof(outputs[i]));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
-#include "compiler/lower.h"
+#include "ir/bind.h"
 #include "graphs.h"
 #include "support/test.h"
 
@@ -55,7 +55,7 @@ static void test_tensor_constraints(void **state)
 	convolution(&graph)->tensors[X].data = "constant";
 	assert_stays(&graph, "must not be a constant");
 	convolution(&graph)->tensors[FILTER].data = NULL;
-	assert_stays(&graph, "weights must be a quantised int8 constant");
+	assert_stays(&graph, "weights must be a quantised int8 or uint8 constant");
 	convolution(&graph)->tensors[BIAS].type = NEUTRON_TYPE_FLOAT32;
 	assert_stays(&graph, "bias, if any");
 }
@@ -91,14 +91,14 @@ static void test_scales_for_each_channel(void **state)
 	convolution(&graph)->tensors[FILTER].quantization = scales;
 	assert_null(operator_refusal(&graph, graph.nodes));
 	graph.tensors[FILTER].quantization.axis = 3;
-	assert_stays(&graph, "not one for each output channel");
+	assert_stays(&graph, "one filter scale for each output channel");
 	convolution(&graph)->tensors[X].quantization = scales;
 	assert_stays(&graph, "one scale and zero point");
 	scales.zero_points = (int32_t[]){ 0, 1 };
 	filter = convolution(&graph)->tensors[FILTER];
 	filter.quantization = scales;
 	graph.nodes[0].inputs[1] = ir_add_tensor(&graph, &filter, NULL);
-	assert_stays(&graph, "has a zero point");
+	assert_stays(&graph, "zero point");
 }
 
 /* A node on a tensor of 2 x 3 whose other inputs are all the given integers. */
@@ -123,12 +123,11 @@ static void test_integer_operands(void **state)
 		     "axis -3 is outside a tensor of rank 2");
 	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(-1, 1, 0, 0)), "a padding is negative");
 	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(0, INT32_MAX, 0, 0)),
-		     "the paddings and");
+		     "would have size 2147483649");
 	assert_stays(with_integers(&graph, IR_TRANSPOSE, 2, LIST(0)), "the permutation and");
-	assert_stays(with_integers(&graph, IR_SLICE, 3, LIST(0, 0)), "the slice is empty");
+	assert_stays(with_integers(&graph, IR_SLICE, 3, LIST(0, 0)),
+		     "does not follow from the inputs");
 	assert_stays(with_integers(&graph, IR_STRIDED_SLICE, 4, LIST(0, 0)), "a stride is 0");
-	with_integers(&graph, IR_STRIDED_SLICE, 4, LIST(1, 1))->nodes->options.new_axis_mask = 1;
-	assert_stays(&graph, "new-axis mask");
 	assert_stays(with_integers(&graph, IR_RELU, 2, LIST(0)), "too many inputs");
 
 	with_integers(&graph, IR_TRANSPOSE, 2, LIST(0, 0, 1, 0))->tensors[1].type =
@@ -150,7 +149,7 @@ static void test_concatenation(void **state)
 	graph.nodes->input_count = 32;
 	assert_null(operator_refusal(&graph, graph.nodes));
 	graph.nodes->options.activation = IR_ACTIVATION_RELU;
-	assert_stays(&graph, "no fused activation");
+	assert_stays(&graph, "it has a fused activation");
 }
 
 static void test_integer_operands_of_the_wrong_length(void **state)
@@ -165,42 +164,39 @@ static void test_integer_operands_of_the_wrong_length(void **state)
 	assert_stays(with_integers(&graph, IR_SPLIT_V, 3, zeros, 2), "exactly one axis");
 
 	convolution(&graph)->nodes->op = IR_RESIZE_BILINEAR;
-	graph.nodes->inputs[1] = BIAS;
+	graph.nodes->inputs[1] = add_integers(&graph, zeros, 3);
 	graph.nodes->input_count = 2;
 	assert_stays(&graph, "the new size and");
 }
 
-/* The host lowers a node without asking the NPU's constraints first. */
-static void assert_not_lowered(struct ir_graph *graph, int code, const char *cause)
+/* The host binds a node without asking the NPU's constraints first. */
+static void assert_not_bound(struct ir_graph *graph, int code, const char *cause)
 {
-	struct lowered_node lowered;
+	struct ir_binding binding;
 	struct neutron_error error;
 
-	assert_refused(lower_node(graph, graph->nodes, &lowered, &error), code, &error, cause);
+	assert_refused(ir_bind(graph, graph->nodes, &graph->arena, &binding, &error), code, &error,
+		       cause);
 	ir_graph_free(graph);
 }
 
-static void test_what_the_host_cannot_lower(void **state)
+static void test_what_the_host_cannot_bind(void **state)
 {
 	struct ir_graph graph = { 0 };
 
 	convolution(&graph)->tensors[FILTER].reason = "is sparse";
-	assert_not_lowered(&graph, -ENOTSUP, "is sparse");
-	convolution(&graph)->tensors[X].rank = 7;
-	assert_not_lowered(&graph, -ENOTSUP, "more than 6 dimensions");
-	convolution(&graph)->tensors[Y].quantization.count = 2;
-	assert_not_lowered(&graph, -ENOTSUP, "only a filter may");
+	assert_not_bound(&graph, -ENOTSUP, "is sparse");
+	convolution(&graph)->tensors[Y].type = NEUTRON_TYPE_UNKNOWN;
+	assert_not_bound(&graph, -ENOTSUP, "a type that is not supported");
 	convolution(&graph)->nodes->output_count = 0;
-	assert_not_lowered(&graph, -EINVAL, "no output");
+	assert_not_bound(&graph, -EINVAL, "no output");
 	convolution(&graph)->nodes->op = IR_FULLY_CONNECTED;
 	graph.nodes->options.weights_format = 1;
-	assert_not_lowered(&graph, -ENOTSUP, "shuffled");
+	assert_not_bound(&graph, -ENOTSUP, "shuffled");
 	with_integers(&graph, IR_MEAN, 2, LIST(0))->tensors[1].data = NULL;
-	assert_not_lowered(&graph, -ENOTSUP, "input 1 is not a constant of integers");
+	assert_not_bound(&graph, -ENOTSUP, "input 1 is not a constant of integers");
 	with_integers(&graph, IR_CONCATENATION, 1, LIST(0))->nodes->options.activation = 1;
-	assert_not_lowered(&graph, -ENOTSUP, "fused activation");
-	with_integers(&graph, IR_STRIDED_SLICE, 4, LIST(1, 1))->nodes->options.ellipsis_mask = 1;
-	assert_not_lowered(&graph, -ENOTSUP, "an ellipsis");
+	assert_not_bound(&graph, -ENOTSUP, "fused activation");
 }
 
 int main(void)
@@ -212,7 +208,7 @@ int main(void)
 		cmocka_unit_test(test_integer_operands),
 		cmocka_unit_test(test_concatenation),
 		cmocka_unit_test(test_integer_operands_of_the_wrong_length),
-		cmocka_unit_test(test_what_the_host_cannot_lower),
+		cmocka_unit_test(test_what_the_host_cannot_bind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,7 +41,7 @@ static void draw_problem(struct problem *p, uint64_t *seed)
 
 static void solve(struct problem *p, uint32_t min_nodes)
 {
-	struct partition_request request = { p->delegable, min_nodes };
+	struct partition_request request = { .delegable = p->delegable, .min_nodes = min_nodes };
 	struct neutron_error error;
 
 	assert_ok(partition_graph(&p->graph, &request, &p->result, &error), &error);

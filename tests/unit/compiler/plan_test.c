@@ -20,24 +20,26 @@ static void load_with_only_relu_delegated(struct ir_graph *graph, struct loaded 
 {
 	bool delegable[40];
 	struct partition_request request = { .delegable = delegable };
-	struct partitioning partitioning;
-	struct npu_program *programs;
+	struct compiled_subgraph compiled = { .graph = *graph };
 	struct neutron_error error;
 	struct tflite_model *model;
 	void *plain;
 	size_t size;
 
-	for (uint32_t n = 0; n < graph->node_count; n++)
+	for (uint32_t n = 0; n < graph->node_count; n++) {
 		delegable[n] = graph->nodes[n].op == IR_RELU;
+		graph->nodes[n].position = n;
+	}
 	assert_ok(tflite_export(graph, &plain, &size, &error), &error);
 	assert_ok(tflite_read((struct neutron_blob){ plain, size }, &model, &error), &error);
-	assert_ok(partition_graph(graph, &request, &partitioning, &error), &error);
-	assert_ok(codegen_programs(graph, &partitioning, false, &programs, &error), &error);
-	assert_ok(tflite_rewrite(model, &partitioning, programs, &loaded->data, &size, &error),
-		  &error);
+	assert_ok(partition_graph(graph, &request, &compiled.partitioning, &error), &error);
+	assert_ok(
+		codegen_programs(graph, &compiled.partitioning, false, &compiled.programs, &error),
+		&error);
+	assert_ok(tflite_rewrite(model, &compiled, &loaded->data, &size, &error), &error);
 	loaded->size = size;
-	codegen_free(programs, partitioning.count);
-	partitioning_free(&partitioning);
+	codegen_free(compiled.programs, compiled.partitioning.count);
+	partitioning_free(&compiled.partitioning);
 	tflite_free(model);
 	free(plain);
 	ir_graph_free(graph);
@@ -145,28 +147,32 @@ static void test_the_host_can_run_what_nxp_left_on_it(void **state)
 	globfree(&files);
 }
 
-static void test_the_host_says_why_it_cannot_join_or_split_33_tensors(void **state)
+/* A vector is split into its elements, which are joined again from last to first. */
+static void test_the_host_splits_and_joins_128_tensors(void **state)
 {
 	struct ir_graph graph = { 0 };
-	int32_t parts[33], whole, axis, input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
+	int32_t parts[128], reversed[128], input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(128));
+	int32_t whole = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
+	int8_t values[128], *result;
+	struct loaded loaded;
+	size_t bytes;
 
-	for (int i = 0; i < 33; i++)
-		parts[i] = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
-	whole = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(33));
-	add_node(&graph, IR_CONCATENATION, parts, 33, &whole, 1);
-	set_interface(&graph, &input, 1, &whole, 1);
-	assert_cannot_run(
-		&graph, -ENOTSUP,
-		"CONCATENATION, cannot run on the host: it has 33 inputs, and the limit is 32; export");
-
-	input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(33));
-	whole = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
-	axis = add_integers(&graph, LIST(0));
-	for (int i = 0; i < 33; i++)
+	for (int i = 0; i < 128; i++) {
 		parts[i] = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1));
-	add_node(&graph, IR_SPLIT, LIST(axis, whole), parts, 33);
-	set_interface(&graph, &input, 1, parts, 33);
-	assert_cannot_run(&graph, -ENOTSUP, "SPLIT, cannot run on the host: it has 33 outputs");
+		reversed[127 - i] = parts[i];
+		values[i] = (int8_t)i;
+	}
+	add_node(&graph, IR_SPLIT, LIST(add_integers(&graph, LIST(0)), whole), parts, 128);
+	whole = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(128));
+	add_node(&graph, IR_CONCATENATION, reversed, 128, &whole, 1);
+	set_interface(&graph, &input, 1, &whole, 1);
+	load_with_only_relu_delegated(&graph, &loaded);
+	result = run_on_sim(loaded.data, loaded.size, values, sizeof(values), &bytes);
+	assert_int_equal(bytes, 128);
+	for (int i = 0; i < 128; i++)
+		assert_int_equal(result[i], 127 - i);
+	free(result);
+	free(loaded.data);
 }
 
 int main(void)
@@ -176,7 +182,7 @@ int main(void)
 		cmocka_unit_test(test_plans_that_cannot_run),
 		cmocka_unit_test(test_host_operators_share_one_limit_of_work),
 		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),
-		cmocka_unit_test(test_the_host_says_why_it_cannot_join_or_split_33_tensors),
+		cmocka_unit_test(test_the_host_splits_and_joins_128_tensors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,8 +174,6 @@ static void assert_altered_source_refused(const int32_t *words, size_t count, in
 
 static void test_altered_sources_are_refused(void **state)
 {
-	assert_altered_source_refused(LIST(2, -1, 9), -1, -ENOTSUP,
-				      "dynamic shape: axis 1 of input \"input\"");
 	assert_altered_source_refused(LIST(1, -3, -1), 7, -EBADMSG, "absurd zero point");
 	assert_altered_source_refused(LIST(1, 9), 10, -EBADMSG,
 				      "has 9 bytes where its shape needs 10");

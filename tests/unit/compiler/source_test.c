@@ -28,6 +28,7 @@ struct source {
 	struct builder_fields root, buffer, custom_operator, last_relu;
 	struct builder_fields tensors[OUTPUT + 1], scales[OUTPUT + 1];
 	size_t output_copies; /* more entries in the list of tensors, which share one table */
+	struct compile_options options;
 	struct compile_result result;
 	struct neutron_error error;
 };
@@ -59,7 +60,7 @@ static builder_ref write_tensors(struct source *s)
 	for (size_t i = 0; i < ARRAY_SIZE(s->tensors); i++) {
 		set_default(&s->scales[i], 2, builder_vector(&s->builder, &(float){ 0.5f }, 1, 4));
 		set_default(&s->tensors[i], 0, integers(s, LIST(4)));
-		fields_set(&s->tensors[i], 1, 1, NEUTRON_TYPE_INT8);
+		fields_set(&s->tensors[i], 1, 1, 9);
 		set_default(&s->tensors[i], 4, builder_table(&s->builder, &s->scales[i]));
 		tables[i] = builder_table(&s->builder, &s->tensors[i]);
 	}
@@ -127,8 +128,7 @@ static int compile(struct source *s)
 	memcpy(file, data, size);
 	memcpy(file + TAIL_OFFSET, TAIL, sizeof(TAIL) - 1);
 	free(data);
-	return compile_model(file, sizeof(file), &(struct compile_options){ 0 }, &s->result,
-			     &s->error);
+	return compile_model(file, sizeof(file), &s->options, &s->result, &s->error);
 }
 
 static void reset(struct source *s)
@@ -207,8 +207,6 @@ static void test_odd_tensors_keep_their_operator_on_the_host(void **state)
 {
 	struct source s = { 0 };
 
-	fields_set_ref(&s.tensors[ACTIVATED], 7, integers(&s, LIST(-1)));
-	assert_last_relu_stays(&s, "of a fixed shape");
 	fields_set_ref(&s.scales[ACTIVATED], 3,
 		       builder_vector(&s.builder, (int64_t[]){ 0, 0 }, 2, 8));
 	assert_last_relu_stays(&s, "Tensors must be dense");
@@ -226,10 +224,70 @@ static void test_what_cannot_be_carried_over_is_refused(void **state)
 	assert_source_refused(&s, -ENOTSUP, "by blocks or along several axes");
 }
 
+static void test_a_stale_signature_loses_only_the_tensors_that_are_gone(void **state)
+{
+	static const int32_t named[] = { INNER, OUTPUT, 1000 };
+	struct builder_fields signature = { 0 };
+	struct builder_list outputs = { 0 };
+	struct tflite_model *model;
+	struct source s = { 0 };
+	struct fb_vector kept;
+
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+		struct builder_fields entry = { 0 };
+
+		fields_set(&entry, 1, 4, (uint64_t)named[i]);
+		builder_list_add(&s.builder, &outputs, &entry);
+	}
+	fields_set_ref(&signature, 1, builder_list_end(&s.builder, &outputs));
+	fields_set_ref(&s.root, 7, list_of_one(&s, &signature));
+	assert_ok(compile(&s), &s.error);
+	assert_ok(tflite_read((struct neutron_blob){ s.result.data, s.result.size }, &model,
+			      &s.error),
+		  &s.error);
+	kept = fb_vector(first_entry(model->root, 7), 1, FB_OFFSET_SIZE);
+	assert_int_equal(kept.count, 1);
+	assert_int_equal(fb_i32(fb_table_at(kept, 0), 1, 0), fb_i32_at(model->outputs, 0));
+	tflite_free(model);
+	reset(&s);
+}
+
+/* The input is stored as 1 x 1 x 3, and only its last size is fixed. */
+static struct source *with_open_input(struct source *s, const char *shapes)
+{
+	fields_set_ref(&s->tensors[INPUT], 0, integers(s, LIST(1, 1, 3)));
+	fields_set_ref(&s->tensors[INPUT], 7, integers(s, LIST(-1, -1, 3)));
+	s->options.input_shapes = shapes;
+	return s;
+}
+
+static void test_open_sizes_are_asked_for_and_then_taken(void **state)
+{
+	static const char *const malformed[] = {
+		"2x5x", "2x5x3,", "2x0x3", "2x-5x3", "2 5 3", "x"
+	};
+	struct neutron_model *model;
+	struct source s = { 0 };
+
+	assert_source_refused(with_open_input(&s, NULL), -ENOTSUP, "with --input-shapes");
+	assert_source_refused(with_open_input(&s, "2x5x4"), -EINVAL, "is fixed at 3");
+	assert_source_refused(with_open_input(&s, "2x5"), -EINVAL, "has 3 axes");
+	assert_source_refused(with_open_input(&s, "99999x99999x3"), -E2BIG, "over the limit");
+	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
+		assert_source_refused(with_open_input(&s, malformed[i]), -EINVAL, "is not a shape");
+
+	assert_ok(compile(with_open_input(&s, "2x5x3")), &s.error);
+	assert_ok(neutron_model_from_memory(s.result.data, s.result.size, NULL, &model, &s.error),
+		  &s.error);
+	assert_int_equal(neutron_model_get_info(model)->methods[0]->inputs[0]->bytes, 30);
+	assert_int_equal(neutron_model_get_info(model)->graphs[0]->outputs[0]->bytes, 30);
+	neutron_model_free(model);
+	reset(&s);
+}
+
 static void test_damage_is_refused(void **state)
 {
 	static const float many_scales[2000];
-	struct builder_fields named = { 0 }, signature = { 0 };
 	struct source s = { 0 };
 
 	point_at_tail(&s.buffer, 1, 5);
@@ -243,11 +301,6 @@ static void test_damage_is_refused(void **state)
 
 	fields_set_ref(&s.custom_operator, 2, integers(&s, LIST(OUTPUT, INPUT)));
 	assert_source_refused(&s, -EBADMSG, "input 0 is also a constant or an operator's output");
-
-	fields_set(&named, 1, 4, INNER);
-	fields_set_ref(&signature, 0, list_of_one(&s, &named));
-	fields_set_ref(&s.root, 7, list_of_one(&s, &signature));
-	assert_source_refused(&s, -EBADMSG, "a signature names tensor 1");
 
 	fields_set_ref(&s.scales[OUTPUT], 2,
 		       builder_vector(&s.builder, many_scales, ARRAY_SIZE(many_scales), 4));
@@ -279,7 +332,7 @@ static void test_a_graph_that_omits_a_tensor_is_refused(void **state)
 {
 	assert_altered_node_refused(false, 0, TFLITE_OMITTED_TENSOR,
 				    "one of its tensors is left out");
-	assert_altered_node_refused(true, 1, TFLITE_OMITTED_TENSOR, "graph 0 lacks an output");
+	assert_altered_node_refused(true, 1, TFLITE_OMITTED_TENSOR, "operator 0 lacks an output");
 	assert_altered_node_refused(true, -1, 3, "3 outputs, but its microcode implies 4 and 4");
 }
 
@@ -289,6 +342,8 @@ int main(void)
 		cmocka_unit_test(test_rare_fields_survive),
 		cmocka_unit_test(test_odd_tensors_keep_their_operator_on_the_host),
 		cmocka_unit_test(test_what_cannot_be_carried_over_is_refused),
+		cmocka_unit_test(test_a_stale_signature_loses_only_the_tensors_that_are_gone),
+		cmocka_unit_test(test_open_sizes_are_asked_for_and_then_taken),
 		cmocka_unit_test(test_damage_is_refused),
 		cmocka_unit_test(test_a_graph_that_omits_a_tensor_is_refused),
 	};

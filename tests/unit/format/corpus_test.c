@@ -193,13 +193,13 @@ static void unconverted_files_open_and_say_what_they_are(void **state)
 	static const char *const cases[][2] = {
 		{ "plain/person_detect_vela.tflite", "Arm Ethos-U" },
 		{ "plain/stories260k_qnn.pte", "Qualcomm QNN" },
-		{ "plain/mobilenet_v1_025_128_uint8.tflite", "legacy uint8" },
+		{ "plain/mobilenet_v1_025_128_uint8.tflite", "neutronctl compile" },
 		{ "plain/yolov8n.tflite", "neutronctl compile" },
 		{ "plain/person_detect.tflite", "neutronctl compile" },
-		{ "plain/hello_world_float.tflite", "neutronctl compile" },
+		{ "plain/hello_world_float.tflite", "a float model" },
 		{ "plain/keyword_spotting.pte", "neutronctl compile" },
-		{ "plain/linear_no_constant_segment.pte", "neutronctl compile" },
-		{ "plain/add.pte", "neutronctl compile" },
+		{ "plain/linear_no_constant_segment.pte", "a float model" },
+		{ "plain/add.pte", "a float model" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -9,6 +9,7 @@
 #include "neutronctl/memory.h"
 #include "neutronctl/outfile.h"
 #include "neutronctl/verbs/verbs.h"
+#include "neutronctl/verdict.h"
 
 struct request {
 	const char *input, *output, *intermediates, *format_conversion;
@@ -92,6 +93,8 @@ static int convert(const struct request *request, const struct infile *model,
 	if (is_tflite(model) && request->pte_option)
 		return failure(error, -EINVAL, "--%s is for a .pte, and this is a .tflite",
 			       request->pte_option);
+	if (!is_tflite(model) && request->options.input_shapes)
+		return failure(error, -EINVAL, "--input-shapes is for a .tflite, and this is none");
 	if (request->pte.converter)
 		defer_signals(true);
 	ret = compile_model(model->data, model->size, &request->options, result, error);
@@ -102,20 +105,42 @@ static int convert(const struct request *request, const struct infile *model,
 	return ret;
 }
 
-static void print_report(const struct request *request, const struct compile_report *source)
+/* The verdict is about the converted model, so a dry run has none. */
+static int add_verdict(struct json_object *report, const struct compile_result *result,
+		       struct neutron_error *error)
 {
+	struct neutron_model *model = NULL;
+	int ret = 0;
+
+	if (result->data)
+		ret = neutron_model_from_memory(result->data, result->size, NULL, &model, error);
+	ret = ret ?: verdict_gather(report, model, error);
+	neutron_model_free(model);
+	return ret;
+}
+
+static int print_report(const struct request *request, const struct infile *model,
+			const struct compile_result *result, struct neutron_error *error)
+{
+	const struct compile_report *source = &result->report;
 	FILE *stream = request->output && outfile_is_stdout(request->output) ? stderr : stdout;
 	struct json_object *report = report_new();
+	int ret;
 
 	report_add_string(report, "model", request->input);
+	report_add_string(report, "container", is_tflite(model) ? "tflite" : "pte");
 	report_add_string(report, "output", source->graph_count ? request->output : NULL);
 	report_add_string(report, "target", request->options.target ?: COMPILE_TARGET);
 	compile_report_gather(report, source);
-	if (request->json)
+	ret = add_verdict(report, result, error);
+	if (!ret && request->json) {
 		report_print(stream, report);
-	else
+	} else if (!ret) {
 		compile_report_render(stream, report, request->every_node);
+		verdict_render(stream, report);
+	}
 	report_free(report);
+	return ret;
 }
 
 static int compile_file(const struct request *request, struct neutron_error *error)
@@ -135,7 +160,7 @@ static int compile_file(const struct request *request, struct neutron_error *err
 	else if (request->output)
 		ret = outfile_write(request->output, result.data, result.size, error);
 	if (!ret || (explains_refusal && (request->json || request->every_node)))
-		print_report(request, &result.report);
+		ret = print_report(request, &model, &result, error) ?: ret;
 
 	compile_result_free(&result);
 	infile_close(&model);
@@ -183,6 +208,10 @@ static int compile_main(int argc, char **argv, struct neutron_error *error)
 		  .text = &request.options.target },
 		{ "min-num-ops-per-graph", 0, "N", ".tflite: leave smaller graphs on the host",
 		  .number = &request.options.min_ops_per_graph, .min = 1, .max = IR_MAX_NODES },
+		{ "input-shapes", 0, "SHAPES", ".tflite: fix open sizes, as in 1x224x224x3",
+		  .text = &request.options.input_shapes },
+		{ "method", 0, "NAME", "only this method or signature (default: all)",
+		  .text = &pte->method },
 		{ "profile", 0, NULL, "let the graphs record each instruction's time",
 		  .flag = &request.options.profile },
 		{ "fetch-constants-to-sram", 0, NULL, "prefetch weights (microcontrollers only)",
@@ -193,8 +222,6 @@ static int compile_main(int argc, char **argv, struct neutron_error *error)
 		  .flag = &request.every_node },
 		{ "json", 0, NULL, "report as JSON", .flag = &request.json },
 
-		{ "method", 0, "NAME", ".pte: only this method (default: all)",
-		  .text = &pte->method },
 		{ "dry-run", 0, NULL, ".pte: only partition and report; needs no OUT",
 		  .flag = &pte->report_only },
 		{ "operators-not-to-delegate", 0, "A,B", ".pte: keep nodes so named on the host",
@@ -221,9 +248,10 @@ static int compile_main(int argc, char **argv, struct neutron_error *error)
 	const struct command_option *pte_flags = options;
 
 	check_usage(&request, command_parse(&compile_verb, options, argc, argv));
-	while (pte_flags->text != &pte->method)
+	while (pte_flags->flag != &pte->report_only)
 		pte_flags++;
 	request.pte_option = first_given(pte_flags);
+	request.options.signature = pte->method;
 	request.options.pte = pte;
 	pte->cookie = &request;
 	return compile_file(&request, error);
@@ -235,8 +263,9 @@ const struct verb compile_verb = {
 	.synopsis = "IN -o OUT [OPTION...]",
 	.description =
 		"Convert a quantised .tflite or .pte into a model with Neutron graphs, and say\n"
-		"which operators stay on the host and why. A .pte for one of NXP's targets needs\n"
-		"NXP's converter: --target imx95 --converter neutron-converter.\n",
+		"which operators stay on the host, and whether the result runs whole here. A .pte\n"
+		"for one of NXP's targets needs NXP's converter: --target imx95 --converter\n"
+		"neutron-converter.\n",
 	.max_operands = 1,
 	.main = compile_main,
 };

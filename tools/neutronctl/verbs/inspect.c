@@ -13,6 +13,7 @@
 #include "neutronctl/report.h"
 #include "neutronctl/transfers_report.h"
 #include "neutronctl/verbs/verbs.h"
+#include "neutronctl/verdict.h"
 
 static const char *const container_names[] = {
 	[NEUTRON_CONTAINER_TFLITE] = "tflite",
@@ -120,6 +121,7 @@ static void add_methods(struct json_object *report, const struct neutron_model_i
 		struct json_object *object = report_add_object(methods, NULL);
 
 		report_add_string(object, "name", method->name);
+		report_add_string(object, "signature", unless_empty(method->signature));
 		report_add_int(object, "operator_count", method->operator_count);
 		add_tensors(object, "inputs", method->inputs, method->input_count);
 		add_tensors(object, "outputs", method->outputs, method->output_count);
@@ -271,24 +273,31 @@ static void print_text(struct json_object *report)
 			continue;
 		}
 		after_constant = false;
-		printf("\nmethod %s: %" PRId64 " operator%s\n", method_name(method, "name"),
-		       operators, plural(operators));
+		printf("\nmethod %s", method_name(method, "name"));
+		if (report_get(method, "signature"))
+			printf(", signature %s", report_string(method, "signature", ""));
+		printf(": %" PRId64 " operator%s\n", operators, plural(operators));
 		print_interface(method);
 	}
 	for (size_t i = 0; i < graphs; i++)
 		print_graph(report_element(report, "graphs", i), i);
 	print_host_operators(report);
+	if (report_bool(report, "converted"))
+		putchar('\n');
+	verdict_render(stdout, report);
 }
 
-static void print_report(const struct model *model, bool json)
+static int print_report(const struct model *model, bool json, struct neutron_error *error)
 {
 	struct json_object *report = describe(model);
+	int ret = verdict_gather(report, model->parsed, error);
 
-	if (json)
+	if (!ret && json)
 		report_print(stdout, report);
-	else
+	else if (!ret)
 		print_text(report);
 	report_free(report);
+	return ret;
 }
 
 static int inspect_main(int argc, char **argv, struct neutron_error *error)
@@ -314,7 +323,7 @@ static int inspect_main(int argc, char **argv, struct neutron_error *error)
 	if (!ret && dot)
 		ret = dot_print(stdout, &model, error);
 	else if (!ret)
-		print_report(&model, json);
+		ret = print_report(&model, json, error);
 	model_close(&model);
 	return ret;
 }
@@ -325,7 +334,8 @@ const struct verb inspect_verb = {
 	.synopsis = "MODEL [--json | --dot] [OPTION...]",
 	.description =
 		"Describe a .tflite, a .pte or a bare payload: its converter and target, its\n"
-		"Neutron graphs with their tensors and memory, and what stays on the host.\n\n"
+		"Neutron graphs with their tensors and memory, what stays on the host, and\n"
+		"whether it runs whole here.\n\n"
 		"  neutronctl inspect model.tflite --dot | dot -Tsvg >model.svg\n",
 	.min_operands = 1,
 	.max_operands = 1,

@@ -2,7 +2,7 @@
 /* The graph holds every front end to its limits. */
 #include <errno.h>
 
-#include "graphs.h"
+#include "compiler/graphs.h"
 #include "support/test.h"
 
 static struct neutron_error error;

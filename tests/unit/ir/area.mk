@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+$(filter $(BUILD)/tests/unit/ir/%,$(UNIT_TESTS)): $(call objects,tests/unit/compiler/graphs.c)
