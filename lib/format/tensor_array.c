@@ -78,7 +78,7 @@ static bool parse_word(const char *text, size_t length, struct tensor_order *ord
 		}
 	}
 	for (unsigned int bytes = TENSOR_ARRAY_ENTRY_BYTES; bytes <= TENSOR_ARRAY_MAX_ENTRY_BYTES;
-	     bytes *= 2) {
+	     bytes += TENSOR_ARRAY_ENTRY_BYTES) {
 		snprintf(word, sizeof(word), "entry=%u", bytes);
 		if (is_word(text, length, word) && !order->entry_bytes) {
 			order->entry_bytes = bytes;
@@ -113,7 +113,7 @@ int tensor_order_parse(const char *text, struct tensor_order *order, struct neut
 	if (!valid || (seen && (seen & REQUIRED_GROUPS) != REQUIRED_GROUPS))
 		return failure(
 			error, -EINVAL,
-			"invalid tensor order \"%.96s\": list inputs, outputs and any of weights, kernels, scratch, profile, debug, entry=4|8|16 and count=-%d..+%d, once each",
+			"invalid tensor order \"%.96s\": list inputs, outputs and any of weights, kernels, scratch, profile, debug, entry=4|8|12|16 and count=-%d..+%d, once each",
 			text, TENSOR_ARRAY_MAX_EXTRA_COUNT, TENSOR_ARRAY_MAX_EXTRA_COUNT);
 	*order = parsed;
 	return 0;

@@ -9,7 +9,7 @@
 
 static const struct verb *const verbs[] = {
 	&list_verb,	&inspect_verb, &run_verb,  &bench_verb,	 &top_verb,
-	&selftest_verb, &compile_verb, &pack_verb, &unpack_verb,
+	&selftest_verb, &compile_verb, &pack_verb, &unpack_verb, &compare_verb,
 };
 
 static void print_help(void)

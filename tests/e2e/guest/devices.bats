@@ -3,33 +3,13 @@
 # shellcheck disable=SC2016,SC2154
 
 load ../helpers
+load daemon
 
 setup() {
 	enter_scratch
 	model=$(compiled "$DEMO_MODEL")
 	boot=(neutronctl run "$model" -i "$FILES/boot.png")
-	pid_file=$BATS_TEST_TMPDIR/virtd.pid
 	client=''
-}
-
-# plug_in OPTION...: sets $node.
-plug_in() {
-	node=$(neutron-virtd --background --pid-file "$pid_file" "$@" 2>"$BATS_TEST_TMPDIR/virtd.log" 3>&-)
-}
-
-# eventually COMMAND...
-eventually() {
-	local tries=600
-
-	until "$@"; do
-		((--tries)) || fail "it never came true: $*" || return
-		sleep 0.2
-	done
-}
-
-unplug() {
-	[[ ! -e $pid_file ]] || kill "$(<"$pid_file")"
-	eventually test ! -e "$pid_file"
 }
 
 teardown() {

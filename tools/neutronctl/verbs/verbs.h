@@ -5,6 +5,7 @@
 #include "neutronctl/command.h"
 
 extern const struct verb list_verb, inspect_verb, run_verb, bench_verb, top_verb, selftest_verb;
+extern const struct verb compare_verb;
 extern const struct verb compile_verb;
 extern const struct verb pack_verb;
 extern const struct verb unpack_verb;
