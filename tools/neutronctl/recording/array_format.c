@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "format/limits.h"
 
 #define MAX_SPANS (2 * LIMIT_GRAPH_TENSORS + TENSOR_GROUP_COUNT + BLOB_COUNT + 1)
 

@@ -2,7 +2,6 @@
 #ifndef NEUTRONCTL_ARRAY_FORMAT_H
 #define NEUTRONCTL_ARRAY_FORMAT_H
 
-#include "format/tensor_array.h"
 #include "neutronctl/recording/recording.h"
 
 /* A way to read the tensor arrays of a recording. */

@@ -2,7 +2,6 @@
 #ifndef NEUTRONCTL_DIFFERENCES_H
 #define NEUTRONCTL_DIFFERENCES_H
 
-#include "format/tensor_array.h"
 #include "neutronctl/recording/recording.h"
 #include "neutronctl/report.h"
 

@@ -6,7 +6,7 @@
 #include <neutron/error.h>
 #include <neutron/model.h>
 
-#include "format/microcode.h"
+#include "format/transfers.h"
 
 #define RECORDING_MAX_BYTES (64 << 20)
 #define RECORDING_MAX_GRAPHS 64
