@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "neutronctl/interrupt.h"
 #include "neutronctl/memory.h"
 
 const char *stage_name(enum stage stage)
@@ -134,6 +135,8 @@ int execution_connect(struct execution *execution, struct neutron_error *error)
 
 	if (ret)
 		return ret;
+	if (neutron_device_get_info(execution->device)->interface == NEUTRON_INTERFACE_VENDOR)
+		interrupt_through_exit();
 	ret = neutron_runner_create(execution->device, execution->model.parsed, &options, &runner,
 				    error);
 	for (unsigned int i = 0; i < execution->settings.inference_count && !ret; i++)

@@ -234,5 +234,6 @@ int vendor_run(struct neutron_device *device, struct submission *submission)
 		return ret;
 	ret = check_job(device, submission) ?: run_until_proven(device, submission);
 	vendor_unlock(device);
-	return ret;
+	/* To the driver, a device that went away is only one more job that failed. */
+	return ret ? neutron_device_check(device, &submission->failure) ?: ret : 0;
 }

@@ -54,6 +54,19 @@ static void it_is_listed_unopened_and_after_accel_nodes(void **state)
 	neutron_device_close(device);
 }
 
+static void a_job_on_a_device_that_is_gone_says_so(void **state)
+{
+	struct sim_fixture rig = sim_fixture_create(NODE, USUAL_ADDER, SESSION());
+
+	npu_behave(&npu, .hold = true);
+	assert_ok(adder_start(rig.job, 1, &error), &error);
+	assert_true(eventually(npu_counters(&npu).jobs == 1));
+	npu_unplug(&npu);
+	assert_refused(adder_finish(rig.job, 1, &error), -ENODEV, &error, "is gone");
+	assert_refused(adder_run(rig.job, 2, &error), -ENODEV, &error, "is gone");
+	sim_fixture_destroy(&rig);
+}
+
 static void older_generations_are_named_and_get_no_job(void **state)
 {
 	static const char *const names[] = {
@@ -340,6 +353,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		VENDOR_TEST(it_is_listed_unopened_and_after_accel_nodes),
+		VENDOR_TEST(a_job_on_a_device_that_is_gone_says_so),
 		VENDOR_TEST(older_generations_are_named_and_get_no_job),
 		VENDOR_TEST(each_form_of_generation_d_works_at_its_worst),
 		VENDOR_TEST(dma_bufs_are_refused_with_the_reason),
