@@ -268,6 +268,7 @@ TEST_F(job, built_by_nxp_is_refused_but_for_a_dry_run)
 {
 	uint8_t *output = self->job.bo.data + self->job.plan.output;
 	struct drm_neutron_wait result;
+	struct tensor_order order;
 
 	store_u32(self->job.bo.data + self->job.plan.microcode + 4, 0);
 	ASSERT_EQ(0,
@@ -276,7 +277,9 @@ TEST_F(job, built_by_nxp_is_refused_but_for_a_dry_run)
 		  job_collect(&self->job, job_queue(&self->job, 0), &result));
 	EXPECT_EQ(SIM_FOREIGN_MICROCODE, result.firmware_code);
 
-	ASSERT_EQ(0, npu_behave(&self->npu, .dry_run = true));
+	/* The job's tensor array is still in the order of its true target. */
+	ASSERT_EQ(0, tensor_order_parse(TENSOR_ORDER_VIRT, &order, NULL));
+	ASSERT_EQ(0, npu_behave(&self->npu, .dry_run = true, .order = order));
 	memset(output, 1, self->job.plan.elements);
 	EXPECT_EQ(DRM_NEUTRON_STATUS_OK, job_collect(&self->job, job_queue(&self->job, 0), NULL));
 	EXPECT_EQ(NULL, memchr(output, 1, self->job.plan.elements));

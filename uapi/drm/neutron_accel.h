@@ -510,7 +510,8 @@ enum drm_neutron_bind_flags {
  * Fails with ``EOPNOTSUPP`` without %DRM_NEUTRON_FEATURE_BIND, ``EEXIST`` if the
  * range overlaps a binding, ``ENOSPC`` if there are too many, and ``EBUSY`` if
  * an unfinished job of this file on the buffer lists part of the range, or lists
- * no ranges at all.
+ * no ranges at all. That includes a job which another thread submits during the
+ * call. A failed call has changed nothing.
  */
 struct drm_neutron_bind {
 	__u32 handle;

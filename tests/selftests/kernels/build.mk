@@ -9,15 +9,15 @@ $(BUILD)/obj/$(DEVICETREE_TEST).o: | $(KSELFTEST_HARNESS)
 $(BUILD)/$(DEVICETREE_TEST): $(BUILD)/obj/$(DEVICETREE_TEST).o $$(SELFTEST_SUPPORT) $(LIBFIRMWARE)
 	$(call link,$(LIBFIRMWARE_LIBS))
 
-.PHONY: check-next check-debug debug-ready $(addprefix check-debug-,selftests devicetree stress)
+.PHONY: check-next check-debug debug-ready $(addprefix check-debug-,selftests devicetree stress race)
 
 check-next:
 	+$(Q)$(MAKE) $(ALL_CORES) KERNEL=next check-selftests
 
-# The selftests hold a short stress run; STRESS_JOBS=10000 adds a long one.
+# The selftests hold short runs of two tests; STRESS_JOBS=10000 and RACE_SECONDS=1200 add long ones.
 check-debug:
 	+$(Q)$(MAKE) $(ALL_CORES) KERNEL=debug check-debug-selftests check-debug-devicetree \
-		$(if $(STRESS_JOBS),check-debug-stress)
+		$(if $(STRESS_JOBS),check-debug-stress) $(if $(RACE_SECONDS),check-debug-race)
 
 debug-ready: vm-ready
 	+$(Q)$(arm64_make) selftests $(ARM64_BUILD)/$(DEVICETREE_TEST)
@@ -34,6 +34,11 @@ check-debug-devicetree: debug-ready
 check-debug-stress: debug-ready
 	$(Q)$(VM_RUN) --no-device --timeout 86400 -- $(ARM64_BUILD)/tests/selftests/stress_test \
 		$(or $(STRESS_JOBS),10000) $(STRESS_SEED)
+
+# In real time, so that the seconds are true ones and the two CPUs run at once.
+check-debug-race: debug-ready
+	$(Q)$(VM_RUN) --no-device --real-time --timeout 86400 -- \
+		$(ARM64_BUILD)/tests/selftests/race_test $(or $(RACE_SECONDS),1200) $(RACE_SEED)
 
 .PHONY: check-vm
 CHECKS += check-vm
