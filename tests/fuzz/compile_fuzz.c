@@ -14,8 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct compile_options options = { .min_ops_per_graph = size % 3,
-						 .profile = size % 2 };
+	const struct compile_options options = {
+		.min_ops_per_graph = size % 3,
+		.profile = size % 2,
+		.signature = size % 7 ? NULL : "detector",
+		.input_shapes = size % 11 ? NULL : "2x5x6x3",
+	};
 	struct compile_result result;
 	struct neutron_error error;
 

@@ -10,7 +10,7 @@
 static const char *remedy_for(enum neutron_container container)
 {
 	if (container == NEUTRON_CONTAINER_PTE)
-		return "Run it in ExecuTorch with the Neutron backend: link libneutron_executorch.a, or import neutron_npu.executorch.";
+		return "Run it in ExecuTorch with the Neutron backend: link libexecutorch_backend_neutron, or import neutron_npu.executorch in Python.";
 	return "Run it in LiteRT, with libneutron_delegate.so as an external delegate.";
 }
 

@@ -175,6 +175,30 @@ static void test_the_host_splits_and_joins_128_tensors(void **state)
 	free(loaded.data);
 }
 
+/* NXP's converter leaves these parts of a layer normalisation and of attention on the host. */
+static void test_the_host_runs_a_transformers_leftovers(void **state)
+{
+	struct ir_graph graph = { 0 };
+	int32_t input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1, 2));
+	int32_t x = apply(&graph, IR_RELU, NEUTRON_TYPE_INT8, &input, 1);
+	struct loaded loaded;
+	uint8_t *result;
+	size_t bytes;
+
+	x = apply(&graph, IR_SQUARED_DIFFERENCE, NEUTRON_TYPE_INT8, LIST(x, input));
+	x = apply(&graph, IR_RSQRT, NEUTRON_TYPE_INT8, LIST(x));
+	x = apply(&graph, IR_SOFTMAX, NEUTRON_TYPE_UINT8, LIST(x));
+	assert_int_equal(ir_set_quantization(&graph, x, 1.0f / 256, 0, NULL), 0);
+	set_interface(&graph, &input, 1, &x, 1);
+	load_with_only_relu_delegated(&graph, &loaded);
+
+	/* -1 and -2 become 1 and 4, then 1 and 1/2, whose softmax is 0.622 and 0.378. */
+	result = run_on_sim(loaded.data, loaded.size, (int8_t[]){ -16, -32 }, 2, &bytes);
+	assert_memory_equal(result, ((uint8_t[]){ 159, 97 }), 2);
+	free(result);
+	free(loaded.data);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -183,6 +207,7 @@ int main(void)
 		cmocka_unit_test(test_host_operators_share_one_limit_of_work),
 		cmocka_unit_test(test_the_host_can_run_what_nxp_left_on_it),
 		cmocka_unit_test(test_the_host_splits_and_joins_128_tensors),
+		cmocka_unit_test(test_the_host_runs_a_transformers_leftovers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
