@@ -35,6 +35,7 @@ struct generator {
 	const struct partition *partition;
 	uint32_t input_bytes[ISA_MAX_TENSORS], output_bytes[ISA_MAX_TENSORS];
 	struct constant_pool constants;
+	struct arena tables;
 	struct isa_encoder encoder;
 };
 
@@ -130,8 +131,15 @@ static int emit(struct generator *g, const struct ir_node *node, struct neutron_
 	if (ret)
 		return ret;
 	for (uint32_t i = 0; i < instruction->input_count; i++) {
-		const struct lowered_input *input = &lowered.inputs[i];
+		struct lowered_input *input = &lowered.inputs[i];
 
+		if (input->constant == lowered.table) {
+			void *table = arena_alloc(&g->tables, input->size, 1);
+
+			if (!table)
+				return out_of_memory(error);
+			input->constant = memcpy(table, lowered.table, input->size);
+		}
 		if (input->constant) {
 			instruction->inputs[i].space = ISA_WEIGHTS;
 			instruction->inputs[i].offset = (uint32_t)constant_pool_add(
@@ -191,6 +199,7 @@ static int generate(struct generator *g, struct npu_program *program, struct neu
 		ret = finish(g, program, error);
 	isa_encoder_release(&g->encoder);
 	constant_pool_release(&g->constants);
+	arena_release(&g->tables);
 	return ret;
 }
 

@@ -25,6 +25,58 @@ static void list_inputs(const struct ir_binding *binding, struct lowered_node *l
 	}
 }
 
+static bool can_tabulate(const struct op *op)
+{
+	return op_table_input(op) >= 0 && op_bytes(op->outputs) == op_elements(op->outputs);
+}
+
+bool lower_can_tabulate(const struct ir_graph *graph, const struct ir_node *node)
+{
+	struct ir_binding binding;
+	struct arena arena = { 0 };
+	bool can = !ir_bind(graph, node, &arena, &binding, NULL) && can_tabulate(&binding.op);
+
+	arena_release(&arena);
+	return can;
+}
+
+static int lower_operator(const struct ir_binding *binding, struct lowered_node *lowered,
+			  struct neutron_error *error)
+{
+	int ret = isa_from_op(&binding->op, &lowered->instruction, error);
+
+	if (!ret)
+		list_inputs(binding, lowered);
+	return ret;
+}
+
+static int lower_to_table(const struct ir_binding *function, struct lowered_node *lowered,
+			  struct neutron_error *error)
+{
+	const struct op *op = &function->op;
+	int varying = op_table_input(op);
+	struct op_tensor inputs[] = {
+		op->inputs[varying],
+		{ .type = op->outputs->type,
+		  .rank = 1,
+		  .shape = { OP_TABLE_SIZE },
+		  .data = lowered->table },
+	};
+	struct ir_binding lookup = {
+		.op = { .kind = OP_TABLE,
+			.input_count = 2,
+			.inputs = inputs,
+			.output_count = 1,
+			.outputs = op->outputs },
+		.inputs = (int32_t[]){ function->inputs[varying], IR_NONE },
+	};
+
+	/* A constant of one element may have given the result more axes. */
+	inputs[0].rank = op->outputs->rank;
+	memcpy(inputs[0].shape, op->outputs->shape, sizeof(inputs[0].shape));
+	return op_tabulate(op, lowered->table, error) ?: lower_operator(&lookup, lowered, error);
+}
+
 int lower_node(const struct ir_graph *graph, const struct ir_node *node,
 	       struct lowered_node *lowered, struct neutron_error *error)
 {
@@ -32,9 +84,10 @@ int lower_node(const struct ir_graph *graph, const struct ir_node *node,
 	struct arena arena = { 0 };
 	int ret = ir_bind(graph, node, &arena, &binding, error);
 
-	ret = ret ?: isa_from_op(&binding.op, &lowered->instruction, error);
-	if (!ret)
-		list_inputs(&binding, lowered);
+	if (!ret && !isa_has_kind(binding.op.kind) && can_tabulate(&binding.op))
+		ret = lower_to_table(&binding, lowered, error);
+	else if (!ret)
+		ret = lower_operator(&binding, lowered, error);
 	arena_release(&arena);
 	return ret;
 }

@@ -224,7 +224,7 @@ bool operator_is_on_target(enum ir_op op)
 
 const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node)
 {
-	if (!operator_is_on_target(node->op))
+	if (!operator_is_on_target(node->op) && !lower_can_tabulate(graph, node))
 		return "The target does not have this operator.";
 	for (const struct constraint *const *rule = constraints; *rule; rule++)
 		if ((!(*rule)->applies || (*rule)->applies(ir_operator(node->op))) &&

@@ -15,6 +15,7 @@ struct constraint {
 /* The list ends with NULL. */
 const struct constraint *const *operator_constraints(void);
 
+/* Whether the target has an instruction for it. Other functions of one tensor become tables. */
 bool operator_is_on_target(enum ir_op op);
 
 /* NULL if the target can run the node, or else a constant sentence that says why not. */

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 /*
- * What a model may claim, as listed in Documentation/formats.rst. The counts are totals for a file:
+ * What a model may claim, as listed in Documentation/limits.rst. The counts are totals for a file:
  * FlatBuffer objects can be shared, so the file's size alone does not bound the work.
  */
 #define LIMIT_METHODS 4096

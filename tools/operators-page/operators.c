@@ -38,7 +38,9 @@ static const char introduction[] =
 	"the start of a ``SLICE`` and the indices of a ``GATHER`` may also be computed as the model runs.\n"
 	"\n"
 	"``NeutronTable`` is a custom operator that this project's ExecuTorch compiler writes. It looks\n"
-	"each byte of its first input up in a constant of 256 entries.\n"
+	"each byte of its first input up in a constant of 256 entries. The compiler uses the same lookup\n"
+	"for the operators that are marked \"as a table\", which the NPU has no instruction for. If such an\n"
+	"operator has two inputs, one of them must be a constant of one element.\n"
 	"\n"
 	".. list-table::\n"
 	"   :header-rows: 1\n"
@@ -86,7 +88,7 @@ static const struct ir_tensor operands[] = {
 	{ .rank = 4, .shape = { 1, 1, 1, 1 } },
 	{ .rank = 3, .shape = { 1, 1, 4 } },
 	{ .rank = 2, .shape = { 1, 4 }, .data = zeros },
-	{ .rank = 4, .shape = { 1, 1, 1, 1 }, .data = zeros },
+	{ .rank = 4, .shape = { 1, 1, 1, 1 }, .data = ones },
 	{ .rank = 1, .shape = { OP_TABLE_SIZE }, .data = zeros },
 	{ .rank = 0 },
 };
@@ -188,7 +190,7 @@ static void try_operator(struct trial *t, enum ir_op op, enum neutron_type type)
 	try_inputs(t, 0);
 }
 
-static void print_types(const bool *taken, const char *otherwise)
+static void print_types(const bool *taken, const char *suffix, const char *otherwise)
 {
 	bool is_first = true;
 
@@ -198,7 +200,7 @@ static void print_types(const bool *taken, const char *otherwise)
 			printf("%s%s", is_first ? "" : ", ", neutron_type_name(types[i]));
 		is_first &= !taken[i];
 	}
-	puts(is_first ? otherwise : "");
+	puts(is_first ? otherwise : suffix);
 }
 
 /* False if the table promises what no trial confirms. */
@@ -214,15 +216,15 @@ static bool print_operator(enum ir_op op)
 		any_npu |= on_npu[i] = trial.on_npu;
 	}
 	printf("   * - ``%s``\n", ir_op_name(op));
-	print_types(on_npu, "no");
-	print_types(on_host, "becomes a constant as the model loads");
-	return any_npu == operator_is_on_target(op) &&
+	print_types(on_npu, operator_is_on_target(op) ? "" : ", as a table", "no");
+	print_types(on_host, "", "becomes a constant as the model loads");
+	return any_npu >= operator_is_on_target(op) &&
 	       any_host == (ir_operator(op)->kind != IR_FOLDED_ONLY);
 }
 
 static void print_rule(const struct constraint *rule)
 {
-	const char *separator = " This is for ";
+	const char *separator = " This rule applies to ";
 	uint32_t with = 0, without = 0;
 
 	printf("* %s", rule->sentence);
@@ -230,7 +232,7 @@ static void print_rule(const struct constraint *rule)
 		if (operator_is_on_target(op))
 			*(rule->applies(ir_operator(op)) ? &with : &without) += 1;
 	if (with > without)
-		separator = " This is for all but ";
+		separator = " This rule does not apply to ";
 	for (enum ir_op op = 0; rule->applies && op < IR_OP_COUNT; op++) {
 		if (!operator_is_on_target(op) ||
 		    rule->applies(ir_operator(op)) == (with > without))

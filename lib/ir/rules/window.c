@@ -97,7 +97,8 @@ int rule_fully_connected(struct resolution *r)
 
 	if (r->node->options.weights_format)
 		return failure(r->error, -ENOTSUP, "its weights are shuffled");
-	if (!input->rank || filter->rank != 2 || !filter->shape[1])
+	if (!input->rank || filter->rank != 2 || !filter->shape[1] ||
+	    ir_tensor_elements(input) % (size_t)filter->shape[1])
 		return rule_mismatch(r, "weights");
 	r->parameters.activation = (uint32_t)r->node->options.activation;
 	if (r->node->options.keep_num_dims)

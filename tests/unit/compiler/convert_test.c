@@ -136,6 +136,31 @@ static void test_too_much_for_one_graph_is_cut(void **state)
 	assert_int_equal(count_graphs(chain(&graph, NEUTRON_TYPE_INT8, 1, 65537), 0), 2);
 }
 
+static void test_functions_that_the_target_lacks_become_tables(void **state)
+{
+	static const int8_t two = 32;
+	struct ir_graph graph = { 0 };
+	struct compile_result result;
+	struct neutron_error error;
+	int32_t input = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(3));
+	int32_t divisor = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(1, 1));
+	int32_t x = apply(&graph, IR_SQRT, NEUTRON_TYPE_INT8, &input, 1);
+	size_t bytes;
+	void *output;
+
+	graph.tensors[divisor].data = &two;
+	x = apply(&graph, IR_DIV, NEUTRON_TYPE_INT8, LIST(x, divisor));
+	set_interface(&graph, &input, 1, &x, 1);
+	assert_ok(compile_graph(&graph, NULL, &result, &error), &error);
+	assert_int_equal(result.report.graphs[0].node_count, 2);
+	/* Half the roots of 1/4, 1 and 4, in sixteenths. */
+	output = run_on_sim(result.data, result.size, (int8_t[]){ 4, 16, 64 }, 3, &bytes);
+	assert_memory_equal(output, ((int8_t[]){ 4, 8, 16 }), 3);
+	free(output);
+	compile_result_free(&result);
+	ir_graph_free(&graph);
+}
+
 static void test_the_report_gives_each_reason(void **state)
 {
 	struct compile_options options = { .min_ops_per_graph = 2 };
@@ -377,6 +402,7 @@ int main(void)
 		cmocka_unit_test(test_other_models_are_told_what_they_are),
 		cmocka_unit_test(test_models_with_nothing_for_the_npu),
 		cmocka_unit_test(test_limits),
+		cmocka_unit_test(test_functions_that_the_target_lacks_become_tables),
 		cmocka_unit_test(test_a_tensor_that_nothing_writes_is_refused),
 		cmocka_unit_test(test_too_much_for_one_graph_is_cut),
 		cmocka_unit_test(test_the_report_gives_each_reason),

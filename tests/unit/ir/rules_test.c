@@ -50,6 +50,7 @@ static const struct example examples[] = {
 	{ IR_FILL, "=65536,65536 s", "!over the limit", { 0 } },
 	{ IR_FULLY_CONNECTED, "2x3x4 5x6", "4x5", { 0 } },
 	{ IR_FULLY_CONNECTED, "2x3x4 5x4", "2x3x5", { .keep_num_dims = 1 } },
+	{ IR_FULLY_CONNECTED, "1x3 5x4", "!the weights and", { 0 } },
 	{ IR_GATHER, "2x3x4 i2x5", "2x3x5", { .axis = 2, .batch_dims = 1 } },
 	{ IR_GATHER, "2x3x4 i5x6", "2x5x6x4", { .axis = 1 } },
 	{ IR_GATHER_ND, "2x3x4 i5x6x2", "5x6x4", { 0 } },
