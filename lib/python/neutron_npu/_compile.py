@@ -10,7 +10,7 @@ from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int32, c_size_t, c_ui
 from dataclasses import dataclass
 from pathlib import Path
 
-from ._native import Error, c_string, checked, libcompiler, text
+from ._native import Error, c_string, checked, libcompiler, text, unsigned
 
 
 class _Options(ctypes.Structure):
@@ -123,15 +123,13 @@ def compile(
         raise ValueError(f"the output would replace the source, {source}; give it another name")
     if isinstance(operators_not_to_delegate, str):
         operators_not_to_delegate = [operators_not_to_delegate]
-    if not 1 <= min_ops_per_graph < 2**32:
-        raise ValueError(f"min_ops_per_graph must be at least 1, not {min_ops_per_graph}")
     options = _Options(
         c_string(target),
         c_string(method),
         c_string(converter),
         c_string(compile_flags),
         c_string(",".join(operators_not_to_delegate) or None),
-        min_ops_per_graph,
+        unsigned("min_ops_per_graph", min_ops_per_graph, 1),
         profile,
         fuse_quantization,
     )

@@ -3,7 +3,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,41 @@ def checked(library: ctypes.CDLL, name: str, *parameters: Any) -> Callable[..., 
     return call
 
 
+class Handle:
+    """Owns one C object, which is freed with the last reference to it.
+
+    Whatever uses the object, such as a running call or an array over its memory, holds a
+    reference. So closing only drops one, and no order of closing can free an object in use.
+    """
+
+    def __init__(self, free: Callable[..., Any]) -> None:
+        self._free = free
+        self.pointer = ctypes.c_void_p()
+
+    @property
+    def _as_parameter_(self) -> ctypes.c_void_p:
+        """What ctypes passes for this object."""
+        return self.pointer
+
+    def __del__(self) -> None:
+        self._free(self.pointer)
+        self.pointer.value = None
+
+
+def unsigned(name: str, value: int, least: int = 0) -> int:
+    """ctypes would silently cut a number that does not fit 32 bits."""
+    if not least <= value < 2**32:
+        raise ValueError(f"{name} must be from {least} to {2**32 - 1}, not {value}")
+    return value
+
+
+def choice(name: str, value: str, names: Sequence[str]) -> int:
+    """The value in a C enumeration whose members are `names`."""
+    if value not in names:
+        raise ValueError(f"{name} must be one of {', '.join(names)}, not {value!r}")
+    return names.index(value)
+
+
 def text(value: bytes | None) -> str:
     """A C string, which may come from a model and so hold any bytes."""
     return (value or b"").decode(errors="replace")
@@ -67,4 +102,5 @@ def c_string(value: "str | os.PathLike[str] | None") -> bytes | None:
 
 
 libneutron = load("libneutron.so.0")
+librunner = load("libneutron-runner.so.0")
 libcompiler = load("libneutron-python.so")
