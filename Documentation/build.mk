@@ -10,8 +10,11 @@ doc:
 	$(Q)source=$(LINUX_SOURCE) && LINUX_SOURCE=$$source $(call sphinx,html) -W --keep-going
 	@echo "The manual is $(BUILD)/doc/html/index.html"
 
-man: $(MAN_PAGES)
+man: $(MAN_PAGES) $(FUNCTION_PAGES)
 
 $(MAN_PAGES) &: $(wildcard Documentation/*.rst) Documentation/conf.py
 	$(call say,SPHINX)
 	$(Q)$(call sphinx,man)
+
+$(FUNCTION_PAGES) &: Documentation/header_pages.py $(PUBLIC_HEADERS)
+	$(Q)python3 $< $(VERSION) $(BUILD)/doc/man $(PUBLIC_HEADERS)

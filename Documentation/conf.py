@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Sphinx settings. The references come from the headers, through the kernel's own extension."""
 
+import importlib
 import os
 import sys
 from pathlib import Path
 from typing import Any, ClassVar
+from unittest import mock
 
 from docutils.parsers.rst import Directive, directives
 
@@ -15,8 +17,19 @@ version = release = os.environ.get("NEUTRON_VERSION", "")
 highlight_language = "none"
 # Smart quotes would turn the two dashes of an option into one.
 smartquotes = False
-extensions = ["sphinx.ext.graphviz"]
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.graphviz"]
 graphviz_output_format = "svg"
+
+# The Python reference is read from the package, which can do without its libraries here.
+sys.path.append(str(Path(__file__).parents[1] / "lib/python"))
+with mock.patch("ctypes.CDLL", mock.MagicMock()), mock.patch.dict(sys.modules):
+    sys.modules.update(dict.fromkeys(("numpy", "numpy.typing"), mock.MagicMock()))
+    importlib.import_module("neutron_npu")
+    package = {name: module for name, module in sys.modules.items() if "neutron_npu" in name}
+sys.modules.update(package)
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+default_role = "code"
 
 html_theme = "sphinx_rtd_theme"
 html_show_copyright = False
