@@ -14,7 +14,8 @@ $(LIBPYTHON_NATIVE): $(call objects,$(call sources_in,lib/python/native)) $(LIBI
 PYTHON_ROOT ?= $(BUILD)/python
 PYTHON_SOURCES := $(shell find lib/python/neutron_npu -name '*.py' -o -name py.typed)
 # What goes into neutron_npu/lib, by the names that the loader asks for.
-PYTHON_LIBRARIES := $(LIBNEUTRON_SHARED).$(SOVERSION) $(LIBPYTHON_NATIVE)
+PYTHON_LIBRARIES := $(LIBNEUTRON_SHARED).$(SOVERSION) $(BUILD)/lib/libneutron-runner.so.$(SOVERSION) \
+	$(LIBPYTHON_NATIVE)
 
 .PHONY: python python-libraries
 
