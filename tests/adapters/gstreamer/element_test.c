@@ -101,7 +101,7 @@ static GstPad *source_pad(const struct pipeline *pipeline)
 }
 
 /* Stop the frame of level 1 on its way out, and fill both slots behind it. */
-static void clog(struct pipeline *pipeline)
+static void fill_slots(struct pipeline *pipeline)
 {
 	pipeline->gate = gst_pad_add_probe(source_pad(pipeline),
 					   GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER,
@@ -140,7 +140,7 @@ static void frames_that_find_no_slot_are_dropped_on_request(void **state)
 {
 	struct pipeline pipeline = pipeline_create("drop=true");
 
-	clog(&pipeline);
+	fill_slots(&pipeline);
 	assert_int_equal(push_grey(&pipeline, 4), GST_FLOW_OK);
 	gst_pad_remove_probe(source_pad(&pipeline), pipeline.gate);
 	for (int level = 1; level <= 3; level++)
@@ -161,7 +161,7 @@ static void a_flush_frees_a_waiting_source_and_discards_the_frames(void **state)
 	GstSegment segment;
 	GThread *source;
 
-	clog(&pipeline);
+	fill_slots(&pipeline);
 	source = g_thread_new("source", push_fourth, &pipeline);
 	assert_true(gst_harness_push_event(pipeline.harness, gst_event_new_flush_start()));
 	assert_int_equal(GPOINTER_TO_INT(g_thread_join(source)), GST_FLOW_FLUSHING);
@@ -181,7 +181,7 @@ static void it_stops_with_frames_in_flight_and_starts_again(void **state)
 	struct pipeline pipeline = pipeline_create("");
 	GThread *source;
 
-	clog(&pipeline);
+	fill_slots(&pipeline);
 	source = g_thread_new("source", push_fourth, &pipeline);
 	gst_element_set_state(pipeline.harness->element, GST_STATE_READY);
 	assert_int_equal(GPOINTER_TO_INT(g_thread_join(source)), GST_FLOW_FLUSHING);
