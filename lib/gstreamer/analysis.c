@@ -35,13 +35,8 @@ static int read_frame_options(struct analysis *analysis, const GValue *propertie
 	const char *std = g_value_get_string(&properties[PROP_STD]);
 	int fit = g_value_get_enum(&properties[PROP_RESIZE]), ret;
 
-	if (fit == RESIZE_AUTO) {
-		bool is_yolo =
-			analysis->detector &&
-			neutron_detector_get_info(analysis->detector)->head != NEUTRON_HEAD_SSD;
-
-		fit = is_yolo ? NEUTRON_FIT_LETTERBOX : NEUTRON_FIT_STRETCH;
-	}
+	if (fit == RESIZE_AUTO)
+		fit = analysis->is_yolo ? NEUTRON_FIT_LETTERBOX : NEUTRON_FIT_STRETCH;
 	options->size = sizeof(*options);
 	options->fit = fit;
 	options->flags = g_value_get_boolean(&properties[PROP_BGR]) ? NEUTRON_FRAME_BGR : 0;
@@ -76,6 +71,7 @@ const char *analysis_label(const struct analysis *analysis, size_t index)
 									   NULL;
 }
 
+/* A detector is made here only to refuse a wrong model before the stream starts. */
 static int prepare_detector(struct analysis *analysis, const struct neutron_runner_info *info,
 			    const GValue *properties, struct neutron_error *error)
 {
@@ -88,11 +84,19 @@ static int prepare_detector(struct analysis *analysis, const struct neutron_runn
 		.iou = g_value_get_float(&properties[PROP_IOU]),
 	};
 	const char *head = g_value_get_string(&properties[PROP_HEAD]);
+	struct neutron_detector *detector;
 	int ret = neutron_head_from_name(&options.head, head ?: "auto", error);
 
-	return ret   ?:
-		       neutron_detector_create(&analysis->detector, info->inputs[0], info->outputs,
-					       info->output_count, &options, error);
+	ret = ret   ?:
+		      neutron_detector_create(&detector, info->inputs[0], info->outputs,
+					      info->output_count, &options, error);
+	if (ret)
+		return ret;
+	analysis->detector_options = options;
+	analysis->detects = true;
+	analysis->is_yolo = neutron_detector_get_info(detector)->head != NEUTRON_HEAD_SSD;
+	neutron_detector_free(detector);
+	return 0;
 }
 
 static int prepare_results(struct analysis *analysis, const GValue *properties,
@@ -104,7 +108,6 @@ static int prepare_results(struct analysis *analysis, const GValue *properties,
 		return failure(error, -ENOTSUP,
 			       "the model has %u inputs, but the element can fill only one",
 			       info->input_count);
-	analysis->outputs = g_new0(const void *, info->output_count);
 	if (g_value_get_boolean(&properties[PROP_DETECT]))
 		return prepare_detector(analysis, info, properties, error);
 	if (g_value_get_boolean(&properties[PROP_DRAW]))
@@ -147,9 +150,8 @@ void analysis_close(struct analysis *analysis)
 {
 	for (unsigned int i = 0; i < analysis->slot_count; i++)
 		neutron_inference_free(analysis->slots[i].inference);
-	neutron_detector_free(analysis->detector);
 	neutron_runner_free(analysis->runner);
-	g_free((void *)analysis->outputs);
+	g_free(analysis->detections);
 	g_free(analysis->classes);
 	g_strfreev(analysis->labels);
 	memset(analysis, 0, sizeof(*analysis));
@@ -209,22 +211,39 @@ int analysis_start(const struct analysis *analysis, struct slot *slot, const Gst
 	return ret ?: neutron_inference_submit(slot->inference, error);
 }
 
-int analysis_finish(struct analysis *analysis, const struct slot *slot, struct neutron_error *error)
+static int find_classes(struct analysis *analysis, const struct slot *slot,
+			struct neutron_error *error)
 {
-	const struct neutron_runner_info *info = neutron_runner_get_info(analysis->runner);
-	int ret = neutron_inference_wait(slot->inference, NEUTRON_WAIT_FOREVER, error);
+	const struct neutron_tensor *tensor = neutron_runner_get_info(analysis->runner)->outputs[0];
+	void *scores;
+	int ret = neutron_inference_get_memory(slot->inference, NEUTRON_OUTPUT, 0, &scores, NULL,
+					       error);
 
-	for (uint32_t i = 0; !ret && i < info->output_count; i++)
-		ret = neutron_inference_get_memory(slot->inference, NEUTRON_OUTPUT, i,
-						   (void **)&analysis->outputs[i], NULL, error);
+	if (!ret)
+		analysis->result_count = neutron_best_classes(tensor, scores, analysis->classes,
+							      analysis->class_capacity);
+	return ret;
+}
+
+static int find_boxes(struct analysis *analysis, const struct slot *slot,
+		      struct neutron_error *error)
+{
+	const struct neutron_detection *boxes;
+	int ret = neutron_inference_get_detections(slot->inference, &analysis->detector_options,
+						   &slot->mapping, &boxes, &analysis->result_count,
+						   error);
+
 	if (ret)
 		return ret;
-	if (analysis->detector)
-		neutron_detector_run(analysis->detector, analysis->outputs, &slot->mapping,
-				     &analysis->detections, &analysis->result_count);
-	else
-		analysis->result_count =
-			neutron_best_classes(info->outputs[0], analysis->outputs[0],
-					     analysis->classes, analysis->class_capacity);
+	/* The slot takes its next frame while these are being passed on. */
+	g_free(analysis->detections);
+	analysis->detections = g_memdup2(boxes, analysis->result_count * sizeof(*boxes));
 	return 0;
+}
+
+int analysis_finish(struct analysis *analysis, const struct slot *slot, struct neutron_error *error)
+{
+	int ret = neutron_inference_wait(slot->inference, NEUTRON_WAIT_FOREVER, error);
+
+	return ret ?: (analysis->detects ? find_boxes : find_classes)(analysis, slot, error);
 }

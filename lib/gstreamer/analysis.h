@@ -19,13 +19,13 @@ struct slot {
 struct analysis {
 	struct neutron_runner *runner;
 	struct neutron_frame_options frame_options;
+	struct neutron_detector_options detector_options;
+	bool detects, is_yolo;
 	struct slot slots[NEUTRON_MAX_JOBS];
 	unsigned int slot_count;
 
 	/* What follows belongs to the thread that finishes the frames. */
-	const void **outputs;
-	struct neutron_detector *detector; /* NULL for a classifier */
-	const struct neutron_detection *detections;
+	struct neutron_detection *detections;
 	struct neutron_class *classes;
 	size_t class_capacity;
 	size_t result_count;

@@ -9,27 +9,27 @@
 
 static size_t class_of(const struct analysis *analysis, size_t result)
 {
-	return analysis->detector ? analysis->detections[result].class_index :
-				    analysis->classes[result].index;
+	return analysis->detects ? analysis->detections[result].class_index :
+				   analysis->classes[result].index;
 }
 
 static double score_of(const struct analysis *analysis, size_t result)
 {
-	return analysis->detector ? analysis->detections[result].score :
-				    analysis->classes[result].score;
+	return analysis->detects ? analysis->detections[result].score :
+				   analysis->classes[result].score;
 }
 
 static GstStructure *describe(const struct analysis *analysis, size_t result)
 {
 	const char *label = analysis_label(analysis, class_of(analysis, result));
 	GstStructure *entry =
-		gst_structure_new(analysis->detector ? "detection" : "class", "class", G_TYPE_UINT,
+		gst_structure_new(analysis->detects ? "detection" : "class", "class", G_TYPE_UINT,
 				  (guint)class_of(analysis, result), "score", G_TYPE_DOUBLE,
 				  score_of(analysis, result), NULL);
 
 	if (label)
 		gst_structure_set(entry, "label", G_TYPE_STRING, label, NULL);
-	if (analysis->detector) {
+	if (analysis->detects) {
 		const struct neutron_detection *box = &analysis->detections[result];
 
 		gst_structure_set(entry, "x0", G_TYPE_DOUBLE, box->x0, "y0", G_TYPE_DOUBLE, box->y0,
@@ -49,7 +49,7 @@ void annotate_message(const struct analysis *analysis, GstStructure *message)
 		g_value_take_boxed(g_value_init(&entry, GST_TYPE_STRUCTURE), describe(analysis, i));
 		gst_value_array_append_and_take_value(&results, &entry);
 	}
-	gst_structure_take_value(message, analysis->detector ? "detections" : "classes", &results);
+	gst_structure_take_value(message, analysis->detects ? "detections" : "classes", &results);
 }
 
 /* Metadata names a class by its label, or else by its number. */
@@ -84,14 +84,14 @@ static void add_analytics(const struct analysis *analysis, GstBuffer **buffer)
 	for (size_t i = 0; i < analysis->result_count; i++) {
 		names[i] = name_of(analysis, i);
 		scores[i] = (float)score_of(analysis, i);
-		if (analysis->detector) {
+		if (analysis->detects) {
 			GstVideoRectangle box = whole_pixels(&analysis->detections[i]);
 
 			gst_analytics_relation_meta_add_od_mtd(meta, names[i], box.x, box.y, box.w,
 							       box.h, scores[i], &added);
 		}
 	}
-	if (!analysis->detector)
+	if (!analysis->detects)
 		gst_analytics_relation_meta_add_cls_mtd(meta, analysis->result_count, scores, names,
 							&added);
 }
@@ -103,7 +103,7 @@ void annotate_buffer(const struct analysis *analysis, GstBuffer **buffer)
 	if (analysis->result_count)
 		add_analytics(analysis, buffer);
 #endif
-	for (size_t i = 0; analysis->detector && i < analysis->result_count; i++) {
+	for (size_t i = 0; analysis->detects && i < analysis->result_count; i++) {
 		GstVideoRectangle box = whole_pixels(&analysis->detections[i]);
 
 		*buffer = gst_buffer_make_writable(*buffer);

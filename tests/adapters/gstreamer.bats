@@ -98,7 +98,7 @@ skier() {
 	neutronctl compile tools/demo/fashion.tflite -o build/fashion.tflite
 	for commands in "$(code_blocks README.md sh GStreamer)" \
 		"$(code_blocks Documentation/gstreamer.rst sh 'Classify frames')"; do
-		run -0 env -u GST_PLUGIN_PATH bash -e <(grep -v '^make ' <<<"$commands")
+		run -0 env -u GST_PLUGIN_PATH bash -e <(grep -v 'make gstreamer' <<<"$commands")
 		contains "$output" neutron-result Ankle
 	done
 

@@ -200,6 +200,4 @@ frame_set_buffer = checked(librunner, "neutron_frame_set_buffer", _p, _p, c_size
 tensor_is_scores = plain(librunner, "neutron_tensor_is_scores", c_bool, _p)
 best_classes = plain(librunner, "neutron_best_classes", c_size_t, _p, _p, _p, c_size_t)
 head_from_name = checked(librunner, "neutron_head_from_name", _p, c_char_p)
-detector_create = checked(librunner, "neutron_detector_create", _p, _p, _p, c_uint32, _p)
-detector_run = plain(librunner, "neutron_detector_run", None, _p, _p, _p, _p, _p)
-detector_free = plain(librunner, "neutron_detector_free", None, _p)
+get_detections = checked(librunner, "neutron_inference_get_detections", _p, _p, _p, _p, _p)

@@ -26,7 +26,6 @@ Input: TypeAlias = ArrayLike | Frame
 _FLOAT32 = np.dtype(np.float32)
 _AS_FLOATS = byref(_c.DataFormat(type=_c.TYPES.index("float32")))
 _LONGEST_WAIT_MS = 2**31 - 1
-_POINTER_BYTES = ctypes.sizeof(c_void_p)
 
 
 def _is_quantized(tensor: Tensor) -> bool:
@@ -78,9 +77,8 @@ class Inference:
         self._inputs, self._outputs = inputs, outputs
         # The C object takes one thread at a time.
         self._lock = threading.Lock()
-        self._in_flight = self._has_result = False
+        self._in_flight = False
         self._mapping: _c.Mapping | None = None
-        self._detector: tuple[DetectorOptions, Handle] | None = None
 
     @property
     def _handle(self) -> Handle:
@@ -91,7 +89,7 @@ class Inference:
 
     def close(self) -> None:
         """Give the inference up. Its memory is freed once no array refers to it."""
-        self._open_handle = self._detector = None
+        self._open_handle = None
 
     def __enter__(self) -> "Inference":
         return self
@@ -171,14 +169,11 @@ class Inference:
     def run(self) -> None:
         """Run the model and wait for its result. Other Python threads run meanwhile."""
         with self._lock:
-            self._has_result = False
             _c.run(self._handle)
-            self._has_result = True
 
     def submit(self) -> None:
         """Start the model, and return once its first graph is queued. Follow it with `wait`."""
         with self._lock:
-            self._has_result = False
             _c.submit(self._handle)
             self._in_flight = True
 
@@ -195,7 +190,7 @@ class Inference:
                     return False
                 self._in_flight = False
                 raise
-            self._in_flight, self._has_result = False, True
+            self._in_flight = False
         return True
 
     def fileno(self) -> int:
@@ -217,48 +212,27 @@ class Inference:
             with contextlib.suppress(RuntimeError):  # the loop was closed first
                 loop.remove_reader(descriptor)
 
-    def _result_memory(self, handle: Handle) -> "ctypes.Array[c_void_p]":
-        if not self._has_result:
-            raise Error(errno.ENODATA, "there is no result to decode; run the inference first")
-        places = (c_void_p * len(self._outputs))()
-        for index in range(len(places)):
-            _c.get_memory(handle, _c.OUTPUT, index, byref(places, index * _POINTER_BYTES), None)
-        return places
-
     def classes(self, count: int = 5, output: int = 0) -> list[Class]:
         """The best classes in one output of the latest run, best first."""
-        shape = self._outputs[output].shape
-        output %= len(self._outputs)
-        with self._lock:
-            handle = self._handle
-            tensor = _c.inference_get_info(handle).contents.outputs[output]
-            if not _c.tensor_is_scores(tensor):
-                raise ValueError(f"output {output} has the shape {shape}, so it holds no classes")
-            best = (_c.Class * max(min(count, math.prod(shape)), 0))()
-            found = _c.best_classes(tensor, self._result_memory(handle)[output], best, len(best))
+        scores = self.get_outputs()[output]
+        handle = self._handle
+        tensor = _c.inference_get_info(handle).contents.outputs[output % len(self._outputs)]
+        if not _c.tensor_is_scores(tensor):
+            raise ValueError(
+                f"output {output} has the shape {scores.shape}, so it holds no classes"
+            )
+        best = (_c.Class * max(min(count, scores.size), 0))()
+        found = _c.best_classes(tensor, scores.ctypes.data, best, len(best))
         return [Class(entry.index, entry.score) for entry in best[:found]]
-
-    def _detector_for(self, handle: Handle, options: DetectorOptions) -> Handle:
-        cached = self._detector
-        if cached and cached[0] == options:
-            return cached[1]
-        if not self._inputs:
-            raise ValueError("the model has no input, so it is no detector")
-        info, detector = _c.inference_get_info(handle).contents, Handle(_c.detector_free)
-        tensors = info.inputs[0], info.outputs, info.output_count
-        _c.detector_create(byref(detector.pointer), *tensors, byref(options._for_c()))
-        self._detector = options, detector
-        return detector
 
     def detections(self, options: DetectorOptions | None = None) -> list[Detection]:
         """The boxes that a YOLO or SSD model found in the latest run, best first."""
+        settings = byref(options._for_c()) if options else None
+        mapping = byref(self._mapping) if self._mapping else None
         boxes, count = POINTER(_c.Detection)(), c_size_t()
         with self._lock:
             handle = self._handle
-            detector = self._detector_for(handle, options or DetectorOptions())
-            mapping = byref(self._mapping) if self._mapping else None
-            outputs = self._result_memory(handle)
-            _c.detector_run(detector, outputs, mapping, byref(boxes), byref(count))
+            _c.get_detections(handle, settings, mapping, byref(boxes), byref(count))
             return [
                 Detection(box.class_index, box.score, (box.x0, box.y0, box.x1, box.y1))
                 for box in boxes[: count.value]

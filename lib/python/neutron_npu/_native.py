@@ -14,6 +14,8 @@ MESSAGE_BYTES = 512
 class Error(OSError):
     """A failure in the C libraries. Its text is their message, and `errno` is their code."""
 
+    __module__ = "neutron_npu"
+
     def __str__(self) -> str:
         return str(self.strerror)
 
