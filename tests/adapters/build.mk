@@ -5,11 +5,27 @@ ELEMENT_TEST := $(BUILD)/tests/adapters/gstreamer/element_test
 
 $(BUILD)/obj/tests/adapters/gstreamer/%.o: OBJECT_FLAGS = $(GST_CFLAGS)
 
-$(ELEMENT_TEST): $(BUILD)/obj/tests/adapters/gstreamer/element_test.o
+$(ELEMENT_TEST): $(BUILD)/obj/tests/adapters/gstreamer/element_test.o \
+		$(BUILD)/obj/tests/support/files.o
 	$(call link,-lcmocka -lgstcheck-1.0 $(GST_LIBS))
 
-.PHONY: check-litert check-python check-gstreamer
+adapter_tests = BUILD=$(abspath $(BUILD)) bats $(E2E_OPTIONS) tests/adapters/$(1).bats
 
-check-gstreamer: $(GST_PLUGIN) $(ELEMENT_TEST)
-check-litert check-python check-gstreamer: check-%: all vm-ready
-	$(Q)BUILD=$(abspath $(BUILD)) bats $(E2E_OPTIONS) tests/adapters/$*.bats
+.PHONY: check-litert check-python check-gstreamer check-gstreamer-sim check-gstreamer-next
+
+check-litert check-python: check-%: all vm-ready
+	$(Q)$(call adapter_tests,$*)
+
+check-gstreamer-sim: $(BUILD)/bin/neutronctl $(GST_PLUGIN) $(ELEMENT_TEST)
+	$(Q)$(call adapter_tests,gstreamer)
+
+check-gstreamer: check-gstreamer-sim vm-ready
+	$(Q)$(VM_RUN) --camera -- env $(call adapter_tests,gstreamer/guest)
+
+# Debian 12's GStreamer has no analytics metadata, so that part is tested on conda-forge's.
+check-gstreamer-next:
+	+$(Q)if ! command -v micromamba >/dev/null; then \
+		echo "$@ was skipped: it needs micromamba"; exit; fi; \
+		prefix=$$(tools/setup/conda tests/adapters/gstreamer/conda-packages.txt) && \
+		PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) BUILD=$(BUILD)/gstreamer-next \
+		LDFLAGS=-Wl,-rpath,$$prefix/lib FILTER='in a harness' check-gstreamer-sim

@@ -20,8 +20,10 @@ skier() {
 		! videoconvert ! "video/x-raw,$1")
 }
 
-@test "gstreamer: order, EOS, flushes, caps, strides and dropping, in a harness" {
-	"$BUILD/tests/adapters/gstreamer/element_test" "$(colours_model)"
+@test "gstreamer: order, EOS, flushes, caps, strides, dropping and metadata, in a harness" {
+	run -0 "$BUILD/tests/adapters/gstreamer/element_test" "$(colours_model)" \
+		${CORPUS:+"$(compiled "$CORPUS/plain/yolov8n.tflite")"}
+	grep -E 'PASSED|SKIPPED' <<<"$output" | sed 's/^/# /' >&3
 }
 
 @test "gstreamer: every format, at a width that makes padded rows" {
@@ -105,10 +107,4 @@ skier() {
 	need_corpus
 	bash -e <(code_blocks Documentation/gstreamer.rst sh 'Draw the boxes')
 	[[ -s boxes.png ]]
-}
-
-@test "gstreamer: in the guest, with a camera" {
-	gst-inspect-1.0 neutroninfer >/dev/null
-	"$TOP/tools/vm/run" --no-build --camera -- bats --print-output-on-failure \
-		"$ADAPTERS/gstreamer/guest.bats"
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* usage: element_test COLOURS_MODEL. The element in a harness, where a test controls each step. */
+/* usage: element_test COLOURS_MODEL [YOLO_MODEL]. A harness lets a test control each step. */
 #include <gst/check/gstharness.h>
 #include <gst/video/video.h>
+
+#ifdef HAVE_GST_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
 
 #include "support/test.h"
 
@@ -9,7 +13,7 @@
 #define GREY_CAPS "video/x-raw,format=GRAY8,width=16,height=16,framerate=30/1"
 #define GREY_BYTES 256
 
-static const char *model;
+static const char *model, *detector_model;
 
 struct pipeline {
 	GstHarness *harness;
@@ -257,6 +261,77 @@ static void the_pipeline_learns_how_long_frames_take(void **state)
 	pipeline_destroy(&pipeline);
 }
 
+/* She is in the middle of the picture. */
+static GstBuffer *detect_skier(void)
+{
+	size_t bytes;
+	void *pixels = read_corpus_file("inputs/skigirl_320x320.rgb", &bytes);
+	g_autofree char *properties = g_strdup_printf("model=%s detect=true", detector_model);
+	struct pipeline pipeline = pipeline_create(properties);
+	GstBuffer *buffer;
+
+	gst_harness_set_src_caps_str(pipeline.harness,
+				     "video/x-raw,format=RGB,width=320,height=320,framerate=30/1");
+	buffer = gst_harness_push_and_pull(pipeline.harness, gst_buffer_new_wrapped(pixels, bytes));
+	pipeline_destroy(&pipeline);
+	return buffer;
+}
+
+static const GstVideoRegionOfInterestMeta *first_person(GstBuffer *buffer)
+{
+	const GstVideoRegionOfInterestMeta *region;
+	void *position = NULL;
+
+	do {
+		region = (void *)gst_buffer_iterate_meta_filtered(
+			buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+		assert_non_null(region);
+	} while (region->roi_type != g_quark_from_string("0"));
+	return region;
+}
+
+static void a_frame_carries_its_boxes_as_regions(void **state)
+{
+	g_autoptr(GstBuffer) buffer = detect_skier();
+	const GstVideoRegionOfInterestMeta *person = first_person(buffer);
+
+	assert_in_range(160, person->x, person->x + person->w);
+	assert_in_range(160, person->y, person->y + person->h);
+	assert_in_range(person->w, 20, 250);
+}
+
+static void a_frame_carries_analytics_metadata(void **state)
+{
+#ifdef HAVE_GST_ANALYTICS
+	struct pipeline pipeline = pipeline_create("");
+	GstBuffer *buffer = gst_harness_push_and_pull(pipeline.harness, filled(GREY_BYTES, 7));
+	const GstVideoRegionOfInterestMeta *person;
+	GstAnalyticsMtd entry;
+	int x, y, width, height;
+	float score;
+
+	assert_true(gst_analytics_relation_meta_get_cls_mtd(
+		gst_buffer_get_analytics_relation_meta(buffer), 0, &entry));
+	assert_int_equal(gst_analytics_cls_mtd_get_length(&entry), 3);
+	assert_int_equal((int)gst_analytics_cls_mtd_get_level(&entry, 0), 7);
+	gst_buffer_unref(buffer);
+	pipeline_destroy(&pipeline);
+
+	buffer = detect_skier();
+	person = first_person(buffer);
+	assert_true(gst_analytics_relation_meta_get_od_mtd(
+		gst_buffer_get_analytics_relation_meta(buffer), 0, &entry));
+	assert_true(gst_analytics_od_mtd_get_location(&entry, &x, &y, &width, &height, &score));
+	assert_memory_equal(((int[]){ x, y, width, height }),
+			    ((guint[]){ person->x, person->y, person->w, person->h }),
+			    4 * sizeof(int));
+	assert_true(score > 0.5F);
+	gst_buffer_unref(buffer);
+#else
+	skip();
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -269,10 +344,13 @@ int main(int argc, char **argv)
 		cmocka_unit_test(padding_and_what_a_crop_leaves_out_are_not_seen),
 		cmocka_unit_test(a_short_buffer_is_an_error),
 		cmocka_unit_test(the_pipeline_learns_how_long_frames_take),
+		cmocka_unit_test(a_frame_carries_its_boxes_as_regions),
+		cmocka_unit_test(a_frame_carries_analytics_metadata),
 	};
 
 	gst_init(&argc, &argv);
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 	model = argv[1];
+	detector_model = argv[2];
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
-# The element on the guest's virtual camera and a device node. ../gstreamer.bats starts the guest.
+# The element on the guest's virtual camera and a device node.
 # shellcheck disable=SC2154
 
 load helpers
 
+# The tests on the host have scanned the plugins, which would take minutes here.
 export GST_REGISTRY_UPDATE=no
 
 @test "guest: frames of the camera go through the kernel" {
