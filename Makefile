@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Each directory describes its own part in a build.mk; this file only gathers them.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

@@ -23,9 +23,13 @@ check-gstreamer: check-gstreamer-sim vm-ready
 	$(Q)$(VM_RUN) --camera -- env $(call adapter_tests,gstreamer/guest)
 
 # Debian 12's GStreamer has no analytics metadata, so that part is tested on conda-forge's.
-check-gstreamer-next:
+# The libraries of this build serve there too.
+check-gstreamer-next: all
 	+$(Q)if ! command -v micromamba >/dev/null; then \
 		echo "$@ was skipped: it needs micromamba"; exit; fi; \
 		prefix=$$(tools/setup/conda tests/adapters/gstreamer/conda-packages.txt) && \
-		PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) BUILD=$(BUILD)/gstreamer-next \
-		LDFLAGS=-Wl,-rpath,$$prefix/lib FILTER='in a harness' check-gstreamer-sim
+		next=$(BUILD)/gstreamer-next && mkdir -p $$next/lib && ln -srfn $(BUILD)/bin $$next/bin && \
+		ln -srf $(BUILD)/lib/*.so* $$next/lib && \
+		PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) BUILD=$$next -o $$next/bin/neutronctl \
+		-o $$next/lib/libneutron-runner.so LDFLAGS=-Wl,-rpath,$$prefix/lib \
+		FILTER='in a harness' check-gstreamer-sim

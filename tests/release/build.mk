@@ -4,7 +4,7 @@
 
 CHECKS += check-install check-cross
 
-check-install: all $(MAN_PAGES)
+check-install: all python $(MAN_PAGES) $(FUNCTION_PAGES)
 check-install check-cross check-deb: check-%:
 	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/release/$*.bats
 

@@ -34,6 +34,11 @@ setup() {
 		pkg-config --cflags --libs neutron)
 	cc -o classify "$CONSUMER/classify.c" "${flags[@]}"
 	classifies env LD_LIBRARY_PATH="$libraries" ./classify
+	read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$WORK/root PKG_CONFIG_PATH=$libraries/pkgconfig \
+		pkg-config --cflags --libs neutron-runner)
+	cc -o run_model "$CONSUMER/run_model.c" "${flags[@]}" -Wl,-rpath-link,"$libraries"
+	runs_whole env LD_LIBRARY_PATH="$libraries" ./run_model
+	uses_python root/usr/lib/python3/dist-packages
 }
 
 @test "the modules from DKMS, the unit and the udev rule let a user run a model" {

@@ -39,6 +39,20 @@ classifies() {
 	[ "$("$@" "$WORK/model.tflite" sim <"$WORK/image.bin")" = "$(example_label)" ]
 }
 
+# runs_whole COMMAND...: likewise for a build of consumer/run_model.c.
+runs_whole() {
+	"$@" "$WORK/model.tflite" sim <"$WORK/image.bin" >scores.bin
+	[ "$(best_class scores.bin)" = "$(example_label)" ]
+}
+
+# uses_python PACKAGE_DIRECTORY: whether the package in there gets the example right on sim.
+uses_python() {
+	[ "$(PYTHONPATH=$1 /usr/bin/python3 -B -c "
+import neutron_npu
+frame = neutron_npu.Frame(open('$WORK/image.bin', 'rb').read(), 'grey', 28, 28)
+print(neutron_npu.Runner('$WORK/model.tflite', 'sim').classify(frame)[0].class_index)")" = "$(example_label)" ]
+}
+
 needed_libraries() {
 	readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort | xargs
 }

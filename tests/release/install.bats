@@ -28,7 +28,34 @@ setup() {
 	classifies env LD_LIBRARY_PATH="$PREFIX/lib" ./classify
 }
 
-@test "so does one that is linked statically" {
+@test "a program built with pkg-config alone runs yolov8n whole" {
+	[ "${CORPUS-}" ] || skip "CORPUS is not set"
+	read -ra flags < <(pkg-config --cflags --libs neutron-runner)
+	cc -o run_model "$CONSUMER/run_model.c" "${flags[@]}"
+	"$PREFIX/bin/neutronctl" compile "$CORPUS/plain/yolov8n.tflite" -o yolov8n.tflite
+	LD_LIBRARY_PATH=$PREFIX/lib ./run_model yolov8n.tflite sim <"$CORPUS/golden/yolov8n.skigirl.in.bin" |
+		cmp - "$CORPUS/golden/yolov8n.skigirl.out0.bin"
+}
+
+@test "the Python package and the GStreamer element work where they are installed" {
+	uses_python "$PREFIX/lib/python3/dist-packages"
+	pkg-config --exists gstreamer-video-1.0 && command -v gst-inspect-1.0 ||
+		skip "GStreamer is not installed"
+	GST_REGISTRY=registry gst-inspect-1.0 "$PREFIX/lib/gstreamer-1.0/libgstneutron.so" | grep neutroninfer
+}
+
+@test "NXP's delegate is kept, and comes back" {
+	mkdir lib
+	echo theirs >lib/libneutron_delegate.so
+	tree_make install-delegate PREFIX="$PWD"
+	tree_make install-delegate PREFIX="$PWD"
+	nm -D lib/libneutron_delegate.so | grep tflite_plugin_create_delegate
+	tree_make uninstall-delegate PREFIX="$PWD"
+	[ "$(ls lib)" = libneutron_delegate.so ]
+	[ "$(<lib/libneutron_delegate.so)" = theirs ]
+}
+
+@test "a program that is linked statically runs a model" {
 	read -ra flags < <(pkg-config --static --cflags --libs neutron)
 	cc -o classify "$CONSUMER/classify.c" "${flags[@]/#-lneutron/-l:libneutron.a}"
 	classifies ./classify
@@ -40,6 +67,8 @@ setup() {
 	env -u MAKEFLAGS cmake --build build
 	classifies build/classify
 	classifies build/classify-static
+	runs_whole build/run_model
+	runs_whole build/run_model-static
 }
 
 @test "each header compiles alone as C11 and as C++" {
@@ -53,16 +82,17 @@ setup() {
 	done
 }
 
-@test "the library exports what its headers declare, all of it versioned" {
-	echo '#include <neutron/neutron.h>' | cc -I"$PREFIX/include" -xc -fsyntax-only -aux-info all -
+@test "the libraries export what their headers declare, all of it versioned and documented" {
+	cat "$PREFIX"/include/neutron/*.h | cc -I"$PREFIX/include" -xc -fsyntax-only -aux-info all -
 	grep -o 'extern .*\<neutron_[a-z0-9_]* (' all | grep -o '[a-z0-9_]* ($' | tr -d ' (' |
-		sort >declared
+		sort -u >declared
 	[ -s declared ]
-	nm -D --defined-only "$PREFIX/lib/libneutron.so" |
-		awk '$2 != "A" { sub(/@@NEUTRON_[0-9.]+$/, " versioned", $3); print $3 }' | sort |
-		diff - <(sed 's/$/ versioned/' declared)
-	nm -g --defined-only "$PREFIX/lib/libneutron.a" | awk 'NF == 3 { print $3 }' | sort |
+	nm -D --defined-only "$PREFIX"/lib/libneutron{,-runner}.so |
+		awk 'NF == 3 && $2 != "A" { sub(/@@NEUTRON_[A-Z_0-9.]+$/, " versioned", $3); print $3 }' |
+		sort | diff - <(sed 's/$/ versioned/' declared)
+	nm -g --defined-only "$PREFIX"/lib/libneutron{,-runner}.a | awk 'NF == 3 { print $3 }' | sort |
 		diff - declared
+	basename -s .3 "$PREFIX"/share/man/man3/* | sort | diff - declared
 }
 
 @test "the library needs only libc, libdrm and libm" {

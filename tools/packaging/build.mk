@@ -14,8 +14,16 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 system_prefix = $(if $(filter /usr/local /usr/local/,$(PREFIX)),/usr,$(PREFIX))
 FIRMWAREDIR ?= $(system_prefix)/lib/firmware
 DKMSDIR ?= $(system_prefix)/src/neutron-$(VERSION)
+GSTREAMERDIR ?= $(LIBDIR)/gstreamer-1.0
+PYTHON ?= python3
+# The folder under the prefix that this Python searches, if there is one.
+PYTHONDIR ?= $(firstword $(filter $(PREFIX)/lib/%-packages,$(shell $(PYTHON) -c \
+	'import site; print(*site.getsitepackages())' 2>/dev/null)) $(PREFIX)/lib/python3/dist-packages)
 
+PUBLIC_HEADERS := $(wildcard lib/include/neutron/*.h)
 MAN_PAGES := $(addprefix $(BUILD)/doc/man/,neutronctl.1 neutron-virtd.1)
+FUNCTION_PAGES := $(patsubst %,$(BUILD)/doc/man/%.3,$(shell \
+	sed -n 's/^ \* \(neutron_\w*\)() - .*/\1/p' $(PUBLIC_HEADERS)))
 
 define newline
 
@@ -43,25 +51,37 @@ put_all = $(foreach file,$(3),$(call put,$(1),$(2)/$(file:$(4)/%=%),$(file)))
 prune = $(if $(filter un%,$@),$(Q)[ ! -d '$(DESTDIR)$(1)' ] || \
 	find '$(DESTDIR)$(1)' -type d -empty -delete$(newline))
 
-PARTS := library tools man compat dkms
+# $(call put_library,NAME): shared and static, with its pkg-config file.
+put_library = $(call put,program,$(LIBDIR)/lib$(1).so.$(VERSION),$(BUILD)/lib/lib$(1).so.$(VERSION)) \
+	$(call put,link,$(LIBDIR)/lib$(1).so.$(SOVERSION),lib$(1).so.$(VERSION)) \
+	$(call put,link,$(LIBDIR)/lib$(1).so,lib$(1).so.$(SOVERSION)) \
+	$(call put,data,$(LIBDIR)/lib$(1).a,$(BUILD)/lib/lib$(1).a) \
+	$(call put,template,$(LIBDIR)/pkgconfig/$(1).pc,tools/packaging/$(1).pc.in)
+
+# $(call install_if,PART,CONDITION,WHAT IS MISSING)
+install_if = if $(2) >/dev/null 2>&1; then $(MAKE) install-$(1); \
+	else echo "install-$(1) was left out: it needs $(3)"; fi
+
+USUAL_PARTS := library tools delegate gstreamer python man
+PARTS := $(USUAL_PARTS) compat dkms
 .PHONY: install uninstall deb $(PARTS:%=install-%) $(PARTS:%=uninstall-%)
 
 install: install-library install-tools
-	+$(Q)if command -v $(SPHINX_BUILD) >/dev/null; then $(MAKE) install-man; \
-		else echo "The man pages were left out: $(SPHINX_BUILD) is missing"; fi
+	+$(Q)$(call install_if,delegate,[ $(filter $(LIBDELEGATE),$(ALL)) ],a 64-bit machine)
+	+$(Q)$(call install_if,gstreamer,echo 'int main(void) {}' | $(CC) -xc - -o /dev/null \
+		$$($(PKG_CONFIG) --libs gstreamer-video-1.0 2>/dev/null || echo -lmissing),GStreamer's headers)
+	+$(Q)$(call install_if,python,command -v $(PYTHON),$(PYTHON))
+	+$(Q)$(call install_if,man,command -v $(SPHINX_BUILD),$(SPHINX_BUILD))
 	$(Q)[ -n '$(DESTDIR)' ] || [ $$(id -u) != 0 ] || $(LDCONFIG)
 
-uninstall: uninstall-library uninstall-tools uninstall-man
+uninstall: $(USUAL_PARTS:%=uninstall-%)
 
-install-library: $(LIBNEUTRON_SHARED) $(LIBNEUTRON_STATIC)
+install-library: $(LIBNEUTRON_SHARED) $(LIBNEUTRON_STATIC) $(RUNNER_SHARED) $(RUNNER_STATIC)
 install-library uninstall-library:
-	$(call put,program,$(LIBDIR)/libneutron.so.$(VERSION),$(LIBNEUTRON_SHARED).$(VERSION))
-	$(call put,link,$(LIBDIR)/libneutron.so.$(SOVERSION),libneutron.so.$(VERSION))
-	$(call put,link,$(LIBDIR)/libneutron.so,libneutron.so.$(SOVERSION))
-	$(call put,data,$(LIBDIR)/libneutron.a,$(LIBNEUTRON_STATIC))
-	$(call put_all,data,$(INCLUDEDIR),$(wildcard lib/include/neutron/*.h),lib/include)
+	$(call put_library,neutron)
+	$(call put_library,neutron-runner)
+	$(call put_all,data,$(INCLUDEDIR),$(PUBLIC_HEADERS),lib/include)
 	$(call put_all,data,$(INCLUDEDIR),$(wildcard uapi/*/*.h),uapi)
-	$(call put,template,$(LIBDIR)/pkgconfig/neutron.pc,tools/packaging/neutron.pc.in)
 	$(foreach name,NeutronConfig NeutronConfigVersion,$(call put,template,$(strip \
 		$(LIBDIR)/cmake/Neutron/$(name).cmake),tools/packaging/$(name).cmake.in))
 	$(call prune,$(INCLUDEDIR)/neutron)
@@ -75,9 +95,32 @@ install-tools uninstall-tools:
 	$(call put,data,$(UDEVDIR)/70-neutron.rules,kernel/neutron/70-neutron.rules)
 	$(call put,template,$(UNITDIR)/neutron-virtd.service,tools/packaging/neutron-virtd.service.in)
 
-install-man: $(MAN_PAGES)
+# NXP's newer images have the delegate under a second name too.
+install-delegate: $(LIBDELEGATE)
+install-delegate uninstall-delegate:
+	$(foreach name,libneutron_delegate liblitert_neutron_delegate,$(call \
+		put,replacement,$(LIBDIR)/$(name).so,$(LIBDELEGATE)))
+
+install-gstreamer: $(GST_PLUGIN)
+install-gstreamer uninstall-gstreamer:
+	$(call put,program,$(GSTREAMERDIR)/libgstneutron.so,$(GST_PLUGIN))
+
+# The package uses the installed libraries, where a wheel has copies of them.
+install-python: python
+	$(Q)mkdir -p '$(DESTDIR)$(PYTHONDIR)'
+	$(Q)tar -C $(PYTHON_ROOT) -c --exclude __pycache__ --exclude '*.so.$(SOVERSION)' neutron_npu | \
+		tar -C '$(DESTDIR)$(PYTHONDIR)' -x --no-same-owner
+	$(Q)for name in $(filter %.$(SOVERSION),$(notdir $(PYTHON_LIBRARIES))); do \
+		ln -sf "$$(realpath -ms --relative-to='$(PYTHONDIR)/neutron_npu/lib' '$(LIBDIR)')/$$name" \
+			'$(DESTDIR)$(PYTHONDIR)/neutron_npu/lib' || exit; done
+
+uninstall-python:
+	$(Q)rm -rf '$(DESTDIR)$(PYTHONDIR)/neutron_npu'
+
+install-man: $(MAN_PAGES) $(FUNCTION_PAGES)
 install-man uninstall-man:
 	$(call put_all,data,$(MANDIR)/man1,$(MAN_PAGES),$(BUILD)/doc/man)
+	$(call put_all,data,$(MANDIR)/man3,$(FUNCTION_PAGES),$(BUILD)/doc/man)
 
 # Not part of `install`: it would take the place of NXP's library.
 install-compat: $(BUILD)/lib/libNeutronDriver.so

@@ -17,6 +17,8 @@ int neutron_python_compile(const void *data, size_t size,
 	const struct compile_options ours = {
 		.target = options->target,
 		.min_ops_per_graph = options->min_ops_per_graph,
+		.signature = options->method,
+		.input_shapes = options->input_shapes,
 		.profile = options->profile,
 		.pte = &pte,
 	};

@@ -10,6 +10,7 @@
 
 struct python_compile_options {
 	const char *target, *method, *converter, *compile_flags, *operators_not_to_delegate;
+	const char *input_shapes;
 	uint32_t min_ops_per_graph;
 	bool profile, fuse_quantization;
 };

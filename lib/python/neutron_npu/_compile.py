@@ -20,6 +20,7 @@ class _Options(ctypes.Structure):
         ("converter", c_char_p),
         ("compile_flags", c_char_p),
         ("operators_not_to_delegate", c_char_p),
+        ("input_shapes", c_char_p),
         ("min_ops_per_graph", c_uint32),
         ("profile", c_bool),
         ("fuse_quantization", c_bool),
@@ -44,7 +45,7 @@ class CompiledOperator:
     """Where one operator of the source model went."""
 
     method: str
-    """The method that holds the operator. It is empty in a .tflite."""
+    """The method that holds the operator. It is empty in most .tflite files."""
     index: int
     """The operator's position in the source model."""
     operator: str
@@ -108,6 +109,7 @@ def compile(
     profile: bool = False,
     min_ops_per_graph: int = 1,
     method: str | None = None,
+    input_shapes: Sequence[Sequence[int]] = (),
     operators_not_to_delegate: Sequence[str] = (),
     fuse_quantization: bool = False,
     converter: str | None = None,
@@ -129,6 +131,7 @@ def compile(
         c_string(converter),
         c_string(compile_flags),
         c_string(",".join(operators_not_to_delegate) or None),
+        c_string(",".join("x".join(map(str, shape)) for shape in input_shapes) or None),
         unsigned("min_ops_per_graph", min_ops_per_graph, 1),
         profile,
         fuse_quantization,

@@ -7,6 +7,8 @@
 #include <misc/neutron_virt.h>
 #include <neutron/NeutronDriver.h>
 #include <neutron/neutron.h>
+#include <neutron/results.h>
+#include <neutron/runner.h>
 
 #define SIZE(type, bytes) \
 	_Static_assert(sizeof(struct type) >= (bytes), "ABI break: struct " #type " shrank");
@@ -26,5 +28,5 @@
 	_Static_assert(!(((name) ^ (number)) & ~IGNORED_BITS(number)), \
 		       "ABI break: " #name " changed");
 
-#include "abi/ioctls.record"
-#include "abi/library.record"
+#include "ioctls.record"
+#include "library.record"

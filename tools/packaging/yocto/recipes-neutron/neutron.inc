@@ -6,5 +6,5 @@ NEUTRON_SRCREV ?= "${AUTOREV}"
 
 SRC_URI = "${NEUTRON_GIT};branch=main"
 SRCREV = "${NEUTRON_SRCREV}"
-PV = "0.1.0+git"
+PV = "0.2.0+git"
 S = "${WORKDIR}/git"
