@@ -13,13 +13,11 @@ GST_LIBS = $(shell $(PKG_CONFIG) --libs $(GST_PACKAGES))
 
 $(BUILD)/obj/lib/gstreamer/%.o: OBJECT_FLAGS = $(GST_CFLAGS)
 
-# It names libneutron too, because a run path serves only the libraries that are named.
 $(GST_PLUGIN): private SHARED_FLAGS := -shared \
 	-Wl,--version-script=lib/gstreamer/exports.map,-rpath,'$$ORIGIN/..'
 $(GST_PLUGIN): $(call objects,$(call sources_in,lib/gstreamer) lib/base/error.c lib/base/text.c) \
 		lib/gstreamer/exports.map $(BUILD)/lib/libneutron-runner.so
-	$(call link,$(SHARED_FLAGS) -L$(BUILD)/lib -lneutron-runner $(GST_LIBS) -lm \
-		-Xlinker --no-as-needed -lneutron)
+	$(call link,$(SHARED_FLAGS) -L$(BUILD)/lib -lneutron-runner $(GST_LIBS) -lm)
 
 .PHONY: gstreamer
 gstreamer: $(GST_PLUGIN)

@@ -15,7 +15,7 @@ $(RUNNER_PARTS): $(call objects,$(call sources_in,$(addprefix lib/,base format l
 
 $(RUNNER_SHARED).$(VERSION): private SHARED_FLAGS := -shared \
 	-Wl,-soname,libneutron-runner.so.$(SOVERSION),--version-script=$(RUNNER_MAP) \
-	$(if $(SANITIZE),,-z defs)
+	-Wl,-rpath,'$$ORIGIN' $(if $(SANITIZE),,-z defs)
 $(RUNNER_SHARED).$(VERSION): $(RUNNER_OBJECTS) $(RUNNER_PARTS) $(RUNNER_MAP) $(LIBNEUTRON_SHARED)
 	$(call link,$(SHARED_FLAGS) $(LIBNEUTRON_SHARED) $(RUNNER_LIBS))
 
