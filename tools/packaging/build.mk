@@ -87,8 +87,11 @@ install-library uninstall-library:
 	$(call prune,$(INCLUDEDIR)/neutron)
 	$(call prune,$(LIBDIR)/cmake/Neutron)
 
-install-tools: $(addprefix $(BUILD)/,bin/neutronctl bin/neutron-virtd firmware/neutron-virt.elf)
+install-tools: $(addprefix $(BUILD)/,bin/neutronctl bin/neutron-virtd firmware/neutron-virt.elf \
+	lib/libneutron-record.so)
 install-tools uninstall-tools:
+	$(call put,program,$(LIBDIR)/neutron/libneutron-record.so,$(BUILD)/lib/libneutron-record.so)
+	$(call prune,$(LIBDIR)/neutron)
 	$(call put_all,program,$(BINDIR),$(addprefix $(BUILD)/bin/,neutronctl neutron-virtd),$(BUILD)/bin)
 	$(call put,data,$(FIRMWAREDIR)/neutron-virt.elf,$(BUILD)/firmware/neutron-virt.elf)
 	$(call put,data,$(DATADIR)/bash-completion/completions/neutronctl,tools/neutronctl/neutronctl.bash)

@@ -10,7 +10,7 @@ ABI_OPTIONS := --suppressions tests/abi/opaque.abignore
 ABIDIFF := abidiff --no-added-syms --fail-no-debug-info $(ABI_OPTIONS)
 EARLIER_ABIDIFF := $(ABIDIFF) --leaf-changes-only --suppressions tests/abi/appended.abignore
 
-$(BUILD)/obj/tests/release/abi/%.o: NEUTRON_CPPFLAGS += $(COMPAT_CPPFLAGS)
+$(BUILD)/obj/tests/release/abi/%.o: NEUTRON_CPPFLAGS += -Itests/abi $(COMPAT_CPPFLAGS)
 
 .PHONY: check-abi check-abi-headers check-abi-libraries check-abi-breaks record-abi
 

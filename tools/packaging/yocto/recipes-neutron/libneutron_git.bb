@@ -42,7 +42,7 @@ FILES:${PN}-gstreamer = "${libdir}/gstreamer-1.0"
 FILES:${PN}-python = "${PYTHON_SITEPACKAGES_DIR}"
 RDEPENDS:${PN}-python = "${PN}-runner python3-asyncio python3-ctypes python3-numpy"
 FILES:${PN}-runner = "${libdir}/libneutron-runner.so.*"
-FILES:${PN}-tools = "${bindir}/neutronctl"
+FILES:${PN}-tools = "${bindir}/neutronctl ${libdir}/neutron"
 FILES:${PN}-virt = "${bindir}/neutron-virtd ${nonarch_base_libdir}/firmware ${systemd_system_unitdir}"
 # The firmware image is an ELF file for the NPU's RISC-V core.
 INSANE_SKIP:${PN}-virt = "arch"
