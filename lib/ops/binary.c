@@ -6,8 +6,8 @@
 #include "ops/simd/fast.h"
 #include "ops/walk.h"
 
-/* As BINARY_HEADROOM, but the square must fit 32 bits. */
-#define SQUARE_HEADROOM 7
+/* Elements of short rows that are gathered for one call of the vector loop. */
+#define BATCH_SIZE 256
 
 int binary_check_geometry(const struct op *op, struct neutron_error *error)
 {
@@ -84,25 +84,62 @@ static void run_8bit(const struct op_call *call, struct walk *walk)
 {
 	const struct binary binary = *(const struct binary *)call->state;
 	const uint8_t *a = op_input(call, 0), *b = op_input(call, 1);
+	uint8_t *output = call->outputs[0];
+
+	do {
+		for (size_t i = 0; i < walk->row.size; i++)
+			*output++ = (uint8_t)combine_8bit(&binary, a[walk_position(walk, 0, i)],
+							  b[walk_position(walk, 1, i)]);
+	} while (walk_next_row(walk) && !op_cancelled(call));
+}
+
+/* Elements that wait for the vector loop. Their results go to adjacent places. */
+struct batch {
+	uint8_t inputs[2][BATCH_SIZE];
+	size_t count;
+};
+
+/* Returns the place after the results. */
+static uint8_t *flush(const struct op_call *call, struct batch *batch, uint8_t *output)
+{
+	const struct binary_row row = { { batch->inputs[0], batch->inputs[1] },
+					{ 1, 1 },
+					batch->inputs[0],
+					lanes_for(batch->count) };
+
+	if (batch->count)
+		call->fast->rows->binary(call->state, &row);
+	output = mempcpy(output, row.output, batch->count);
+	batch->count = 0;
+	return output;
+}
+
+static void run_vectors(const struct op_call *call, struct walk *walk)
+{
+	const uint8_t *a = op_input(call, 0), *b = op_input(call, 1);
+	const size_t rest = walk->row.size % ROW_LANES;
 	struct binary_row row = {
 		.step = { walk->row.stride[0], walk->row.stride[1] },
 		.output = call->outputs[0],
-		.size = walk->row.size,
+		.size = walk->row.size - rest,
 	};
+	struct batch batch = { 0 };
 
 	do {
-		size_t i = 0;
-
 		row.input[0] = a + walk->position[0];
 		row.input[1] = b + walk->position[1];
-		if (call->fast && call->fast->binary)
-			i = call->fast->binary(&binary, &row);
-		for (; i < row.size; i++)
-			row.output[i] =
-				(uint8_t)combine_8bit(&binary, row.input[0][i * row.step[0]],
-						      row.input[1][i * row.step[1]]);
-		row.output += row.size;
+		if (row.size) {
+			call->fast->rows->binary(call->state, &row);
+			row.output += row.size;
+		}
+		for (size_t i = row.size; i < row.size + rest; i++, batch.count++) {
+			batch.inputs[0][batch.count] = row.input[0][i * row.step[0]];
+			batch.inputs[1][batch.count] = row.input[1][i * row.step[1]];
+		}
+		if (row.size || batch.count + rest > BATCH_SIZE)
+			row.output = flush(call, &batch, row.output);
 	} while (walk_next_row(walk) && !op_cancelled(call));
+	flush(call, &batch, row.output);
 }
 
 static float combine_float(enum op_kind kind, float a, float b)
@@ -150,6 +187,8 @@ static int run(const struct op_call *call)
 
 	if (operand_is_float(op->outputs))
 		run_float(call, &walk);
+	else if (call->fast && call->fast->rows)
+		run_vectors(call, &walk);
 	else
 		run_8bit(call, &walk);
 	return 0;

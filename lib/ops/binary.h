@@ -6,6 +6,8 @@
 
 /* The bits of precision that ADD and SUB gain before they bring their inputs to one scale. */
 #define BINARY_HEADROOM 20
+/* The same for SQUARED_DIFFERENCE, whose square must fit 32 bits. */
+#define SQUARE_HEADROOM 7
 
 /* The arithmetic of an 8-bit operator with two inputs. */
 struct binary {

@@ -177,7 +177,7 @@ static struct fast_conv plan_of(const struct op_prepared *prepared)
 
 static bool is_packed_once(const struct fast_conv *plan, const struct op *op)
 {
-	return plan->simd && op->inputs[OP_FILTER].data &&
+	return plan->simd && !narrow_conv_scratch_bytes(plan) && op->inputs[OP_FILTER].data &&
 	       (!op_has_input(op, OP_BIAS) || op->inputs[OP_BIAS].data);
 }
 
@@ -187,7 +187,8 @@ static void measure(struct op_prepared *prepared)
 	bool once = is_packed_once(&plan, &prepared->op);
 
 	prepared->state_bytes = PLAN_BYTES + (once ? plan.weights_bytes : 0);
-	prepared->scratch_bytes = plan.image_bytes + (once ? 0 : plan.weights_bytes);
+	prepared->scratch_bytes = narrow_conv_scratch_bytes(&plan) ?:
+					  plan.image_bytes + (once ? 0 : plan.weights_bytes);
 }
 
 static void prepare(const struct op_prepared *prepared)
@@ -214,7 +215,9 @@ static int run(const struct op_call *call)
 		.output = call->outputs[0],
 	};
 
-	if (is_packed_once(plan, call->op))
+	if (narrow_conv_scratch_bytes(plan))
+		narrow_conv_run(plan, call, &data);
+	else if (is_packed_once(plan, call->op))
 		fast_conv_run(plan, call, &data, (const uint8_t *)plan + PLAN_BYTES, call->scratch);
 	else
 		conv_run_unpacked(plan, call, &data, call->scratch);

@@ -2,10 +2,12 @@
 #include <math.h>
 
 #include "ops/classes.h"
-#include "ops/operand.h"
+#include "ops/simd/fast.h"
 
 /* Bilinear positions are in fixed point for int8, and in float for the other types. */
-#define ONE 1024
+#define ONE (1 << INTERPOLATION_BITS)
+/* With fewer channels, a vector would be no quicker than the plain loop. */
+#define MIN_VECTOR_CHANNELS 6
 
 /* The two inputs that an output lies between. */
 struct neighbours {
@@ -71,13 +73,18 @@ static int run_nearest(const struct op_call *call)
 	size_t pixel = from[3] * neutron_type_size(op->inputs[0].type);
 	const uint8_t *input = op_input(call, 0);
 	uint8_t *output = call->outputs[0];
+	size_t previous = SIZE_MAX, row_bytes = to[2] * pixel;
 
 	for (size_t row = 0; row < (size_t)to[0] * to[1] && !op_cancelled(call); row++) {
 		size_t source = row / to[1] * from[1] + nearest(op, 1, row % to[1]);
 
-		for (size_t x = 0; x < to[2]; x++, output += pixel)
-			memmove(output, input + (source * from[2] + nearest(op, 2, x)) * pixel,
-				pixel);
+		if (source == previous)
+			memcpy(output, output - row_bytes, row_bytes);
+		for (size_t x = 0; source != previous && x < to[2]; x++)
+			memmove(output + x * pixel,
+				input + (source * from[2] + nearest(op, 2, x)) * pixel, pixel);
+		previous = source;
+		output += row_bytes;
 	}
 	return 0;
 }
@@ -98,6 +105,50 @@ static struct neighbours neighbours_of(const struct op *op, int axis, size_t out
 		.index = { position / ONE, (position + ONE - 1) / ONE },
 		.weight = { ONE - position % ONE, position % ONE },
 	};
+}
+
+/* What the vector loop needs for a run. */
+struct vectors {
+	void (*loop)(const struct interpolation *interpolation); /* NULL if there is none */
+	const uint8_t *input_end, *output_end;
+	size_t width, channels;
+};
+
+static struct vectors find_vectors(const struct op_call *call)
+{
+	const struct op_tensor *input = call->op->inputs;
+	const struct row_simd *rows = call->fast ? call->fast->rows : NULL;
+
+	if (!rows || !operand_is_8bit(input) || input->shape[3] < MIN_VECTOR_CHANNELS)
+		return (struct vectors){ 0 };
+	return (struct vectors){
+		.loop = input->type == NEUTRON_TYPE_INT8 ? rows->interpolate_int8 :
+							   rows->interpolate_uint8,
+		.input_end = (const uint8_t *)op_input(call, 0) + op_bytes(input),
+		.output_end = (const uint8_t *)call->outputs[0] + op_bytes(call->op->outputs),
+		.width = input->shape[2],
+		.channels = input->shape[3],
+	};
+}
+
+/*
+ * The vector loop may spill into the next pixels, which are written later, but not past either
+ * tensor's end. Returns false if it has done nothing.
+ */
+static bool try_vectors(const struct vectors *vectors, const void *image, const size_t y[2],
+			const size_t x[2], struct interpolation *at)
+{
+	if (!vectors->loop)
+		return false;
+	for (int i = 0; i < 4; i++)
+		at->pixels[i] = (const uint8_t *)image +
+				(y[i / 2] * vectors->width + x[i % 2]) * vectors->channels;
+	at->lanes = lanes_for(vectors->channels);
+	if (MIN(vectors->input_end - at->pixels[3], vectors->output_end - at->output) <
+	    (ptrdiff_t)at->lanes)
+		return false;
+	vectors->loop(at);
+	return true;
 }
 
 static void interpolate(const int8_t *image, const uint32_t *shape, const struct neighbours *y,
@@ -123,6 +174,7 @@ static void run_int8(const struct op_call *call)
 {
 	const struct op *op = call->op;
 	const uint32_t *to = op->outputs[0].shape;
+	const struct vectors vectors = find_vectors(call);
 	size_t image_size = op_span(op->inputs, 1, 4);
 	const int8_t *image = op_input(call, 0);
 	int8_t *output = call->outputs[0];
@@ -133,8 +185,14 @@ static void run_int8(const struct op_call *call)
 
 			for (size_t column = 0; column < to[2]; column++, output += to[3]) {
 				struct neighbours x = neighbours_of(op, 2, column);
+				struct interpolation at = {
+					.output = (uint8_t *)output,
+					.fixed = { { (int16_t)x.weight[0], (int16_t)x.weight[1] },
+						   { (int16_t)y.weight[0], (int16_t)y.weight[1] } },
+				};
 
-				interpolate(image, op->inputs[0].shape, &y, &x, output);
+				if (!try_vectors(&vectors, image, y.index, x.index, &at))
+					interpolate(image, op->inputs[0].shape, &y, &x, output);
 			}
 		}
 	}
@@ -190,15 +248,24 @@ static void run_real(const struct op_call *call)
 {
 	const struct op *op = call->op;
 	const uint32_t *to = op->outputs[0].shape;
+	const struct vectors vectors = find_vectors(call);
 	size_t image_size = op_span(op->inputs, 1, 4), output = 0;
 
 	for (size_t row = 0; row < (size_t)to[0] * to[1] && !op_cancelled(call); row++) {
 		const struct real_neighbours y = real_neighbours_of(op, 1, row % to[1]);
+		size_t first = row / to[1] * image_size;
 
 		for (size_t column = 0; column < to[2]; column++, output += to[3]) {
 			const struct real_neighbours x = real_neighbours_of(op, 2, column);
+			struct interpolation at = {
+				.output = (uint8_t *)call->outputs[0] + output,
+				.real = { { x.weight[0], x.weight[1] },
+					  { y.weight[0], y.weight[1] } },
+			};
 
-			interpolate_real(call, row / to[1] * image_size, &y, &x, output);
+			if (!try_vectors(&vectors, (const uint8_t *)op_input(call, 0) + first,
+					 y.index, x.index, &at))
+				interpolate_real(call, first, &y, &x, output);
 		}
 	}
 }

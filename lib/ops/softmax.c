@@ -2,6 +2,7 @@
 #include "ops/softmax.h"
 
 #include "ops/classes.h"
+#include "ops/simd/fast.h"
 
 /* The elements of one distribution. */
 struct lane {
@@ -124,6 +125,48 @@ static void softmax_float(const struct lane *lane, float beta, const void *input
 		store_float(output, i, load_float(output, i) / sum);
 }
 
+/* The vector loop takes many short distributions at once, along the last axis, from 8 bits to 8. */
+static bool has_columns(const struct op *op, const struct fast_simd *fast)
+{
+	size_t size = op->inputs[0].shape[op->parameters.softmax.axis];
+
+	return fast && fast->rows && operand_is_8bit(op->outputs) &&
+	       operand_stride(op->inputs, op->parameters.softmax.axis) == 1 &&
+	       size <= COLUMN_MAX_SIZE && op_elements(op->inputs) / size >= COLUMN_MIN_ROWS;
+}
+
+static void measure(struct op_prepared *prepared)
+{
+	const struct op *op = &prepared->op;
+
+	if (has_columns(op, prepared->fast))
+		prepared->scratch_bytes = op->inputs[0].shape[op->parameters.softmax.axis] *
+					  (COLUMN_LANES + ROW_LANES * sizeof(int32_t));
+}
+
+static void run_columns(const struct op_call *call, size_t size, size_t rows)
+{
+	const uint8_t *input = op_input(call, 0);
+	uint8_t *output = call->outputs[0];
+	struct softmax_columns softmax = {
+		.columns = (uint8_t *)call->scratch + size * ROW_LANES * sizeof(int32_t),
+		.size = size,
+		.input_flip = encoding_of(call->op->inputs).flip,
+		.output_flip = encoding_of(call->op->outputs).flip,
+		.exponentials = ((const struct softmax *)call->state)->exponentials,
+		.scratch = call->scratch,
+	};
+
+	for (size_t first = 0; first < rows && !op_cancelled(call); first += COLUMN_LANES) {
+		size_t count = MIN(rows - first, COLUMN_LANES);
+
+		softmax.lanes = lanes_for(count);
+		columns_from_rows(softmax.columns, input + first * size, count, size);
+		call->fast->rows->softmax(&softmax);
+		columns_to_rows(output + first * size, softmax.columns, count, size);
+	}
+}
+
 static int run(const struct op_call *call)
 {
 	const struct op_tensor *input = call->op->inputs;
@@ -131,6 +174,10 @@ static int run(const struct op_call *call)
 	struct lane lane = { .stride = operand_stride(input, axis), .size = input->shape[axis] };
 	size_t lanes = op_elements(input) / lane.size;
 
+	if (has_columns(call->op, call->fast)) {
+		run_columns(call, lane.size, lanes);
+		return 0;
+	}
 	for (size_t i = 0; i < lanes && !op_cancelled(call); i++) {
 		lane.first = i / lane.stride * lane.stride * lane.size + i % lane.stride;
 		if (operand_is_float(input))
@@ -145,6 +192,7 @@ static int run(const struct op_call *call)
 const struct op_class softmax_class = {
 	.check = check,
 	.state_bytes = sizeof(struct softmax),
+	.measure = measure,
 	.prepare = prepare,
 	.run = run,
 };

@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "layout/simd.h"
+#include "runner/shuffles.h"
 
 /* A run of this many adjacent bytes is worth a call of its own. */
 #define LONG_RUN 32
+/* A matrix with a side of this many bytes gets the best of the transposition's tiles. */
+#define LONG_SIDE 256
 /* The row functions overlap their last step, so only a multiple of this can change in place. */
 #define WHOLE_STEPS 64
 
@@ -21,6 +23,7 @@ struct copy_pass {
 	struct strided_axis inner[2]; /* the kernel's */
 	const uint8_t *table;
 	bool only_adds;
+	struct shuffles shuffles;
 	struct strided loops;
 };
 
@@ -108,6 +111,11 @@ static void transpose(const struct copy_pass *pass, uint8_t *to, const uint8_t *
 	});
 }
 
+static void shuffle(const struct copy_pass *pass, uint8_t *to, const uint8_t *from)
+{
+	shuffles_run(&pass->shuffles, pass->inner[0], to, from);
+}
+
 static struct strided_axis take_axis(struct strided *loops, uint32_t index)
 {
 	struct strided_axis axis = { .size = 1 };
@@ -130,7 +138,7 @@ static struct copy_pass begin_pass(const struct strided *map)
 }
 
 /* One axis is dense in the target and another in the source. */
-static bool try_transposition(struct copy_pass *pass)
+static bool try_transposition(struct copy_pass *pass, ptrdiff_t min_bytes)
 {
 	const struct strided_axis *rows = pass->loops.axes;
 	ptrdiff_t size = (ptrdiff_t)pass->run;
@@ -142,7 +150,7 @@ static bool try_transposition(struct copy_pass *pass)
 		const struct strided_axis *columns = &pass->loops.axes[i];
 
 		if (columns->stride[FROM] != size ||
-		    MAX(rows->size, columns->size) * size < LONG_RUN)
+		    MAX(rows->size, columns->size) * size < min_bytes)
 			continue;
 		pass->inner[1] = take_axis(&pass->loops, i);
 		pass->inner[0] = take_axis(&pass->loops, 0);
@@ -163,6 +171,25 @@ static void use_runs(struct copy_pass *pass, kernel_fn *kernel)
 			best = i;
 	pass->inner[0] = take_axis(&pass->loops, best);
 	pass->kernel = kernel;
+}
+
+static int choose_movement(struct copy_pass *pass, const struct strided *map, struct arena *arena,
+			   struct neutron_error *error)
+{
+	struct strided loops = *map;
+	int ret;
+
+	if (try_transposition(pass, LONG_SIDE))
+		return 0;
+	ret = pass->run < SHUFFLE_BYTES ? shuffles_plan(&pass->shuffles, &loops, arena, error) : 0;
+	if (pass->shuffles.count) {
+		pass->loops = loops;
+		pass->inner[0] = take_axis(&pass->loops, 0);
+		pass->kernel = shuffle;
+	} else if (!try_transposition(pass, LONG_RUN)) {
+		use_runs(pass, move_runs);
+	}
+	return ret;
 }
 
 static void use_table(struct copy_pass *pass, const uint8_t *table)
@@ -196,8 +223,10 @@ int mapped_copy_prepare(struct mapped_copy *copy, struct arena *arena, struct ne
 	if (copy->table && (passes[0].run >= WHOLE_STEPS || passes[1].run < WHOLE_STEPS)) {
 		use_table(&passes[0], copy->table);
 	} else {
-		if (!try_transposition(&passes[0]))
-			use_runs(&passes[0], move_runs);
+		int ret = choose_movement(&passes[0], &copy->map, arena, error);
+
+		if (ret)
+			return ret;
 		if (copy->table) {
 			passes[copy->pass_count++].in_place = true;
 			use_table(&passes[1], copy->table);

@@ -12,7 +12,7 @@ ALL += $(BUILD)/bin/neutron-virtd $(FIRMWARE_IMAGE)
 $(BUILD)/obj/tools/neutron-virtd/%.o: NEUTRON_CPPFLAGS += -Itools/neutron-virtd
 
 $(LIBFIRMWARE): $(call objects,$(call sources_in,tools/neutron-virtd/firmware lib/base lib/format \
-		lib/sim) $(VIRT_OPS_SOURCES))
+		lib/layout lib/sim) $(VIRT_OPS_SOURCES))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 

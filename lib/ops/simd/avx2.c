@@ -247,60 +247,6 @@ KERNEL void depthwise(const struct fast_layer *layer, const struct fast_panel *p
 	store(layer, panel, block, sums);
 }
 
-HELPER struct multipliers broadcast_multiplier(struct multiplier multiplier, int extra_shift)
-{
-	return (struct multipliers){ _mm256_set1_epi32(multiplier.mantissa),
-				     _mm256_set1_epi32(MAX(multiplier.exponent, 0) + extra_shift),
-				     _mm256_set1_epi32(MAX(-multiplier.exponent, 0)) };
-}
-
-/* Eight elements of one input, less its zero point. */
-HELPER __m256i load_steps(const struct binary *binary, const struct binary_row *row, int input,
-			  size_t i)
-{
-	const struct encoding encoding = binary->encoding[input];
-	__m128i bytes = row->step[input] ? _mm_loadl_epi64((const void *)(row->input[input] + i)) :
-					   _mm_set1_epi8((char)row->input[input][0]);
-
-	bytes = _mm_xor_si128(bytes, _mm_set1_epi8((char)encoding.flip));
-	return _mm256_sub_epi32(_mm256_cvtepi8_epi32(bytes),
-				_mm256_set1_epi32(encoding.zero_point));
-}
-
-HELPER __m256i combine(const struct binary *binary, const struct binary_row *row, size_t i)
-{
-	const struct multipliers first = broadcast_multiplier(binary->input[0], BINARY_HEADROOM);
-	const struct multipliers second = broadcast_multiplier(binary->input[1], BINARY_HEADROOM);
-	const struct multipliers output = broadcast_multiplier(binary->output, 0);
-	__m256i a = load_steps(binary, row, 0, i), b = load_steps(binary, row, 1, i);
-
-	if (binary->kind == OP_MUL)
-		return apply(&output, _mm256_mullo_epi32(a, b));
-
-	a = apply(&first, a);
-	b = apply(&second, b);
-	return apply(&output,
-		     binary->kind == OP_ADD ? _mm256_add_epi32(a, b) : _mm256_sub_epi32(a, b));
-}
-
-KERNEL size_t binary_start(const struct binary *shared_binary, const struct binary_row *shared_row)
-{
-	/* Copies, which the stores to the output cannot alias. */
-	const struct binary binary = *shared_binary;
-	const struct binary_row row = *shared_row;
-	size_t i = 0;
-
-	if (binary.kind != OP_ADD && binary.kind != OP_SUB && binary.kind != OP_MUL)
-		return 0;
-
-	for (; i + 16 <= row.size; i += 16) {
-		struct lanes results = { combine(&binary, &row, i), combine(&binary, &row, i + 8) };
-
-		_mm_storeu_si128((void *)(row.output + i), narrow(&binary.range, results));
-	}
-	return i;
-}
-
 const struct fast_simd *fast_simd_vector(void)
 {
 	static const struct fast_simd kernels = {
@@ -309,7 +255,7 @@ const struct fast_simd *fast_simd_vector(void)
 		.pack = pack,
 		.dense = dense,
 		.depthwise = depthwise,
-		.binary = binary_start,
+		.rows = &row_simd_vector,
 	};
 
 	return cpu_features() & CPU_AVX2 ? &kernels : NULL;

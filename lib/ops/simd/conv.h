@@ -28,4 +28,9 @@ void fast_conv_pack(const struct fast_conv *plan, const struct conv_data *data, 
 void fast_conv_run(const struct fast_conv *plan, const struct op_call *call,
 		   const struct conv_data *data, const void *weights, int16_t *image);
 
+/* 0 unless it is a pointwise layer with a few outputs and many pixels, which has a way of its own. */
+size_t narrow_conv_scratch_bytes(const struct fast_conv *plan);
+void narrow_conv_run(const struct fast_conv *plan, const struct op_call *call,
+		     const struct conv_data *data);
+
 #endif

@@ -9,8 +9,8 @@
 #ifndef OPS_SIMD_FAST_H
 #define OPS_SIMD_FAST_H
 
-#include "ops/binary.h"
 #include "ops/conv.h"
+#include "ops/simd/rows.h"
 
 #define FAST_LANES 16
 /* Output pixels that share each load of weights. */
@@ -60,8 +60,8 @@ struct fast_simd {
 	fast_block_fn *dense;
 	/* Each lane reads its own channel. There are two offsets, one a tap, for each pair. */
 	fast_block_fn *depthwise;
-	/* Optional. Compute the start of a row; returns the elements done. */
-	size_t (*binary)(const struct binary *binary, const struct binary_row *row);
+	/* Optional. */
+	const struct row_simd *rows;
 };
 
 extern const struct fast_simd fast_simd_portable;

@@ -211,6 +211,7 @@ const struct fast_simd *fast_simd_vector(void)
 		.widen = widen,
 		.dense = dense,
 		.depthwise = depthwise,
+		.rows = &row_simd_vector,
 	};
 
 	return cpu_features() & CPU_NEON ? &kernels : NULL;
