@@ -7,7 +7,7 @@
 #include "ops/walk.h"
 
 /* Elements of short rows that are gathered for one call of the vector loop. */
-#define BATCH_SIZE 256
+#define BATCH_SIZE (ROW_LANES * ROW_LANES)
 
 int binary_check_geometry(const struct op *op, struct neutron_error *error)
 {
@@ -93,53 +93,92 @@ static void run_8bit(const struct op_call *call, struct walk *walk)
 	} while (walk_next_row(walk) && !op_cancelled(call));
 }
 
-/* Elements that wait for the vector loop. Their results go to adjacent places. */
+/* A row of any size. What is left after its whole vectors goes through a buffer. */
+static void combine_row(const struct op_call *call, struct binary_row row)
+{
+	size_t rest = row.size % ROW_LANES, done = row.size - rest;
+	uint8_t last[2][ROW_LANES] = { 0 };
+
+	row.size = done;
+	if (done)
+		call->fast->rows->binary(call->state, &row);
+	if (!rest)
+		return;
+	for (int i = 0; i < 2; i++)
+		memcpy(last[i], row.input[i] + done * row.step[i], row.step[i] ? rest : 1);
+	call->fast->rows->binary(call->state, &(struct binary_row){ { last[0], last[1] },
+								    { row.step[0], row.step[1] },
+								    last[0],
+								    ROW_LANES });
+	memcpy(row.output + done, last[0], rest);
+}
+
+/* One input's elements for several short rows, laid end to end. */
 struct batch {
-	uint8_t inputs[2][BATCH_SIZE];
+	const uint8_t *source;
 	size_t count;
+	uint8_t bytes[BATCH_SIZE];
 };
 
-/* Returns the place after the results. */
-static uint8_t *flush(const struct op_call *call, struct batch *batch, uint8_t *output)
+/* An input that is the same for each row, such as a factor for each channel, is gathered once. */
+static const uint8_t *gather(struct batch *batch, const uint8_t *source, size_t count,
+			     ptrdiff_t row_stride, size_t size, size_t step)
 {
-	const struct binary_row row = { { batch->inputs[0], batch->inputs[1] },
-					{ 1, 1 },
-					batch->inputs[0],
-					lanes_for(batch->count) };
+	if (step && row_stride == (ptrdiff_t)size)
+		return source;
+	if (source == batch->source && count <= batch->count)
+		return batch->bytes;
 
-	if (batch->count)
-		call->fast->rows->binary(call->state, &row);
-	output = mempcpy(output, row.output, batch->count);
-	batch->count = 0;
-	return output;
+	for (size_t i = 0; i < size; i++)
+		for (size_t row = 0; row < count; row++)
+			batch->bytes[row * size + i] = source[row * row_stride + i * step];
+	batch->source = source;
+	batch->count = count;
+	return batch->bytes;
+}
+
+/* The walk gives up its innermost outer axis, along which rows are batched. */
+static void run_short_rows(const struct op_call *call, struct walk *walk)
+{
+	const struct walk_axis rows = walk->outer[--walk->outer_count];
+	const size_t size = walk->row.size, most = BATCH_SIZE / size / ROW_LANES * ROW_LANES;
+	struct binary_row row = { .step = { 1, 1 }, .output = call->outputs[0] };
+	struct batch batches[2] = { 0 };
+
+	do {
+		for (size_t first = 0; first < rows.size; first += most, row.output += row.size) {
+			size_t count = MIN(rows.size - first, most);
+
+			for (int i = 0; i < 2; i++)
+				row.input[i] =
+					gather(&batches[i],
+					       (const uint8_t *)op_input(call, i) +
+						       walk->position[i] + first * rows.stride[i],
+					       count, rows.stride[i], size, walk->row.stride[i]);
+			row.size = count * size;
+			combine_row(call, row);
+		}
+	} while (walk_next_row(walk) && !op_cancelled(call));
 }
 
 static void run_vectors(const struct op_call *call, struct walk *walk)
 {
-	const uint8_t *a = op_input(call, 0), *b = op_input(call, 1);
-	const size_t rest = walk->row.size % ROW_LANES;
 	struct binary_row row = {
 		.step = { walk->row.stride[0], walk->row.stride[1] },
 		.output = call->outputs[0],
-		.size = walk->row.size - rest,
+		.size = walk->row.size,
 	};
-	struct batch batch = { 0 };
 
+	if (row.size < ROW_LANES && walk->outer_count) {
+		run_short_rows(call, walk);
+		return;
+	}
 	do {
-		row.input[0] = a + walk->position[0];
-		row.input[1] = b + walk->position[1];
-		if (row.size) {
-			call->fast->rows->binary(call->state, &row);
-			row.output += row.size;
-		}
-		for (size_t i = row.size; i < row.size + rest; i++, batch.count++) {
-			batch.inputs[0][batch.count] = row.input[0][i * row.step[0]];
-			batch.inputs[1][batch.count] = row.input[1][i * row.step[1]];
-		}
-		if (row.size || batch.count + rest > BATCH_SIZE)
-			row.output = flush(call, &batch, row.output);
+		for (int i = 0; i < 2; i++)
+			row.input[i] = (const uint8_t *)op_input(call, i) + walk->position[i];
+		combine_row(call, row);
+		row.output += row.size;
 	} while (walk_next_row(walk) && !op_cancelled(call));
-	flush(call, &batch, row.output);
 }
 
 static float combine_float(enum op_kind kind, float a, float b)

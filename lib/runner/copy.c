@@ -4,14 +4,13 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "ops/simd/fast.h"
 #include "runner/shuffles.h"
 
 /* A run of this many adjacent bytes is worth a call of its own. */
 #define LONG_RUN 32
 /* A matrix with a side of this many bytes gets the best of the transposition's tiles. */
 #define LONG_SIDE 256
-/* The row functions overlap their last step, so only a multiple of this can change in place. */
-#define WHOLE_STEPS 64
 
 typedef void kernel_fn(const struct copy_pass *pass, uint8_t *to, const uint8_t *from);
 
@@ -22,37 +21,27 @@ struct copy_pass {
 	size_t run; /* adjacent bytes on both sides */
 	struct strided_axis inner[2]; /* the kernel's */
 	const uint8_t *table;
-	bool only_adds;
+	const struct byte_table *vector_table; /* NULL for the plain loop */
+	const struct row_simd *rows;
 	struct shuffles shuffles;
 	struct strided loops;
 };
 
-bool table_is_offset(const uint8_t *table)
-{
-	for (unsigned int i = 1; i < OP_TABLE_SIZE; i++)
-		if (table[i] != (uint8_t)(table[0] + i))
-			return false;
-	return true;
-}
-
-static void look_up(const struct copy_pass *pass, uint8_t *to, const uint8_t *from)
-{
-	size_t done = pass->in_place ? pass->run - pass->run % WHOLE_STEPS : pass->run;
-
-	if (done && pass->only_adds)
-		pass->simd->add(to, from, done, pass->table[0]);
-	else if (done)
-		pass->simd->look_up(to, from, done, pass->table);
-	for (; done < pass->run; done++)
-		to[done] = pass->table[from[done]];
-}
-
 static void look_up_runs(const struct copy_pass *pass, uint8_t *to, const uint8_t *from)
 {
 	const struct strided_axis axis = pass->inner[0];
+	const struct strided_rows rows = { to, from, axis.stride[TO], axis.stride[FROM],
+					   axis.size };
+	const uint8_t *table = pass->table;
+	const ptrdiff_t run = (ptrdiff_t)pass->run;
 
-	for (ptrdiff_t i = 0; i < axis.size; i++)
-		look_up(pass, to + i * axis.stride[TO], from + i * axis.stride[FROM]);
+	if (pass->vector_table) {
+		pass->rows->look_up(pass->vector_table, &rows, run);
+		return;
+	}
+	for (ptrdiff_t row = 0; row < axis.size; row++)
+		for (ptrdiff_t i = 0; i < run; i++)
+			to[row * rows.to_stride + i] = table[from[row * rows.from_stride + i]];
 }
 
 static inline __attribute__((always_inline)) void move_each(struct strided_axis axis, uint8_t *to,
@@ -192,11 +181,23 @@ static int choose_movement(struct copy_pass *pass, const struct strided *map, st
 	return ret;
 }
 
-static void use_table(struct copy_pass *pass, const uint8_t *table)
+static int use_table(struct copy_pass *pass, const uint8_t *table, struct arena *arena,
+		     struct neutron_error *error)
 {
+	struct byte_table *prepared;
+
 	pass->table = table;
-	pass->only_adds = table_is_offset(table);
+	pass->rows = fast_simd_best()->rows;
 	use_runs(pass, look_up_runs);
+	if (!pass->rows || pass->run < ROW_LANES)
+		return 0;
+
+	prepared = arena_alloc(arena, 1, sizeof(*prepared));
+	if (!prepared)
+		return out_of_memory(error);
+	byte_table_init(prepared, table);
+	pass->vector_table = prepared;
+	return 0;
 }
 
 /* The bytes that @map writes, each copied onto itself. */
@@ -216,22 +217,22 @@ int mapped_copy_prepare(struct mapped_copy *copy, struct arena *arena, struct ne
 	struct copy_pass passes[2] = { begin_pass(&copy->map) };
 	struct strided target = target_of(&copy->map);
 	struct copy_pass *kept;
+	int ret;
 
 	/* A table is quick on long runs, so it may be better applied to the finished target. */
 	passes[1] = begin_pass(&target);
 	copy->pass_count = 1;
-	if (copy->table && (passes[0].run >= WHOLE_STEPS || passes[1].run < WHOLE_STEPS)) {
-		use_table(&passes[0], copy->table);
+	if (copy->table && (passes[0].run >= ROW_LANES || passes[1].run < ROW_LANES)) {
+		ret = use_table(&passes[0], copy->table, arena, error);
 	} else {
-		int ret = choose_movement(&passes[0], &copy->map, arena, error);
-
-		if (ret)
-			return ret;
-		if (copy->table) {
+		ret = choose_movement(&passes[0], &copy->map, arena, error);
+		if (!ret && copy->table) {
 			passes[copy->pass_count++].in_place = true;
-			use_table(&passes[1], copy->table);
+			ret = use_table(&passes[1], copy->table, arena, error);
 		}
 	}
+	if (ret)
+		return ret;
 
 	kept = arena_alloc(arena, copy->pass_count, sizeof(*kept));
 	if (!kept)

@@ -19,7 +19,4 @@ int mapped_copy_prepare(struct mapped_copy *copy, struct arena *arena, struct ne
 /* The places of the map count from @from and @to. The bytes that it reads and writes are apart. */
 void mapped_copy_run(const struct mapped_copy *copy, uint8_t *to, const uint8_t *from);
 
-/* Whether a table only adds one number to each byte, modulo 256. That number is its first entry. */
-bool table_is_offset(const uint8_t *table);
-
 #endif

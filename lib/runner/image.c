@@ -62,8 +62,9 @@ static bool pass_copy(struct image_target *target, const struct mapped_copy *cop
 	struct strided same = strided_whole(pixels * target->channels * size);
 	struct strided interleaving = strided_transposition(1, target->channels, pixels, size);
 
-	if (copy->table && (copy->table[0] != SIGN_BIT || !table_is_offset(copy->table)))
-		return false;
+	for (unsigned int i = 0; copy->table && i < OP_TABLE_SIZE; i++)
+		if (copy->table[i] != (i ^ SIGN_BIT))
+			return false;
 	if (target->planar && strided_equal(&copy->map, &interleaving))
 		target->planar = false;
 	else if (!strided_equal(&copy->map, &same))

@@ -34,15 +34,17 @@ static uint32_t grow(struct block *block, struct strided *map)
 
 	for (; used < map->rank && map->axes[used].stride[TO] == (int32_t)block->bytes; used++) {
 		struct strided_axis *axis = &map->axes[used];
-		uint32_t times = MAX(MIN(axis->size, MAX_BLOCK_BYTES / block->bytes), 1);
+		uint32_t times = 1;
 
 		/* An axis that steps past all that the block reads only repeats its pattern. */
 		if (block->bytes >= SHUFFLE_BYTES &&
 		    (block->bytes >= GOOD_BLOCK_BYTES || !(block->bytes % SHUFFLE_BYTES)) &&
 		    axis->stride[FROM] > block->highest - block->lowest)
 			break;
-		while (times > 1 && axis->size % times)
-			times--;
+		for (uint32_t more = 2;
+		     more <= axis->size && more * block->bytes <= MAX_BLOCK_BYTES; more++)
+			if (axis->size % more == 0)
+				times = more;
 		repeat(block, times, axis->stride[FROM]);
 		if (times < axis->size) {
 			axis->size /= times;
@@ -116,7 +118,7 @@ void shuffles_run(const struct shuffles *shuffles, struct strided_axis axis, uin
 	const ptrdiff_t band = BAND_BYTES / SHUFFLE_BYTES / (ptrdiff_t)shuffles->count;
 
 	for (ptrdiff_t first = 0; first < axis.size; first += band) {
-		const struct shuffled_rows rows = {
+		const struct strided_rows rows = {
 			.to = to + first * axis.stride[TO],
 			.from = from + first * axis.stride[FROM],
 			.to_stride = axis.stride[TO],

@@ -283,7 +283,73 @@ KERNEL void interpolate_uint8(const struct interpolation *shared)
 	}
 }
 
-VECTOR_INLINE void shuffle_loop(const struct shuffle *shuffle, struct shuffled_rows rows,
+struct loaded_table {
+	vbytes flip, lowest, highest, addend;
+	struct entries halves[2];
+};
+
+/* @count is how many entries are loaded, or 0 for a table that only adds. */
+VECTOR_INLINE vbytes look_up(const struct loaded_table *table, size_t count, vbytes keys)
+{
+	vubytes indices, high;
+
+	if (!count)
+		return (vbytes)((vubytes)keys + (vubytes)table->addend);
+	keys = min_bytes(max_bytes(keys ^ table->flip, table->lowest), table->highest);
+	indices = (vubytes)keys - (vubytes)table->lowest;
+	if (count <= MAX_ENTRIES)
+		return (vbytes)look_up_bytes(table->halves, count, indices);
+
+	high = (vubytes)((vbytes)indices < 0);
+	indices &= MAX_ENTRIES - 1;
+	return (vbytes)((look_up_bytes(&table->halves[0], MAX_ENTRIES, indices) & ~high) |
+			(look_up_bytes(&table->halves[1], count - MAX_ENTRIES, indices) & high));
+}
+
+VECTOR_INLINE void look_up_loop(const struct byte_table *source, struct strided_rows rows,
+				size_t size, size_t count)
+{
+	const size_t last = size - VECTOR_BYTES;
+	struct loaded_table table;
+
+	table.flip = repeat_byte(source->flip);
+	table.lowest = repeat_byte(source->lowest);
+	table.highest = repeat_byte(source->highest);
+	table.addend = repeat_byte(source->addend);
+	load_entries(&table.halves[0], source->entries, MIN(count, MAX_ENTRIES));
+	load_entries(&table.halves[1], source->entries + MAX_ENTRIES,
+		     MAX(count, MAX_ENTRIES) - MAX_ENTRIES);
+
+	for (ptrdiff_t row = 0; row < (ptrdiff_t)rows.count; row++) {
+		const uint8_t *from = rows.from + row * rows.from_stride;
+		uint8_t *to = rows.to + row * rows.to_stride;
+		/* The last vector overlaps the one before, which may be written over it. */
+		vbytes end = load_bytes(from + last);
+
+		for (size_t i = 0; i < last; i += VECTOR_BYTES)
+			store_bytes(to + i, look_up(&table, count, load_bytes(from + i)));
+		store_bytes(to + last, look_up(&table, count, end));
+	}
+}
+
+KERNEL void look_up_rows(const struct byte_table *table, const struct strided_rows *rows,
+			 size_t size)
+{
+	int count = table->highest - table->lowest + 1;
+
+	if (table->only_adds)
+		look_up_loop(table, *rows, size, 0);
+	else if (count <= 64)
+		look_up_loop(table, *rows, size, 64);
+	else if (count <= 128)
+		look_up_loop(table, *rows, size, 128);
+	else if (count <= 192)
+		look_up_loop(table, *rows, size, 192);
+	else
+		look_up_loop(table, *rows, size, OP_TABLE_SIZE);
+}
+
+VECTOR_INLINE void shuffle_loop(const struct shuffle *shuffle, struct strided_rows rows,
 				size_t window_count)
 {
 	vwindow picks[SHUFFLE_MAX_WINDOWS];
@@ -307,7 +373,7 @@ VECTOR_INLINE void shuffle_loop(const struct shuffle *shuffle, struct shuffled_r
 	}
 }
 
-KERNEL void shuffle_rows(const struct shuffle *shuffle, const struct shuffled_rows *rows)
+KERNEL void shuffle_rows(const struct shuffle *shuffle, const struct strided_rows *rows)
 {
 	if (shuffle->window_count == 1)
 		shuffle_loop(shuffle, *rows, 1);
@@ -325,6 +391,7 @@ const struct row_simd row_simd_vector = {
 	.weigh = weigh_columns,
 	.interpolate_int8 = interpolate_int8,
 	.interpolate_uint8 = interpolate_uint8,
+	.look_up = look_up_rows,
 	.shuffle = shuffle_rows,
 };
 

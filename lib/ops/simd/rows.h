@@ -70,7 +70,21 @@ struct shuffle {
 	uint8_t picks[SHUFFLE_MAX_WINDOWS][SHUFFLE_BYTES]; /* or SHUFFLE_NOTHING */
 };
 
-struct shuffled_rows {
+/*
+ * A table of bytes. Most are flat at both ends, as a sigmoid is, and only the keys between need
+ * looking up: the fewer there are, the fewer shuffles it takes.
+ */
+struct byte_table {
+	uint8_t flip; /* a key is an int8 after it is XORed with this */
+	int8_t lowest, highest; /* the keys beyond have the same entries as these */
+	bool only_adds; /* each entry is its key's byte plus @addend */
+	uint8_t addend;
+	uint8_t entries[OP_TABLE_SIZE]; /* from the lowest key on */
+};
+
+void byte_table_init(struct byte_table *table, const uint8_t entries[OP_TABLE_SIZE]);
+
+struct strided_rows {
 	uint8_t *to;
 	const uint8_t *from;
 	ptrdiff_t to_stride, from_stride;
@@ -84,7 +98,10 @@ struct row_simd {
 	void (*weigh)(const struct weighted_columns *sum);
 	void (*interpolate_int8)(const struct interpolation *interpolation);
 	void (*interpolate_uint8)(const struct interpolation *interpolation);
-	void (*shuffle)(const struct shuffle *shuffle, const struct shuffled_rows *rows);
+	/* Rows of at least ROW_LANES bytes, each of which may replace its source. */
+	void (*look_up)(const struct byte_table *table, const struct strided_rows *rows,
+			size_t size);
+	void (*shuffle)(const struct shuffle *shuffle, const struct strided_rows *rows);
 };
 
 /* Those of the AVX2 or the NEON set. Callers get them through struct fast_simd. */

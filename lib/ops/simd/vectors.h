@@ -18,7 +18,7 @@
 #endif
 
 #define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_TARGET
-#define EACH(i, count) _Pragma("GCC unroll 4") for (size_t i = 0; i < (count); i++) /* NOLINT */
+#define EACH(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; i < (count); i++) /* NOLINT */
 
 typedef int8_t vbytes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t vubytes __attribute__((vector_size(VECTOR_BYTES)));
@@ -27,6 +27,9 @@ typedef int32_t vwords __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vuwords __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vreals __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t vwindow __attribute__((vector_size(SHUFFLE_BYTES)));
+
+/* How many entries one call of look_up_bytes() can choose from. */
+#define MAX_ENTRIES 128
 
 /* The lanes of one vector of bytes, in 16 and in 32 bits. */
 struct halves {

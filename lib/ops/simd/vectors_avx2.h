@@ -131,6 +131,41 @@ VECTOR_INLINE vwords top_bit_of(vwords values)
 	return ((vwords) __builtin_convertvector(values >> 8, vreals) >> 23) - 127 + 8;
 }
 
+/*
+ * A shuffle looks up 16 entries and gives 0 for a negative index. With each 16 stored as their
+ * difference from the 16 before, those up to the wanted ones cancel out to its entry.
+ */
+struct entries {
+	__m256i differences[MAX_ENTRIES / 16];
+};
+
+/* @count is a constant, and a multiple of 32. */
+VECTOR_INLINE void load_entries(struct entries *entries, const uint8_t *from, size_t count)
+{
+	__m256i before = _mm256_setzero_si256();
+
+	EACH(i, count / 16) {
+		__m256i part =
+			_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(from + 16 * i)));
+
+		entries->differences[i] = part ^ before;
+		before = part;
+	}
+}
+
+VECTOR_INLINE vubytes look_up_bytes(const struct entries *entries, size_t count, vubytes indices)
+{
+	__m256i found = _mm256_setzero_si256();
+
+	EACH(i, count / 16) {
+		found ^= _mm256_shuffle_epi8(entries->differences[i], RAW(indices));
+		indices -= 16;
+		/* Or the compiler would keep a constant for each step in a register. */
+		__asm__("" : "+x"(indices));
+	}
+	return (vubytes)found;
+}
+
 VECTOR_INLINE vwindow pick_bytes(vwindow window, vwindow picks)
 {
 	return (vwindow)_mm_shuffle_epi8((__m128i)window, (__m128i)picks);

@@ -103,6 +103,25 @@ VECTOR_INLINE vwords top_bit_of(vwords values)
 	return 31 - vclzq_s32(values);
 }
 
+struct entries {
+	uint8x16x4_t low, high;
+};
+
+VECTOR_INLINE void load_entries(struct entries *entries, const uint8_t *from, size_t count)
+{
+	entries->low = vld1q_u8_x4(from);
+	entries->high = vld1q_u8_x4(from + sizeof(entries->low));
+}
+
+VECTOR_INLINE vubytes look_up_bytes(const struct entries *entries, size_t count, vubytes indices)
+{
+	vubytes found = vqtbl4q_u8(entries->low, indices);
+
+	if (count <= sizeof(entries->low))
+		return found;
+	return vqtbx4q_u8(found, entries->high, indices - (uint8_t)sizeof(entries->low));
+}
+
 VECTOR_INLINE vwindow pick_bytes(vwindow window, vwindow picks)
 {
 	return vqtbl1q_u8(window, picks);

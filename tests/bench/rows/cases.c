@@ -43,7 +43,7 @@ static uint32_t draw_size(uint64_t *seed, bool typical, uint32_t usual, int most
 static void draw_binary(struct row_case *drawn, uint64_t *seed, bool typical)
 {
 	enum neutron_type type = draw_type(seed, typical);
-	uint32_t rows = draw_size(seed, typical, 4, 90);
+	uint32_t rows = draw_size(seed, typical, 4, random_next(seed) % 8 ? 40 : 700);
 	uint32_t size = draw_size(seed, typical, 8400, random_next(seed) % 2 ? 5 : 140);
 	enum op_kind kind = drawn->op.kind;
 

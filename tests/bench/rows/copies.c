@@ -101,6 +101,21 @@ static size_t lay_out(const struct copy_case *drawn, struct op_view *view, enum 
 	return stride;
 }
 
+/* One that only adds, or one that is flat outside a range of keys. A typical one is flat nowhere. */
+static void draw_table(uint8_t *table, uint64_t *seed, bool is_typical)
+{
+	uint8_t entries[OP_TABLE_SIZE], flip = random_next(seed) % 2 ? 0x80 : 0;
+	int count = is_typical ? OP_TABLE_SIZE :
+				 random_between(seed, 0, 4) * 64 + random_between(seed, -1, 1);
+	int size = MIN(MAX(count, 1), OP_TABLE_SIZE),
+	    first = random_between(seed, 0, OP_TABLE_SIZE - size);
+
+	random_fill(seed, entries, sizeof(entries));
+	for (int i = 0; i < OP_TABLE_SIZE; i++)
+		table[i ^ flip] = count < 0 ? (uint8_t)(entries[0] + i) :
+					      entries[MIN(MAX(i - first, 0), size - 1)];
+}
+
 struct outcome try_copy(const struct trial *trial)
 {
 	struct copy_case drawn = typical[trial->family];
@@ -123,9 +138,7 @@ struct outcome try_copy(const struct trial *trial)
 	for (int side = FROM; side <= TO; side++)
 		run.sides[side] = guarded_create(bytes[side], &seed);
 
-	random_fill(&seed, table, sizeof(table));
-	for (size_t i = 0; !trial->typical && table[0] % 4 == 0 && i < sizeof(table); i++)
-		table[i] = (uint8_t)(table[0] + i);
+	draw_table(table, &seed, trial->typical);
 	run.copy.table = drawn.has_table ? table : NULL;
 	run.copy.map = strided_from_op(&elements, element_size);
 	if (mapped_copy_prepare(&run.copy, &arena, &error))
