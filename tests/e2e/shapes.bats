@@ -29,6 +29,10 @@ gives_litert_results() {
 	run -0 neutronctl compile "$MODEL" -o model --json
 	holds '.runs_whole and .unsupported == [] and .remedy == null and .folded_count == 8'
 	holds '[.nodes[].method] | unique == ["detector", "operators"]'
+	holds '[.nodes[].reason | values] | unique == [
+		"Inputs and outputs must be int8 or uint8, each with one scale and zero point.",
+		"Tensors must not be empty or larger than 1 GiB.",
+		"The target does not have this operator."]'
 	gives_litert_results model operators
 	gives_litert_results model detector --tolerance 1e-6
 }
@@ -43,6 +47,17 @@ gives_litert_results() {
 	contains "$output" 'signature detector' 'The model runs whole'
 	refuses "the model has 'operators', 'detector'" neutronctl bench model -d sim --method decode
 	refuses "the model has 'operators', 'detector'" neutronctl compile "$MODEL" -o out --method x
+}
+
+@test "shapes: the drawing colours the operators that are left after folding" {
+	local method
+
+	for method in operators detector; do
+		run -0 neutronctl compile "$MODEL" -o model --method "$method" --json
+		jq -r '.nodes[] | select(.graph).operator' <<<"$output" >delegated
+		neutronctl inspect "$MODEL" --dot --method "$method" >drawing
+		grep -oP '#b7e1b0", label="\K\w+' drawing | diff delegated -
+	done
 }
 
 @test "shapes: --method compiles one signature, and says that the other does not run" {

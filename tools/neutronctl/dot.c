@@ -42,7 +42,8 @@ static void print_name(FILE *stream, const char *name)
 
 static bool is_in_method(const struct report_node *node, const struct model *model)
 {
-	return !node->method || !strcmp(node->method, model->method->name);
+	return !node->method || !strcmp(node->method, model->method->name) ||
+	       !strcmp(node->method, model->method->signature);
 }
 
 /* A model that cannot be compiled is drawn all on the host, which is where it would run. */
@@ -59,11 +60,16 @@ static void find_partitions(struct drawing *drawing)
 
 	if (!info->graph_count &&
 	    !compile_model(info->file.data, info->file.size, &options, &result, NULL)) {
-		for (uint32_t i = 0; i < result.report.node_count; i++) {
+		for (uint32_t i = 0, listed = 0; i < result.report.node_count; i++) {
 			const struct report_node *node = &result.report.nodes[i];
+			uint32_t n;
 
-			if (is_in_method(node, drawing->model) && node->index < ir->node_count)
-				drawing->partitions[node->index] = node->graph;
+			if (!is_in_method(node, drawing->model))
+				continue;
+			/* Neither the report nor the plan of a .tflite has its folded operators. */
+			n = info->container == NEUTRON_CONTAINER_TFLITE ? listed++ : node->index;
+			if (n < ir->node_count)
+				drawing->partitions[n] = node->graph;
 		}
 	}
 	compile_result_free(&result);

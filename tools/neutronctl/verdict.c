@@ -11,7 +11,7 @@ static const char *remedy_for(enum neutron_container container)
 {
 	if (container == NEUTRON_CONTAINER_PTE)
 		return "Run it in ExecuTorch with the Neutron backend: link libexecutorch_backend_neutron, or import neutron_npu.executorch in Python.";
-	return "Run it in LiteRT, with libneutron_delegate.so as an external delegate.";
+	return "Run it in LiteRT, with libneutron_delegate.so as an external delegate and with any custom operator registered.";
 }
 
 /* @step is NULL for a problem of the whole method. */

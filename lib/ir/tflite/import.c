@@ -219,6 +219,19 @@ static void mark_empty_constants(struct ir_graph *graph, const int32_t *producer
 		graph->tensors[graph->inputs[i]].data = NULL;
 }
 
+/* LiteRT ignores a RESHAPE's second operand unless it is a vector, so it may have no value. */
+static void drop_unused_shapes(struct ir_graph *graph, const int32_t *producers)
+{
+	for (uint32_t n = 0; n < graph->node_count; n++) {
+		struct ir_node *node = &graph->nodes[n];
+		const struct ir_tensor *shape = ir_input(graph, node, 1);
+
+		if (node->op == IR_RESHAPE && node->input_count == 2 && shape && shape->rank != 1 &&
+		    producers[node->inputs[1]] == IR_NONE)
+			node->input_count = 1;
+	}
+}
+
 static int check_order(struct ir_graph *graph, struct neutron_error *error)
 {
 	int32_t *producers;
@@ -227,6 +240,7 @@ static int check_order(struct ir_graph *graph, struct neutron_error *error)
 	if (ret)
 		return ret == -EINVAL ? failure_in(error, -EBADMSG, "the file is damaged") : ret;
 	mark_empty_constants(graph, producers);
+	drop_unused_shapes(graph, producers);
 	free(producers);
 	return 0;
 }

@@ -91,6 +91,30 @@ static void test_a_constant_too_large_to_store_is_left_to_run(void **state)
 	release(&trip);
 }
 
+static void test_a_constant_output_and_a_shape_without_a_value_run(void **state)
+{
+	static const uint8_t expected[] = { 1, 2, 3, 4, 5, 6, 2, 0, 0, 0, 3, 0, 0, 0 };
+	struct ir_graph graph = { 0 };
+	int32_t x = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(6));
+	int32_t unused = add_tensor(&graph, NEUTRON_TYPE_INT32, LIST(1, 2));
+	int32_t y = add_tensor(&graph, NEUTRON_TYPE_INT8, LIST(2, 3));
+	struct compile_result result;
+	struct neutron_error error;
+	size_t bytes;
+	void *outputs;
+
+	add_node(&graph, IR_RESHAPE, LIST(x, unused), &y, 1);
+	x = apply(&graph, IR_SHAPE, NEUTRON_TYPE_INT32, LIST(y));
+	set_interface(&graph, LIST(0), LIST(y, x));
+	assert_ok(compile_graph(&graph, NULL, &result, &error), &error);
+	outputs = run_on_sim(result.data, result.size, expected, 6, &bytes);
+	assert_int_equal(bytes, sizeof(expected));
+	assert_memory_equal(outputs, expected, bytes);
+	free(outputs);
+	compile_result_free(&result);
+	ir_graph_free(&graph);
+}
+
 /* flexbuffers.Dumps({"big": 70000, "flag": True, "half": 0.5, "low": -3, "text": "x"}) */
 static const uint8_t options[] = { 98,	105, 103, 0,   102, 108, 97,  103, 0,	104, 97,  108,
 				   102, 0,   108, 111, 119, 0,	 116, 101, 120, 116, 0,	  1,
@@ -132,6 +156,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_what_follows_from_shapes_becomes_constant),
 		cmocka_unit_test(test_a_constant_too_large_to_store_is_left_to_run),
+		cmocka_unit_test(test_a_constant_output_and_a_shape_without_a_value_run),
 		cmocka_unit_test(test_custom_options),
 		cmocka_unit_test(test_damaged_custom_options),
 	};
