@@ -12,3 +12,8 @@ check-install check-cross check-deb: check-%:
 
 check-board-files:
 	$(Q)bats --print-output-on-failure tests/release/board_files.bats
+
+.PHONY: check-board-kit
+
+check-board-kit: board-kit all
+	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/release/board_kit.bats
