@@ -87,6 +87,7 @@ struct vendor_generation {
 	bool reworked;
 };
 
+struct file;
 struct firmware;
 struct vendor_job;
 
@@ -157,6 +158,9 @@ static inline bool vendor_holds(const struct vendor_buffer *buffer, u64 offset, 
 
 /* virt_vendor.c */
 void vendor_node_put(struct vendor_node *node);
+
+/* virt_vendor_ioctl.c */
+long vendor_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
 /* Returns -EINVAL. */
 __printf(2, 3) int vendor_violation(struct vendor_node *node, const char *format, ...);
 void vendor_call_begin(struct vendor_node *node, unsigned int *kind, const char *name);

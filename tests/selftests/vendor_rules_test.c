@@ -137,6 +137,9 @@ TEST_F(rule, a_buffer_outlives_its_jobs)
 	job = vendor_rig_submit(RIG);
 	client_buffer_destroy(BUFFER);
 	EXPECT_VIOLATION("released under a job");
+	firmware_hold(NPU->firmware, false);
+	EXPECT_EQ(POLLIN, client_wait(job, PATIENCE_MS));
+	EXPECT_EQ(2, npu_counters(NPU).violations);
 	close(job);
 
 	BEGIN(.fault = FAULT_HANG);
@@ -211,6 +214,26 @@ TEST_F(rule, syncs_do_not_overlap)
 	sync_until_caught(RIG);
 	pthread_join(thread, NULL);
 	EXPECT_VIOLATION("CACHE_SYNC overlaps another call");
+}
+
+/* Whichever comes second is caught. */
+TEST_F(rule, a_job_does_not_start_during_a_sync)
+{
+	bool job_came_second = false;
+
+	for (int i = 0; i < 100 && !job_came_second; i++) {
+		pthread_t thread;
+		int job;
+
+		BEGIN_WITH(D, true, NEUTRON_VIRT_SLOW_SYNC, .fault = FAULT_HANG);
+		ASSERT_EQ(0, pthread_create(&thread, NULL, sync_until_caught, RIG));
+		sleep_ms(2);
+		job = vendor_rig_submit(RIG);
+		pthread_join(thread, NULL);
+		job_came_second = strstr(npu_counters(NPU).violation, "the syncs of a job overlap");
+		close(job);
+	}
+	EXPECT_TRUE(job_came_second);
 }
 
 TEST_F(rule, no_dirty_line_lies_over_what_the_npu_writes)

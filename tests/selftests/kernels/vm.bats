@@ -111,6 +111,13 @@ crash_first_boot() {
 	[[ $output == *"the kernel warned" ]]
 }
 
+@test "a guest can have NXP's node in place of ours, and a camera" {
+	run -0 "$BATS_TEST_DIRNAME/../../../tools/vm/run" --vendor --camera -- sh -ec '
+		test -c /dev/neutron0 -a -c /dev/video0 -a ! -e /dev/accel
+		cat /sys/module/neutron/parameters/power_mode /sys/class/neutron/neutron0/device/virtual_target'
+	[[ $output == *$'0\nvirt' ]]
+}
+
 @test "a guest that does not finish is stopped" {
 	run -1 vm --timeout 1 -- sleep 1000
 	[[ $output == *"stopped after 1 s"* ]]
@@ -119,4 +126,5 @@ crash_first_boot() {
 @test "wrong usage has status 2" {
 	run -2 vm --kernel old -- true
 	run -2 vm --
+	run -2 vm --kernel debug --camera -- true
 }
