@@ -243,20 +243,23 @@ static void try_order(struct search *search)
 	}
 }
 
-/* Every list of up to seven different groups is a number in base eight. */
-static bool order_of_number(uint32_t number, struct tensor_order *order)
+/* Each digit of @number picks one of the groups that are left. False past the last such list. */
+static bool order_of_number(uint32_t number, unsigned int count, struct tensor_order *order)
 {
-	unsigned int seen = 0;
+	enum tensor_group *groups = order->groups;
 
-	for (order->count = 0; number; number /= TENSOR_GROUP_COUNT + 1) {
-		const unsigned int digit = number % (TENSOR_GROUP_COUNT + 1);
+	for (enum tensor_group group = 0; group < TENSOR_GROUP_COUNT; group++)
+		groups[group] = group;
+	for (unsigned int i = 0; i < count; i++) {
+		const unsigned int left = TENSOR_GROUP_COUNT - i, digit = number % left;
+		const enum tensor_group picked = groups[i + digit];
 
-		if (!digit || seen & 1u << digit)
-			return false;
-		seen |= 1u << digit;
-		order->groups[order->count++] = TENSOR_GROUP_COUNT - digit;
+		memmove(&groups[i + 1], &groups[i], digit * sizeof(*groups));
+		groups[i] = picked;
+		number /= left;
 	}
-	return true;
+	order->count = count;
+	return !number;
 }
 
 static bool has_more_in_entries(const struct recorded_job *job, const struct array_format *format)
@@ -276,9 +279,8 @@ bool array_format_find(const struct recording *recording, const struct tensor_or
 {
 	struct search search = { .recording = recording, .ours = ours };
 
-	_Static_assert(TENSOR_GROUP_COUNT + 1 == 8, "a group takes three bits");
-	for (uint32_t number = 1; number < 1u << 3 * TENSOR_GROUP_COUNT; number++) {
-		if (order_of_number(number, &search.trial.order))
+	for (unsigned int count = 2; count <= TENSOR_GROUP_COUNT; count++) {
+		for (uint32_t n = 0; order_of_number(n, count, &search.trial.order); n++)
 			try_order(&search);
 	}
 	*found = search.best;
