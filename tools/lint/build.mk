@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # `make lint`, or one of LINTERS. FILES="lib/sim tools/vm/run" keeps to those folders and files.
 
-LINTERS := $(addprefix lint-,format tidy shell python checkpatch sparse kernel-doc devicetree)
+LINTERS := $(addprefix lint-,format tidy arrows shell python checkpatch sparse kernel-doc devicetree)
 
 lint_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(FILES)))
 lint_c = $(filter %.c %.h %.cc %.cpp %.hpp,$(lint_files))
@@ -29,6 +29,9 @@ lint-format:
 lint-tidy:
 	+$(Q)$(if $(lint_tidy),$(MAKE) BUILD=$(TIDY_BUILD) CC=tools/lint/tidy-cc WERROR=1 say= \
 		$(patsubst %.c,$(TIDY_BUILD)/obj/%.o,$(lint_tidy)))
+
+lint-arrows:
+	$(Q)tools/lint/arrows $(lint_c)
 
 lint-shell:
 	$(Q)$(if $(lint_shell),shellcheck --external-sources $(lint_shell))
