@@ -35,6 +35,8 @@ def _is_quantized(tensor: Tensor) -> bool:
 def _checked_array(index: int, tensor: Tensor, value: ArrayLike, quantize: bool) -> Array:
     """The value with the input's layout, and with its type unless it is to be quantised."""
     array = np.asarray(value)
+    if array.dtype == tensor.dtype and array.shape == tensor.shape:
+        return np.asarray(array.transpose(tensor.dim_order), order="C")
     takes_floats = array.dtype.kind == "f" and (_is_quantized(tensor) or tensor.dtype.kind == "f")
     if quantize and takes_floats:
         dtype = _FLOAT32 if _is_quantized(tensor) else tensor.dtype
@@ -57,11 +59,13 @@ def _checked_array(index: int, tensor: Tensor, value: ArrayLike, quantize: bool)
     raise (ValueError if has_type else TypeError)(message)
 
 
-def _arrange(tensor: Tensor, elements: Array) -> Array:
-    """Give the tensor's shape to its elements, which are in the order of its memory."""
-    order = tensor.dim_order
-    stored = elements.reshape([tensor.shape[axis] for axis in order])
-    return stored.transpose([order.index(axis) for axis in range(len(order))])
+class _Layout:
+    """How a tensor's elements lie in memory, worked out once because each run needs it."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        order = tensor.dim_order
+        self.stored_shape = tuple(tensor.shape[axis] for axis in order)
+        self.axes = tuple(order.index(axis) for axis in range(len(order)))
 
 
 class Inference:
@@ -75,6 +79,7 @@ class Inference:
     def __init__(self, handle: Handle, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
         self._open_handle: Handle | None = handle
         self._inputs, self._outputs = inputs, outputs
+        self._layouts = [_Layout(tensor) for tensor in outputs]
         # The C object takes one thread at a time.
         self._lock = threading.Lock()
         self._in_flight = False
@@ -136,10 +141,11 @@ class Inference:
         with self._lock:
             for index, tensor in enumerate(self._outputs):
                 as_floats = dequantize and _is_quantized(tensor)
-                array = np.empty(math.prod(tensor.shape), _FLOAT32 if as_floats else tensor.dtype)
+                layout = self._layouts[index]
+                array = np.empty(layout.stored_shape, _FLOAT32 if as_floats else tensor.dtype)
                 data_format = _AS_FLOATS if as_floats else None
                 _c.get_output(self._handle, index, array.ctypes.data, array.nbytes, data_format)
-                results.append(_arrange(tensor, array))
+                results.append(array.transpose(layout.axes))
         return results
 
     def _view(self, direction: int, index: int, tensor: Tensor) -> Array:
@@ -152,7 +158,10 @@ class Inference:
         buffer = memoryview(memory)
         if direction == _c.OUTPUT:
             buffer = buffer.toreadonly()
-        return _arrange(tensor, np.frombuffer(buffer, tensor.dtype))
+        layout = _Layout(tensor)
+        return (
+            np.frombuffer(buffer, tensor.dtype).reshape(layout.stored_shape).transpose(layout.axes)
+        )
 
     @property
     def inputs(self) -> list[Array]:

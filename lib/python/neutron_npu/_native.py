@@ -63,12 +63,8 @@ class Handle:
 
     def __init__(self, free: Callable[..., Any]) -> None:
         self._free = free
-        self.pointer = ctypes.c_void_p()
-
-    @property
-    def _as_parameter_(self) -> ctypes.c_void_p:
-        """What ctypes passes for this object."""
-        return self.pointer
+        # ctypes passes the second for this object.
+        self.pointer = self._as_parameter_ = ctypes.c_void_p()
 
     def __del__(self) -> None:
         self._free(self.pointer)
