@@ -6,6 +6,8 @@
 #include <libyuv/convert.h>
 #include <libyuv/convert_argb.h>
 #include <libyuv/planar_functions.h>
+#include <libyuv/scale.h>
+#include <libyuv/scale_uv.h>
 
 #include "base/util.h"
 
@@ -114,6 +116,17 @@ static bool plan_chroma(struct sampler *s, struct span pairs)
 	return columns_plan(&s->chroma_columns, &source);
 }
 
+static bool has_whole_rows(const struct sampler *s)
+{
+	struct axis x = s->sampling.x, y = s->sampling.y;
+	uint32_t ratio = s->format->family == FRAME_TWO_PLANE_420 ? 2 : 1;
+
+	if (!wants_chroma(s) || x.length != ratio * x.count || y.length != ratio * y.count ||
+	    (x.first | x.count) % 2)
+		return false;
+	return ratio == 2 ? (y.first | y.count) % 2 == 0 : s->format->fourcc == NEUTRON_FORMAT_YUYV;
+}
+
 static bool allocate_rows(struct sampler *s)
 {
 	uint8_t **rows[] = { &s->blended,	   &s->chroma_blended, &s->chroma_planes[0],
@@ -146,6 +159,7 @@ bool sampler_begin(struct sampler *s, const struct neutron_frame *frame,
 
 	s->sampling = *sampling;
 	s->format = format;
+	s->has_whole_rows = has_whole_rows(s);
 	plan_levels(s);
 	if (plan_first_plane(s, pairs) && (!wants_chroma(s) || plan_chroma(s, pairs)) &&
 	    allocate_rows(s))
@@ -180,7 +194,15 @@ static const uint8_t *blend_chroma(struct sampler *s, struct tap tap)
 	return s->chroma_blended;
 }
 
-static const uint8_t *chroma_row(struct sampler *s, struct tap tap, const uint8_t *first_plane)
+static void correct_chroma(struct sampler *s, const uint8_t *row)
+{
+	if (s->has_levels)
+		layout_map_pixels(s->layout, &s->levels, s->corrected, row,
+				  (s->sampling.x.count + 1) / 2);
+	s->chroma = s->has_levels ? s->corrected : row;
+}
+
+static void pick_chroma(struct sampler *s, struct tap tap, const uint8_t *first_plane)
 {
 	const uint8_t *row = first_plane;
 
@@ -189,30 +211,54 @@ static const uint8_t *chroma_row(struct sampler *s, struct tap tap, const uint8_
 		tap = (struct tap){ tap.index / 2, tap.index % 2 ? tap.weight : 0 };
 		if (s->chroma && tap.index == s->chroma_tap.index &&
 		    tap.weight == s->chroma_tap.weight)
-			return s->chroma;
+			return;
 		s->chroma_tap = tap;
 		row = blend_chroma(s, tap);
 	}
 
-	s->chroma = columns_pick(s->simd, &s->chroma_columns, s->chroma_picked, row);
-	if (s->has_levels) {
-		layout_map_pixels(s->layout, &s->levels, s->corrected, s->chroma,
-				  (s->sampling.x.count + 1) / 2);
-		s->chroma = s->corrected;
+	correct_chroma(s, columns_pick(s->simd, &s->chroma_columns, s->chroma_picked, row));
+}
+
+/* Rows that libyuv has vector code to unpack or to halve. They are quicker than picked ones. */
+static const uint8_t *whole_row(struct sampler *s, uint32_t y, struct tap tap)
+{
+	const struct neutron_plane *planes = s->frame->planes;
+	const uint8_t *row = (const uint8_t *)planes[0].data + tap.index * planes[0].stride;
+	int width = (int)s->sampling.x.count;
+
+	if (s->format->family == FRAME_PACKED_422) {
+		YUY2ToNV12(row + s->span.first, 0, s->picked, 0, s->chroma_picked, 0, width, 1);
+	} else {
+		if (y % 2)
+			return s->picked + width;
+		ScalePlane(row + s->span.first, (int)planes[0].stride, 2 * width, 4, s->picked,
+			   width, width, 2, kFilterBox);
+		row = (const uint8_t *)planes[1].data + tap.index / 2 * planes[1].stride;
+		UVScale(row + s->chroma_span.first, (int)planes[1].stride, width, 2,
+			s->chroma_picked, width, width / 2, 1, kFilterBox);
 	}
-	return s->chroma;
+	correct_chroma(s, s->chroma_picked);
+	return s->picked;
+}
+
+static const uint8_t *picked_row(struct sampler *s, struct tap tap)
+{
+	const uint8_t *row = blend_rows(&s->frame->planes[0], s->span, tap, s->blended);
+
+	if (wants_chroma(s))
+		pick_chroma(s, tap, row);
+	return columns_pick(s->simd, &s->columns, s->picked, row);
 }
 
 const uint8_t *sampler_row(struct sampler *s, uint32_t y, uint8_t *buffer)
 {
 	struct tap tap = axis_tap(s->sampling.y, y);
-	const uint8_t *row = blend_rows(&s->frame->planes[0], s->span, tap, s->blended);
-	const uint8_t *picked = columns_pick(s->simd, &s->columns, s->picked, row);
+	const uint8_t *picked = s->has_whole_rows ? whole_row(s, y, tap) : picked_row(s, tap);
 	int width = (int)s->sampling.x.count;
 
 	if (wants_chroma(s))
 		(s->v_first ? NV21ToRGB24Matrix : NV12ToRGB24Matrix)(
-			picked, 0, chroma_row(s, tap, row), 0, buffer, 0, s->constants, width, 1);
+			picked, 0, s->chroma, 0, buffer, 0, s->constants, width, 1);
 	else if (s->has_levels)
 		layout_map_pixels(s->layout, &s->levels, buffer, picked, width);
 	else if (s->format->family == FRAME_RGB && s->sampling.channels == 1)

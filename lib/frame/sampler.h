@@ -37,7 +37,7 @@ struct sampler {
 	bool has_levels;
 	struct layout_pixel_map levels;
 	const struct YuvConstants *constants;
-	bool v_first;
+	bool v_first, has_whole_rows;
 
 	uint8_t *memory;
 	uint8_t *blended, *chroma_blended, *chroma_planes[2], *picked, *chroma_picked, *corrected;
@@ -52,7 +52,7 @@ struct sampler {
 bool sampler_begin(struct sampler *sampler, const struct neutron_frame *frame,
 		   const struct frame_format *format, const struct sampling *sampling);
 
-/* Gives row @y, either in @buffer, which must hold exactly one row, or somewhere else. */
+/* Rows must be asked for in order. Gives row @y, either in @buffer, which must hold exactly one row, or somewhere else. */
 const uint8_t *sampler_row(struct sampler *sampler, uint32_t y, uint8_t *buffer);
 
 void sampler_free(struct sampler *sampler);

@@ -40,8 +40,10 @@ static struct neutron_frame random_frame(uint64_t *seed, int round, uint32_t wid
 	struct neutron_rectangle *crop = &frame.crop;
 	int largest = round % 11 ? 70 : 700;
 
-	crop->width = round % 4 ? (uint32_t)random_between(seed, 1, largest) : width;
-	crop->height = round % 4 ? (uint32_t)random_between(seed, 1, largest / 3) : height;
+	crop->width =
+		round % 4 ? (uint32_t)random_between(seed, 1, largest) : width << round / 4 % 2;
+	crop->height = round % 4 ? (uint32_t)random_between(seed, 1, largest / 3) :
+				   height << round / 4 % 2;
 	frame.width = crop->width;
 	frame.height = crop->height;
 	if (round % 3) {
@@ -76,10 +78,13 @@ static void check_pixels(const uint8_t *pixels, const struct neutron_tensor *ten
 		else
 			value = scene_at(scene, bgr ? 2 - c : c, x, y);
 
-		/* A shared chroma sample lies up to half a pixel away, of the frame and of the tensor. */
+		/*
+ * A shared chroma sample lies up to half a pixel away, of the frame and of the tensor,
+ * and a difference from luma is up to twice as steep as a channel.
+ */
 		if (outside ? pixels[i] != 114 :
 			      fabs(pixels[i] - value) >
-				      (is_yuv ? YUV_TOLERANCE + STEEPEST * (m.scale_x + 1) / 2 :
+				      (is_yuv ? YUV_TOLERANCE + STEEPEST * (m.scale_x + 1) :
 						RGB_TOLERANCE))
 			fail_msg("%s %ux%u: channel %d at %d,%d is %d, not %.1f", format,
 				 frame->width, frame->height, c, column, row, pixels[i],
