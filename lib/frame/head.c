@@ -156,7 +156,7 @@ static int find_yolo(struct head *head, const struct neutron_image_shape *input,
 		     const struct neutron_tensor *output, size_t coefficients,
 		     const struct neutron_detector_options *options, struct neutron_error *error)
 {
-	struct shape_name shape = shape_name(output);
+	struct shape_text shape = shape_text(output);
 	struct sizes sizes = squeeze(output);
 	enum neutron_head by_rows = kind_with_anchors(sizes.of[0], input);
 	enum neutron_head by_columns = kind_with_anchors(sizes.of[1], input);
@@ -220,5 +220,5 @@ int head_find(struct head *head, const struct neutron_image_shape *input,
 		!count	   ? "" :
 		count == 1 ? " of " :
 			     ", the first of ",
-		count ? shape_name(outputs[0]).text : "");
+		count ? shape_text(outputs[0]).text : "");
 }

@@ -124,7 +124,10 @@ static bool has_whole_rows(const struct sampler *s)
 	if (!wants_chroma(s) || x.length != ratio * x.count || y.length != ratio * y.count ||
 	    (x.first | x.count) % 2)
 		return false;
-	return ratio == 2 ? (y.first | y.count) % 2 == 0 : s->format->fourcc == NEUTRON_FORMAT_YUYV;
+	if (ratio == 2)
+		return (y.first | y.count) % 2 == 0;
+	/* libyuv 1857 gets the chroma of the pixels after a row's last whole vector wrong. */
+	return s->format->fourcc == NEUTRON_FORMAT_YUYV && x.count % 32 == 0;
 }
 
 static bool allocate_rows(struct sampler *s)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "frame/shape.h"
 
-#include <stdio.h>
-
 #include <neutron/frame.h>
 
 #include "base/error.h"
@@ -27,17 +25,6 @@ size_t shape_elements(const struct neutron_tensor *tensor)
 		if (tensor->shape[i] < 0 || __builtin_mul_overflow(bytes, tensor->shape[i], &bytes))
 			return 0;
 	return bytes / sizeof(double);
-}
-
-struct shape_name shape_name(const struct neutron_tensor *tensor)
-{
-	struct shape_name name = { "scalar" };
-	size_t length = 0;
-
-	for (uint32_t i = 0; i < MIN(tensor->rank, NEUTRON_MAX_RANK); i++)
-		length += snprintf(name.text + length, sizeof(name.text) - length, "%s%d",
-				   i ? "x" : "", tensor->shape[i]);
-	return name;
 }
 
 static bool is_channel_count(int32_t size)
@@ -66,7 +53,7 @@ int neutron_tensor_get_image_shape(const struct neutron_tensor *tensor, uint32_t
 	if (!is_channel_count((int32_t)shape->channels) || shape->height < 2 ||
 	    (uint64_t)shape->width * shape->height * shape->channels != elements)
 		return failure(error, -EINVAL, "a tensor of %s is not one grey or RGB image",
-			       shape_name(tensor).text);
+			       shape_text(tensor).text);
 
 	shape->planar = shape->channels > 1 && shape_dimension_at(tensor, tensor->rank - 1) !=
 						       tensor->rank - (channels_first ? 3 : 1);

@@ -4,17 +4,12 @@
 
 #include <neutron/tensor.h>
 
+#include "base/shape_text.h"
+
 /* The dimension that is at @position in memory. A dim order of zeros counts as the plain order. */
 uint32_t shape_dimension_at(const struct neutron_tensor *tensor, uint32_t position);
 
 /* 0 if a size is negative, or if the elements are too many to address. */
 size_t shape_elements(const struct neutron_tensor *tensor);
-
-struct shape_name {
-	char text[NEUTRON_MAX_RANK * 12];
-};
-
-/* "1x224x224x3", or "scalar" */
-struct shape_name shape_name(const struct neutron_tensor *tensor);
 
 #endif

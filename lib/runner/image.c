@@ -124,6 +124,30 @@ int inference_begin_image(struct neutron_inference *inference, uint32_t index,
 	return 0;
 }
 
+int neutron_inference_get_input_quantization(const struct neutron_inference *inference,
+					     uint32_t index,
+					     struct neutron_quantization *quantization,
+					     struct neutron_error *error)
+{
+	const struct neutron_runner *runner = inference->runner;
+	const struct endpoint *shortcut;
+	int ret = inference_check_index(inference, NEUTRON_INPUT, index, error);
+
+	if (ret)
+		return ret;
+	*quantization = runner_quantization(runner, runner->info->inputs[index]);
+	shortcut = &runner->schedule.endpoints[NEUTRON_INPUT][index];
+	for (uint32_t i = 0; i < shortcut->task_count; i++) {
+		const struct task *task = &runner->schedule.tasks[shortcut->tasks[i]];
+
+		if (task->kind != TASK_COPY) {
+			*quantization = task->conversion.quantization;
+			break;
+		}
+	}
+	return 0;
+}
+
 void inference_end_image(struct neutron_inference *inference, uint32_t index)
 {
 	struct endpoint_state *input = &inference->endpoints[NEUTRON_INPUT][index];

@@ -73,8 +73,25 @@ with_file_limit() (
 	cmp log <(echo first && cat "$whole")
 }
 
-@test "output files: a model may replace its own source" {
+@test "output files: a model may replace its own source, which is kept beside it" {
 	cp "$DEMO_MODEL" model.tflite
-	neutronctl compile model.tflite -o model.tflite
+	ln -s model.tflite link.tflite
+	run -0 --separate-stderr neutronctl compile model.tflite -o ./link.tflite
+	contains "$stderr" 'kept as ./model.tflite.orig'
 	cmp model.tflite "$whole"
+
+	neutronctl pack model.tflite -o model.tflite
+	cmp model.tflite.orig "$DEMO_MODEL"
+	cmp model.tflite.orig.2 "$whole"
+}
+
+@test "output files: the owner and the group are kept" {
+	((EUID == 0)) || skip "only root may give a file away"
+	install -m 640 -o 12 -g 34 /dev/null model.tflite
+	"${compile[@]}" model.tflite
+	[[ $(stat -c %u:%g:%a model.tflite) == 12:34:640 ]]
+
+	chmod 666 model.tflite
+	run -0 --separate-stderr as_nobody "${compile[@]}" model.tflite
+	contains "$stderr" 'gets a new owner'
 }

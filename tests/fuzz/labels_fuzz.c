@@ -21,12 +21,13 @@ static void check_printable(const char *name)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const size_t class_counts[] = { 1, 3, 10 };
+	static const size_t class_counts[] = { 1, 3, 10, LABELS_ANY_COUNT };
 
 	for (size_t i = 0; i < ARRAY_SIZE(class_counts); i++) {
 		struct neutron_error error;
 		struct labels labels;
-		int ret = labels_decode(&labels, data, size, class_counts[i], &error);
+		int ret = labels_decode(&labels, data, size, class_counts[i],
+					size % 2 ? LABELS_AUTO : size / 2 % 5, &error);
 
 		for (size_t n = 0; !ret && n < labels.count; n++)
 			if (labels.names[n])

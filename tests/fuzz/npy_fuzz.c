@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (npy_encode(&array.tensor, array.elements, &file, &size, &error) ||
 	    npy_decode(&again, file, size, &error) || again.tensor.type != array.tensor.type ||
 	    strcmp(shape_text(&again.tensor).text, shape_text(&array.tensor).text) != 0 ||
-	    memcmp(again.elements, array.elements, ir_tensor_bytes(&array.tensor)) != 0)
+	    memcmp(again.elements, array.elements, tensor_bytes(&array.tensor)) != 0)
 		abort();
 
 	free(again.elements);

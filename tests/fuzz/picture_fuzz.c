@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    picture.width * picture.height <= MAX_RESIZED_PIXELS) {
 		if (size & 1)
 			picture_to_grey(&picture);
-		if (picture_resize(&picture, 7, 10, size & 2, &error))
+		if (picture_resize(&picture, 7, 10, size & 2, &(struct neutron_rectangle){ 0 },
+				   &error))
 			abort();
 	}
 	free(picture.pixels);

@@ -2,7 +2,7 @@
 
 NEUTRONCTL := $(BUILD)/bin/neutronctl
 NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
-NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lstb
+NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lturbojpeg -lexif -lstb $(FRAME_LIBS)
 
 ALL += $(NEUTRONCTL)
 

@@ -74,17 +74,38 @@ void command_exit(int status)
 	exit(status);
 }
 
+struct choice_list {
+	char text[256];
+};
+
+static struct choice_list list_choices(const struct command_option *option)
+{
+	const char *const *choices = option->choices;
+	struct choice_list list = { "" };
+
+	for (size_t i = 0, length = 0; choices[i] && length < sizeof(list.text); i++)
+		length += snprintf(list.text + length, sizeof(list.text) - length, "%s%s",
+				   !i		  ? "" :
+				   choices[i + 1] ? ", " :
+						    " or ",
+				   choices[i]);
+	return list;
+}
+
 static void print_option_help(const struct command_option *option)
 {
 	int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+	char *help = option->choices ?
+			     format_alloc("%s: %s", option->help, list_choices(option).text) :
+			     format_alloc("%s", option->help);
 
 	column += printf("--%s", option->name);
 	if (option->argument)
 		column += printf(" %s", option->argument);
 
-	for (const char *word = option->help; *word; word += strspn(word, " ")) {
+	for (const char *word = help; *word; word += strspn(word, " ")) {
 		int length = (int)strcspn(word, " ");
-		int limit = word == option->help ? HELP_COLUMN - 1 : HELP_WIDTH - length - 1;
+		int limit = word == help ? HELP_COLUMN - 1 : HELP_WIDTH - length - 1;
 
 		if (column > limit) {
 			putchar('\n');
@@ -95,6 +116,7 @@ static void print_option_help(const struct command_option *option)
 		word += length;
 	}
 	putchar('\n');
+	free(help);
 }
 
 static void print_help(const struct parser *parser)
@@ -107,7 +129,8 @@ static void print_help(const struct parser *parser)
 	printf("Usage: neutronctl %s %s\n\n%s\nOptions:\n", verb->name, verb->synopsis,
 	       verb->description);
 	for (size_t i = 0; i < parser->option_count; i++)
-		print_option_help(&parser->options[i]);
+		if (parser->options[i].help)
+			print_option_help(&parser->options[i]);
 	print_option_help(&help);
 }
 
@@ -125,6 +148,15 @@ static double parse_number(const struct verb *verb, const struct command_option 
 	return value;
 }
 
+static unsigned int parse_choice(const struct verb *verb, const struct command_option *option,
+				 const char *text)
+{
+	for (unsigned int i = 0; option->choices[i]; i++)
+		if (!strcmp(text, option->choices[i]))
+			return i;
+	usage_error(verb, "--%s takes %s, not '%s'", option->name, list_choices(option).text, text);
+}
+
 static void append_word(struct word_list *list, const char *word)
 {
 	list->words[list->count++] = word;
@@ -135,10 +167,14 @@ static void take_option(struct parser *parser, const struct command_option *opti
 {
 	if (option->flag)
 		*option->flag = true;
+	else if (option->bits)
+		*option->bits |= option->bit;
 	else if (option->text)
 		*option->text = argument;
 	else if (option->list)
 		append_word(option->list, argument);
+	else if (option->choices)
+		*option->number = parse_choice(parser->verb, option, argument);
 	else if (option->number)
 		*option->number = (unsigned int)parse_number(parser->verb, option, argument);
 	else
@@ -192,11 +228,11 @@ static void read_words(struct parser *parser, int argc, char **argv)
 		const struct command_option *option = &parser->options[i];
 
 		long_options[i].name = option->name;
-		long_options[i].has_arg = option->flag ? no_argument : required_argument;
+		long_options[i].has_arg = option->argument ? required_argument : no_argument;
 		long_options[i].val = FIRST_LONG_KEY + (int)i;
 		if (option->letter)
 			*next_letter++ = option->letter;
-		if (option->letter && !option->flag)
+		if (option->letter && option->argument)
 			*next_letter++ = ':';
 	}
 	long_options[parser->option_count] = (struct option){ .name = "help", .val = 'h' };

@@ -15,17 +15,24 @@ struct word_list {
 	size_t count;
 };
 
-/* Set one of @flag, @text, @list, @number and @real. A table of options ends with an empty one. */
+/*
+ * Set one of @flag, @bits, @text, @list, @number and @real. An option without @help is another name
+ * that --help leaves out. A table of options ends with an empty one.
+ */
 struct command_option {
 	const char *name;
 	char letter;
 	const char *argument;
 	const char *help;
 	bool *flag;
+	/* The option sets @bit there. */
+	unsigned int *bits, bit;
 	const char **text;
 	/* Collects every use of the option, and the words that follow it. */
 	struct word_list *list;
 	unsigned int *number;
+	/* With these words, ended by NULL, @number is the index of the one that is given. */
+	const char *const *choices;
 	double *real;
 	/* The range of @number or @real. */
 	double min, max;

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/util.h"
 #include "neutronctl/interrupt.h"
 #include "neutronctl/memory.h"
 
@@ -13,18 +15,34 @@ const char *stage_name(enum stage stage)
 	static const char *const names[STAGE_COUNT] = {
 		[STAGE_INPUT] = "input", [STAGE_SUBMIT] = "submit", [STAGE_WAIT] = "wait",
 		[STAGE_NPU] = "npu",	 [STAGE_OUTPUT] = "output", [STAGE_HOST] = "host",
+		[STAGE_FRAME] = "frame", [STAGE_BOXES] = "boxes",
 	};
 
 	return names[stage];
 }
 
-uint64_t stage_ns(const struct neutron_inference *inference, enum stage stage)
+bool stage_is_used(const struct execution *execution, enum stage stage)
 {
-	const struct neutron_inference_timings *timings = neutron_inference_get_timings(inference);
+	if (stage == STAGE_FRAME)
+		return execution->has_frame;
+	return stage != STAGE_BOXES || execution->settings.detection.enabled;
+}
+
+uint64_t stage_ns(const struct execution *execution, enum stage stage)
+{
+	const struct neutron_inference_timings *timings =
+		neutron_inference_get_timings(execution->inferences[0]);
+	/* The library counts the frame as input. */
+	uint64_t frame_ns = MIN(execution->frame_ns, timings->input_ns);
 	const uint64_t ns[STAGE_COUNT] = {
-		[STAGE_INPUT] = timings->input_ns,   [STAGE_SUBMIT] = timings->submit_ns,
-		[STAGE_WAIT] = timings->wait_ns,     [STAGE_NPU] = timings->device_ns,
-		[STAGE_OUTPUT] = timings->output_ns, [STAGE_HOST] = timings->host_ns,
+		[STAGE_FRAME] = frame_ns,
+		[STAGE_INPUT] = timings->input_ns - frame_ns,
+		[STAGE_SUBMIT] = timings->submit_ns,
+		[STAGE_WAIT] = timings->wait_ns,
+		[STAGE_NPU] = timings->device_ns,
+		[STAGE_OUTPUT] = timings->output_ns,
+		[STAGE_HOST] = timings->host_ns,
+		[STAGE_BOXES] = execution->boxes_ns,
 	};
 
 	return ns[stage];
@@ -44,29 +62,6 @@ static struct neutron_runner_options runner_options(const struct execution *exec
 		.flags = NEUTRON_RUNNER_TIMINGS | (one_graph ? NEUTRON_RUNNER_ONE_GRAPH : 0) |
 			 (settings->dry_run ? NEUTRON_RUNNER_DRY_RUN : 0),
 	};
-}
-
-/* In the form that the readers and writers of files take. It borrows from @tensors. */
-static struct ir_tensor *for_files(const struct neutron_tensor *const *tensors, uint32_t count)
-{
-	struct ir_tensor *result = zero_alloc(count, sizeof(*result));
-
-	for (uint32_t i = 0; i < count; i++) {
-		const struct neutron_tensor *tensor = tensors[i];
-
-		result[i] = (struct ir_tensor){
-			.name = tensor->name,
-			.type = tensor->type,
-			.rank = tensor->rank,
-			.quantization = { .count = tensor->scale != 0,
-					  .scales = &tensor->scale,
-					  .zero_points = &tensor->zero_point },
-			.channels_last = tensor->rank &&
-					 tensor->dim_order[tensor->rank - 1] != tensor->rank - 1,
-		};
-		memcpy(result[i].shape, tensor->shape, sizeof(tensor->shape));
-	}
-	return result;
 }
 
 /* Put the runner's refusal in terms of our options. */
@@ -99,17 +94,19 @@ int execution_load(struct execution *execution, struct neutron_error *error)
 		return failure_in(error, ret, "%s", execution->model.path);
 
 	info = execution->info;
-	execution->inputs = for_files(info->inputs, info->input_count);
-	execution->outputs = for_files(info->outputs, info->output_count);
 	execution->output_data = zero_alloc(info->output_count, sizeof(*execution->output_data));
-	return 0;
+	if (execution->settings.detection.enabled)
+		ret = detection_check_model(info, &execution->settings.detection,
+					    &execution->detector, error);
+	return ret ? failure_in(error, ret, "%s", execution->model.path) : 0;
 }
 
 /* Each run then makes its outputs, so that their time is part of it. */
 static int map_outputs(struct execution *execution, unsigned int index, struct neutron_error *error)
 {
-	for (uint32_t i = 0; !execution->settings.dry_run && i < execution->info->output_count;
-	     i++) {
+	if (execution->settings.dry_run || execution->settings.boxes_only)
+		return 0;
+	for (uint32_t i = 0; i < execution->info->output_count; i++) {
 		void *data;
 		int ret = neutron_inference_get_memory(execution->inferences[index], NEUTRON_OUTPUT,
 						       i, &data, NULL, error);
@@ -146,8 +143,25 @@ int execution_connect(struct execution *execution, struct neutron_error *error)
 	return ret ? failure_in(error, ret, "%s", execution->model.path) : 0;
 }
 
-static int set_input(struct neutron_inference *inference, uint32_t index,
-		     const struct input_file *input, struct neutron_error *error)
+/* Boxes are placed in the first input. */
+static int set_pixels(struct execution *execution, struct neutron_inference *inference,
+		      uint32_t index, const struct input_file *input, struct neutron_error *error)
+{
+	uint64_t start = monotonic_ns();
+	int ret = neutron_inference_set_frame(inference, index, &input->frame, &input->options,
+					      index ? NULL : &execution->mapping, error);
+
+	if (!index && input->resizing.visible.width)
+		execution->mapping = input->resizing;
+	if (input->kind == INPUT_FRAME) {
+		execution->has_frame = true;
+		execution->frame_ns = monotonic_ns() - start;
+	}
+	return ret;
+}
+
+static int set_tensor(struct neutron_inference *inference, uint32_t index,
+		      const struct input_file *input, struct neutron_error *error)
 {
 	const struct neutron_data_format floats = {
 		.size = sizeof(floats),
@@ -155,28 +169,47 @@ static int set_input(struct neutron_inference *inference, uint32_t index,
 		.quantization = &input->quantization,
 	};
 
-	if (input->kind == INPUT_IMAGE)
-		return neutron_inference_set_image(inference, index, &input->image,
-						   &input->quantization, error);
 	return neutron_inference_set_input(inference, index, input->data, input->size,
 					   input->kind == INPUT_REALS ? &floats : NULL, error);
 }
 
-int execution_set_inputs(const struct execution *execution, struct neutron_inference *inference,
+int execution_set_inputs(struct execution *execution, struct neutron_inference *inference,
 			 const struct input_file *input_files, struct neutron_error *error)
 {
 	int ret = 0;
 
+	execution->mapping = (struct neutron_mapping){ 0 };
 	for (uint32_t i = 0; i < execution->info->input_count && !ret; i++)
-		ret = set_input(inference, i, &input_files[i], error);
+		ret = input_file_has_pixels(&input_files[i]) ?
+			      set_pixels(execution, inference, i, &input_files[i], error) :
+			      set_tensor(inference, i, &input_files[i], error);
 	return ret;
 }
 
-int execution_run(const struct execution *execution, const struct input_file *input_files,
+int execution_detect(struct execution *execution, struct neutron_inference *inference,
+		     struct neutron_error *error)
+{
+	uint64_t start = monotonic_ns();
+	int ret;
+
+	if (!execution->settings.detection.enabled)
+		return 0;
+	ret = neutron_inference_get_detections(
+		inference, &execution->settings.detection.options,
+		execution->mapping.visible.width ? &execution->mapping : NULL,
+		&execution->detections.all, &execution->detections.count, error);
+	execution->boxes_ns = monotonic_ns() - start;
+	return ret;
+}
+
+int execution_run(struct execution *execution, const struct input_file *input_files,
 		  struct neutron_error *error)
 {
-	return execution_set_inputs(execution, execution->inferences[0], input_files, error) ?:
-		       neutron_inference_run(execution->inferences[0], error);
+	struct neutron_inference *inference = execution->inferences[0];
+	int ret = execution_set_inputs(execution, inference, input_files, error);
+
+	ret = ret ?: neutron_inference_run(inference, error);
+	return ret ?: execution_detect(execution, inference, error);
 }
 
 void execution_free(struct execution *execution)
@@ -184,8 +217,6 @@ void execution_free(struct execution *execution)
 	for (unsigned int i = 0; i < execution->settings.inference_count; i++)
 		neutron_inference_free(execution->inferences[i]);
 	free(execution->output_data);
-	free(execution->inputs);
-	free(execution->outputs);
 	neutron_runner_info_free(execution->info);
 	neutron_device_close(execution->device);
 	model_close(&execution->model);

@@ -8,6 +8,7 @@
 
 #include <neutron/runner.h>
 
+#include "neutronctl/detections.h"
 #include "neutronctl/inputs/input_file.h"
 #include "neutronctl/model.h"
 
@@ -19,6 +20,9 @@ struct execution_settings {
 	unsigned int timeout_ms;
 	unsigned int inference_count;
 	bool dry_run;
+	struct detection_settings detection;
+	/* Nothing reads the outputs but the detector, which needs no floats. */
+	bool boxes_only;
 };
 
 /* clang-format off */
@@ -42,12 +46,14 @@ struct execution_settings {
 /* clang-format on */
 
 enum stage {
+	STAGE_FRAME,
 	STAGE_INPUT,
 	STAGE_SUBMIT,
 	STAGE_WAIT,
 	STAGE_NPU,
 	STAGE_OUTPUT,
 	STAGE_HOST,
+	STAGE_BOXES,
 	STAGE_COUNT,
 };
 
@@ -56,16 +62,23 @@ struct execution {
 	struct model model;
 	/* After execution_load(): */
 	struct neutron_runner_info *info;
-	struct ir_tensor *inputs, *outputs;
+	struct neutron_detector_info detector;
 	/* After execution_connect(): */
 	struct neutron_device *device;
 	struct neutron_inference *inferences[NEUTRON_MAX_JOBS];
 	const void **output_data; /* of the first inference */
+	/* After execution_run(): */
+	bool has_frame;
+	struct neutron_mapping mapping;
+	struct detections detections;
+	uint64_t frame_ns, boxes_ns;
 };
 
 const char *stage_name(enum stage stage);
-/* Of the latest run. */
-uint64_t stage_ns(const struct neutron_inference *inference, enum stage stage);
+/* Frames and boxes are stages only where they are asked for. */
+bool stage_is_used(const struct execution *execution, enum stage stage);
+/* Of the latest execution_run(). */
+uint64_t stage_ns(const struct execution *execution, enum stage stage);
 
 /*
  * Zero the execution, set its settings and open its model; then load it, which needs no device, and
@@ -79,21 +92,33 @@ void execution_free(struct execution *execution);
 int execution_load_inputs(const struct execution *execution, const char *const *paths,
 			  const struct input_settings *settings, struct input_file **input_files,
 			  struct neutron_error *error);
+/* Warn of values that the model would clip. It must be connected. */
+void execution_check_ranges(const struct execution *execution,
+			    const struct input_file *input_files);
 void execution_free_inputs(const struct execution *execution, struct input_file *input_files);
 /* Fail unless there are files for @sets sets of inputs, and for as many outputs or for none. */
 int execution_check_counts(const struct execution *execution, size_t inputs, size_t expected,
 			   size_t sets, struct neutron_error *error);
 
-int execution_set_inputs(const struct execution *execution, struct neutron_inference *inference,
+int execution_set_inputs(struct execution *execution, struct neutron_inference *inference,
 			 const struct input_file *input_files, struct neutron_error *error);
-/* Set the inputs of the first inference, and run it. */
-int execution_run(const struct execution *execution, const struct input_file *input_files,
+/* Decode the boxes of an inference that has ended, if the settings ask for them. */
+int execution_detect(struct execution *execution, struct neutron_inference *inference,
+		     struct neutron_error *error);
+/* Set the inputs of the first inference, run it, and decode its boxes. */
+int execution_run(struct execution *execution, const struct input_file *input_files,
 		  struct neutron_error *error);
 
-static inline const struct ir_tensor *execution_output(const struct execution *execution,
-						       uint32_t index)
+static inline const struct neutron_tensor *execution_output(const struct execution *execution,
+							    uint32_t index)
 {
-	return &execution->outputs[index];
+	return execution->info->outputs[index];
+}
+
+/* Which framework's rounding and layouts the model's inputs follow. */
+static inline uint32_t execution_frame_flags(const struct execution *execution)
+{
+	return execution->info->container == NEUTRON_CONTAINER_PTE ? NEUTRON_FRAME_EXECUTORCH : 0;
 }
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "neutronctl/outfile.h"
 
 #define FIRST_CAPACITY ((size_t)64 * 1024)
 
@@ -35,14 +36,15 @@ static int read_stream(struct infile *file, int fd, size_t limit)
 	return -EFBIG;
 }
 
-static int read_descriptor(struct infile *file, int fd, size_t limit)
+static int read_descriptor(struct infile *file, int fd, bool is_stdin, size_t limit)
 {
 	struct stat status;
 	void *data;
 
 	if (fstat(fd, &status))
 		return -errno;
-	if (!S_ISREG(status.st_mode) || !status.st_size)
+	/* The standard input may be a file that is partly read, or that others go on to read. */
+	if (!S_ISREG(status.st_mode) || !status.st_size || is_stdin)
 		return read_stream(file, fd, limit);
 	if ((uint64_t)status.st_size > limit)
 		return -EFBIG;
@@ -64,11 +66,13 @@ int infile_open(struct infile *file, const char *path, size_t limit, struct neut
 	if (fd < 0) {
 		ret = -errno;
 	} else {
-		ret = read_descriptor(file, fd, limit);
+		ret = read_descriptor(file, fd, !strcmp(path, "-"), limit);
 		close(fd);
 	}
-	if (!ret)
+	if (!ret) {
+		outfile_guard(path, OUTFILE_SOURCE);
 		return 0;
+	}
 
 	infile_close(file);
 	if (ret == -EFBIG)

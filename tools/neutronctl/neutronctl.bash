@@ -19,7 +19,7 @@ _neutronctl() {
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	case $previous in
 	-d | --device) _neutronctl_offer "$(compgen -G '/dev/accel/accel*') sim" ;;
-	--resize) _neutronctl_offer 'stretch crop' ;;
+	--resize) _neutronctl_offer 'stretch crop letterbox' ;;
 	--variant) _neutronctl_offer 'A B C' ;;
 	--target) _neutronctl_offer 'virt imx95 imx943 imx952 imxrt700 mcxn94x' ;;
 	*)

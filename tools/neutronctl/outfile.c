@@ -3,14 +3,18 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <search.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/util.h"
+#include "neutronctl/command.h"
 #include "neutronctl/memory.h"
 
 #define MAX_SYMLINKS 40
@@ -20,6 +24,48 @@ struct staged {
 	char *temporary;
 	char *target;
 };
+
+/* A file that this run reads, whatever its name. */
+struct guarded {
+	dev_t device;
+	ino_t inode;
+	enum outfile_guard guard;
+};
+
+static void *guarded_files;
+
+static int compare_guarded(const void *left, const void *right)
+{
+	const struct guarded *a = left, *b = right;
+
+	if (a->device != b->device)
+		return a->device < b->device ? -1 : 1;
+	return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+static struct guarded *find_guarded(const char *path, bool add)
+{
+	struct guarded key, **found;
+	struct stat status;
+
+	if ((strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) ||
+	    !S_ISREG(status.st_mode))
+		return NULL;
+	key = (struct guarded){ status.st_dev, status.st_ino, OUTFILE_SOURCE };
+	found = tfind(&key, &guarded_files, compare_guarded);
+	if (!found && add)
+		found = must_exist(tsearch(memcpy(zero_alloc(1, sizeof(key)), &key, sizeof(key)),
+					   &guarded_files, compare_guarded));
+	return found ? *found : NULL;
+}
+
+void outfile_guard(const char *path, enum outfile_guard guard)
+{
+	struct guarded *file = find_guarded(path, true);
+
+	if (file && guard > file->guard)
+		file->guard = guard;
+}
 
 bool outfile_is_stdout(const char *path)
 {
@@ -106,6 +152,26 @@ static int mode_for(const char *path)
 	return (int)(0666 & ~mask);
 }
 
+/* Whoever could read the old file must be able to read the new one. */
+static void keep_access(int fd, const char *path)
+{
+	static const char *const attributes[] = { "system.posix_acl_access", "security.selinux" };
+	struct stat old;
+
+	if (stat(path, &old))
+		return;
+	if (fchown(fd, old.st_uid, old.st_gid) && errno == EPERM)
+		command_warn("%s gets a new %s, as only root may keep the old", path,
+			     fchown(fd, -1, old.st_gid) ? "owner or group" : "owner");
+	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++) {
+		char value[XATTR_SIZE_MAX];
+		ssize_t size = getxattr(path, attributes[i], value, sizeof(value));
+
+		if (size > 0)
+			fsetxattr(fd, attributes[i], value, size, 0);
+	}
+}
+
 static int stage(struct staged *staged, const struct outfile *file)
 {
 	int mode = mode_for(file->path);
@@ -127,6 +193,7 @@ static int stage(struct staged *staged, const struct outfile *file)
 
 	/* File systems without permissions refuse this, and are none the worse for it. */
 	fchmod(fd, mode);
+	keep_access(fd, staged->target);
 	ret = write_all(fd, file);
 	if (!ret && fsync(fd) && errno != EINVAL)
 		ret = -errno;
@@ -141,6 +208,28 @@ static int write_failure(const struct outfile *file, int code, struct neutron_er
 	return failure_in(error, code, "cannot write %s", file->path);
 }
 
+/* As NAME.orig, or with a number after that: an earlier copy may be the only real source. */
+static int save_source(const char *path)
+{
+	int ret = -EEXIST;
+
+	for (unsigned int n = 1; ret == -EEXIST; n++) {
+		char *copy =
+			n > 1 ? format_alloc("%s.orig.%u", path, n) : format_alloc("%s.orig", path);
+
+		/* A link keeps the name in use throughout, but FAT has none. */
+		ret = link(path, copy) ? -errno : 0;
+		if (ret && ret != -EEXIST)
+			ret = renameat2(AT_FDCWD, path, AT_FDCWD, copy, RENAME_NOREPLACE) ? -errno :
+											    0;
+		if (!ret)
+			command_warn("%s is both read and written, so the original is kept as %s",
+				     path, copy);
+		free(copy);
+	}
+	return ret;
+}
+
 static int stage_and_replace(struct staged *staged, const struct outfile *files, size_t count,
 			     struct neutron_error *error)
 {
@@ -151,8 +240,13 @@ static int stage_and_replace(struct staged *staged, const struct outfile *files,
 			return write_failure(&files[i], ret, error);
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (staged[i].temporary && rename(staged[i].temporary, staged[i].target))
-			return write_failure(&files[i], -errno, error);
+		int ret;
+
+		if (!staged[i].temporary)
+			continue;
+		ret = find_guarded(staged[i].target, false) ? save_source(staged[i].target) : 0;
+		if (ret || rename(staged[i].temporary, staged[i].target))
+			return write_failure(&files[i], ret ?: -errno, error);
 		free(staged[i].temporary);
 		staged[i].temporary = NULL;
 	}
@@ -164,6 +258,17 @@ int outfiles_write(const struct outfile *files, size_t count, struct neutron_err
 	sigset_t all, previous;
 	struct staged *staged;
 	int ret;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct guarded *file =
+			is_replaceable(files[i].path) ? find_guarded(files[i].path, false) : NULL;
+
+		if (file && file->guard == OUTFILE_REFERENCE)
+			return failure(
+				error, -EEXIST,
+				"the output %s would replace a file of --expect; write it elsewhere",
+				files[i].path);
+	}
 
 	/* These come first: a pipe may block, and must stay interruptible. */
 	for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <json-c/json.h>
 
@@ -11,6 +12,7 @@
 #include "neutronctl/memory.h"
 
 #define FORMAT_VERSION 1
+#define INDENTED (JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED)
 
 static struct json_object *add(struct json_object *parent, const char *key,
 			       struct json_object *value)
@@ -22,7 +24,7 @@ static struct json_object *add(struct json_object *parent, const char *key,
 
 struct json_object *report_new(void)
 {
-	struct json_object *report = must_exist(json_object_new_object());
+	struct json_object *report = report_new_part();
 
 	report_add_int(report, "format_version", FORMAT_VERSION);
 	return report;
@@ -33,22 +35,45 @@ void report_free(struct json_object *report)
 	json_object_put(report);
 }
 
-static void print_with(FILE *stream, struct json_object *report, int flags)
+struct json_object *report_new_part(void)
 {
-	const char *text =
-		json_object_to_json_string_ext(report, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+	return must_exist(json_object_new_object());
+}
 
-	fprintf(stream, "%s\n", (char *)must_exist((char *)text));
+static const char *text_of(struct json_object *report, int flags)
+{
+	return must_exist((char *)json_object_to_json_string_ext(
+		report, flags | JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
 void report_print(FILE *stream, struct json_object *report)
 {
-	print_with(stream, report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+	fprintf(stream, "%s\n", text_of(report, INDENTED));
 }
 
 void report_print_line(FILE *stream, struct json_object *report)
 {
-	print_with(stream, report, JSON_C_TO_STRING_PLAIN);
+	fprintf(stream, "%s\n", text_of(report, JSON_C_TO_STRING_PLAIN));
+}
+
+void report_print_element(FILE *stream, const char *key, size_t index, struct json_object *element)
+{
+	if (index)
+		fputc(',', stream);
+	else
+		fprintf(stream, "{\n  \"format_version\": %d,\n  \"%s\": [", FORMAT_VERSION, key);
+
+	for (const char *line = text_of(element, INDENTED); *line; line += *line == '\n') {
+		int length = (int)strcspn(line, "\n");
+
+		fprintf(stream, "\n    %.*s", length, line);
+		line += length;
+	}
+}
+
+void report_print_rest(FILE *stream, struct json_object *rest)
+{
+	fprintf(stream, "\n  ],%s\n", text_of(rest, INDENTED) + strlen("{"));
 }
 
 struct json_object *report_add_object(struct json_object *parent, const char *key)

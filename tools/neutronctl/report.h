@@ -20,6 +20,16 @@ void report_free(struct json_object *report);
 void report_print(FILE *stream, struct json_object *report);
 void report_print_line(FILE *stream, struct json_object *report);
 
+/*
+ * One document whose list @key is printed element by element, so that it is never whole in memory.
+ * @index counts the elements. After at least one, the members of @rest end the document.
+ */
+void report_print_element(FILE *stream, const char *key, size_t index, struct json_object *element);
+void report_print_rest(FILE *stream, struct json_object *rest);
+
+/* An object that is no document by itself. */
+struct json_object *report_new_part(void);
+
 /* Each adds a member to an object, or with a NULL @key an element to an array. */
 struct json_object *report_add_object(struct json_object *parent, const char *key);
 struct json_object *report_add_array(struct json_object *parent, const char *key);

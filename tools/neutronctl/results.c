@@ -10,41 +10,10 @@
 #include "neutronctl/memory.h"
 #include "neutronctl/outfile.h"
 
-bool result_is_vector(const struct ir_tensor *tensor)
-{
-	size_t elements = ir_tensor_elements(tensor);
-
-	for (uint32_t i = 0; i < tensor->rank; i++)
-		if (elements > 1 && (size_t)tensor->shape[i] == elements)
-			return true;
-	return false;
-}
-
-static bool outranks(double score, double other)
-{
-	return score > other || (isnan(other) && !isnan(score));
-}
-
-struct rank *result_top(const struct ir_tensor *tensor, const void *data, size_t count)
-{
-	struct rank *top = zero_alloc(count + 1, sizeof(*top));
-	size_t elements = ir_tensor_elements(tensor);
-
-	for (size_t i = 0; i < elements; i++) {
-		double score = tensor_real_value(tensor, data, i);
-		size_t place = MIN(i, count);
-
-		for (; place && outranks(score, top[place - 1].score); place--)
-			top[place] = top[place - 1];
-		top[place] = (struct rank){ i, score };
-	}
-	return top;
-}
-
-struct difference result_compare(const struct ir_tensor *tensor, const void *data,
+struct difference result_compare(const struct neutron_tensor *tensor, const void *data,
 				 const void *expected, double tolerance)
 {
-	struct difference difference = { .elements = ir_tensor_elements(tensor) };
+	struct difference difference = { .elements = tensor_elements(tensor) };
 	size_t size = neutron_type_size(tensor->type);
 
 	for (size_t i = 0; i < difference.elements; i++) {
@@ -69,15 +38,15 @@ int result_load_expected(const struct execution *execution, uint32_t index, cons
 			 void **expected, struct neutron_error *error)
 {
 	const struct input_settings settings = {
-		.executorch = execution->model.info->container == NEUTRON_CONTAINER_PTE,
+		.values.flags = execution_frame_flags(execution),
 	};
-	const struct ir_tensor *tensor = execution_output(execution, index);
+	const struct neutron_tensor *tensor = execution_output(execution, index);
 	struct input_file input = { 0 };
 	int ret = input_file_load(&input, tensor, path, &settings, error);
 
 	*expected = NULL;
 	if (!ret) {
-		*expected = zero_alloc(ir_tensor_bytes(tensor), 1);
+		*expected = zero_alloc(tensor_bytes(tensor), 1);
 		ret = input_file_store(&input, tensor, *expected, error);
 	}
 	input_file_free(&input);
@@ -85,18 +54,18 @@ int result_load_expected(const struct execution *execution, uint32_t index, cons
 }
 
 /* An array is in the order of its shape, whatever the tensor's layout. */
-static int encode_array(const struct ir_tensor *tensor, const void *data, void **file, size_t *size,
-			struct neutron_error *error)
+static int encode_array(const struct neutron_tensor *tensor, const void *data, void **file,
+			size_t *size, struct neutron_error *error)
 {
 	struct neutron_extent extent;
 	void *planes;
 	int ret;
 
-	if (!tensor->channels_last)
+	if (!tensor_is_interleaved(tensor))
 		return npy_encode(tensor, data, file, size, error);
 
 	extent = tensor_extent(tensor);
-	planes = zero_alloc(ir_tensor_bytes(tensor), 1);
+	planes = zero_alloc(tensor_bytes(tensor), 1);
 	ret = neutron_nhwc_to_nchw(planes, data, &extent, neutron_type_size(tensor->type), error);
 	if (!ret)
 		ret = npy_encode(tensor, planes, file, size, error);
@@ -113,8 +82,8 @@ int results_save(const struct execution *execution, const char *directory, bool 
 	int ret = 0;
 
 	for (uint32_t i = 0; i < outputs && !ret; i++) {
-		const struct ir_tensor *tensor = execution_output(execution, i);
-		size_t size = ir_tensor_bytes(tensor);
+		const struct neutron_tensor *tensor = execution_output(execution, i);
+		size_t size = tensor_bytes(tensor);
 
 		files[count++] = (struct outfile){ format_alloc("out%u.bin", i),
 						   execution->output_data[i], size };

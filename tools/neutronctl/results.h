@@ -4,7 +4,6 @@
 #define NEUTRONCTL_RESULTS_H
 
 #include "neutronctl/execution.h"
-#include "neutronctl/files/labels.h"
 
 struct difference {
 	size_t elements, mismatches, first_mismatch;
@@ -12,19 +11,8 @@ struct difference {
 	double largest;
 };
 
-struct rank {
-	size_t index;
-	double score;
-};
-
-/* Whether the tensor has more than one element along exactly one axis, as class scores do. */
-bool result_is_vector(const struct ir_tensor *tensor);
-
-/* The @count highest real values, best first; the lower index wins a tie. To be freed. */
-struct rank *result_top(const struct ir_tensor *tensor, const void *data, size_t count);
-
 /* NaN matches only NaN. */
-struct difference result_compare(const struct ir_tensor *tensor, const void *data,
+struct difference result_compare(const struct neutron_tensor *tensor, const void *data,
 				 const void *expected, double tolerance);
 
 /* Read a reference for output @index, from a file in any form that an input may have. */

@@ -274,6 +274,21 @@ int neutron_inference_set_image(struct neutron_inference *inference, uint32_t in
 				struct neutron_error *error);
 
 /**
+ * neutron_inference_get_input_quantization() - find out which real values an input can hold
+ * @inference: the inference
+ * @index: among the runner's inputs
+ * @quantization: the result: that of an 8-bit input, or that which a float32 input meets at once.
+ *                Values beyond its range are clipped. The scale is 0 if there is none
+ * @error: optional
+ *
+ * Return: 0, or -EINVAL for a wrong index.
+ */
+int neutron_inference_get_input_quantization(const struct neutron_inference *inference,
+					     uint32_t index,
+					     struct neutron_quantization *quantization,
+					     struct neutron_error *error);
+
+/**
  * neutron_inference_get_output() - copy or convert an output of the latest run
  * @inference: the inference
  * @index: among the runner's outputs

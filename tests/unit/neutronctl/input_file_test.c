@@ -11,7 +11,6 @@
 
 static const float scale = 2;
 static const int32_t zero_point = -3;
-static const struct ir_quantization quantized = { 1, 0, &scale, &zero_point };
 static const struct input_settings defaults;
 
 static struct neutron_error error;
@@ -21,12 +20,13 @@ static union {
 	float f32[PIXELS * 3];
 } stored;
 
-static struct ir_tensor tensor_of(enum neutron_type type, int32_t a, int32_t b, int32_t c)
+static struct neutron_tensor tensor_of(enum neutron_type type, int32_t a, int32_t b, int32_t c)
 {
-	return (struct ir_tensor){ .type = type, .rank = 4, .shape = { 1, a, b, c } };
+	return (struct neutron_tensor){ .type = type, .rank = 4, .shape = { 1, a, b, c } };
 }
 
-static int store(const char *path, struct ir_tensor tensor, const struct input_settings *settings)
+static int store(const char *path, struct neutron_tensor tensor,
+		 const struct input_settings *settings)
 {
 	struct input_file input = { 0 };
 	int ret = input_file_load(&input, &tensor, path, settings, &error);
@@ -74,14 +74,14 @@ static void pixels_span_the_range_of_each_type(void **state)
 
 static void nchw_tensors_get_planes_unless_they_are_channels_last(void **state)
 {
-	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_UINT8, 3, HEIGHT, WIDTH);
+	struct neutron_tensor tensor = tensor_of(NEUTRON_TYPE_UINT8, 3, HEIGHT, WIDTH);
 	const uint8_t *rgb = *state;
 
 	assert_ok(store(FILES "rgb.png", tensor, &defaults), &error);
 	for (size_t i = 0; i < PIXELS * 3; i++)
 		assert_int_equal(stored.u8[i % 3 * PIXELS + i / 3], rgb[i]);
 
-	tensor.channels_last = true;
+	memcpy(tensor.dim_order, (uint8_t[]){ 0, 2, 3, 1 }, 4);
 	assert_ok(store(FILES "rgb.png", tensor, &defaults), &error);
 	assert_memory_equal(stored.u8, rgb, PIXELS * 3);
 }
@@ -90,7 +90,7 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 {
 	const struct image_options options = { .mean = "10,20,30", .std = "2,4,8", .bgr = true };
 	struct input_settings settings = input_parse_options(NULL, &options);
-	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, HEIGHT, WIDTH, 3);
+	struct neutron_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, HEIGHT, WIDTH, 3);
 	const uint8_t *rgb = *state;
 
 	assert_ok(store(FILES "rgb.png", tensor_of(NEUTRON_TYPE_FLOAT32, 3, HEIGHT, WIDTH),
@@ -102,7 +102,8 @@ static void mean_and_std_follow_the_models_channel_order(void **state)
 	}
 
 	assert_refused(store(FILES "rgb.png", tensor, &settings), -EINVAL, &error, "input's scale");
-	tensor.quantization = quantized;
+	tensor.scale = scale;
+	tensor.zero_point = zero_point;
 	assert_ok(store(FILES "rgb.png", tensor, &settings), &error);
 	for (size_t i = 0; i < PIXELS; i++)
 		assert_int_equal(stored.i8[3 * i + 1],
@@ -126,10 +127,11 @@ static void float_arrays_are_rounded_as_the_framework_does(void **state)
 	/* 0 to 5, halved. */
 	static const int8_t away_from_zero[] = { 0, 1, 1, 2, 2, 3 },
 			    to_even[] = { 0, 0, 1, 2, 2, 2 };
-	const struct input_settings executorch = { .executorch = true };
-	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
+	const struct input_settings executorch = { .values.flags = NEUTRON_FRAME_EXECUTORCH };
+	struct neutron_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
 
-	tensor.quantization = quantized;
+	tensor.scale = scale;
+	tensor.zero_point = zero_point;
 	assert_ok(store(FILES "f8.npy", tensor, &defaults), &error);
 	for (size_t i = 0; i < ARRAY_SIZE(away_from_zero); i++)
 		assert_int_equal(stored.i8[i], away_from_zero[i] + zero_point);
@@ -140,9 +142,9 @@ static void float_arrays_are_rounded_as_the_framework_does(void **state)
 
 static void arrays_are_in_the_order_of_the_shape(void **state)
 {
-	struct ir_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
+	struct neutron_tensor tensor = tensor_of(NEUTRON_TYPE_INT8, 2, 3, 4);
 
-	tensor.channels_last = true;
+	memcpy(tensor.dim_order, (uint8_t[]){ 0, 2, 3, 1 }, 4);
 	assert_ok(store(FILES "i8.npy", tensor, &defaults), &error);
 	for (size_t i = 0; i < 24; i++)
 		assert_int_equal(stored.i8[i], i % 2 * 12 + i / 2);

@@ -11,10 +11,11 @@
 static struct neutron_error error;
 
 /* The names, joined with bars. */
-static int decode(const char *text, size_t size, char joined[static 128])
+static int decode_as(enum label_format format, const char *text, size_t size,
+		     char joined[static 128])
 {
 	struct labels labels;
-	int ret = labels_decode(&labels, (const uint8_t *)text, size, CLASSES, &error);
+	int ret = labels_decode(&labels, (const uint8_t *)text, size, CLASSES, format, &error);
 	int length = 0;
 
 	for (size_t i = 0; !ret && i < CLASSES; i++)
@@ -22,6 +23,11 @@ static int decode(const char *text, size_t size, char joined[static 128])
 				   labels.names[i] ? labels.names[i] : "(none)");
 	labels_free(&labels);
 	return ret;
+}
+
+static int decode(const char *text, size_t size, char joined[static 128])
+{
+	return decode_as(LABELS_AUTO, text, size, joined);
 }
 
 static void every_way_of_saving_gives_the_same_names(void **state)
@@ -80,6 +86,9 @@ static void gaps_and_numeric_names_keep_their_places(void **state)
 		{ "cat\n\ndog\n", "cat|(none)|dog" },
 		{ "a\n,\n;\n", "a|,|;" },
 		{ "0 a\n1 ,\n2 ;\n", "a|,|;" },
+		{ "0,tench, Tinca\n1,cat\n2,\"a,b\"\n", "tench, Tinca|cat|a,b" },
+		{ "0: n/a\n1: cat\n2: n/a\n", "n/a|cat|n/a" },
+		{ "class 0\nclass 1\nratio 4:3\n", "class 0|class 1|ratio 4:3" },
 		{ "2\n0\n1\n", "2|0|1" },
 		{ "1 star\n2 stars\n3 stars\n", "1 star|2 stars|3 stars" },
 		{ "20 km/h\n30 km/h\nstop\n", "20 km/h|30 km/h|stop" },
@@ -119,6 +128,45 @@ static void files_that_do_not_fit_are_refused_with_the_cause(void **state)
 			       &error, cases[i].cause);
 }
 
+static void each_ambiguous_file_names_an_option_that_settles_it(void **state)
+{
+	static const struct {
+		const char *text;
+		enum label_format format;
+		const char *names;
+	} cases[] = {
+		{ "ant,2\nbee,1\ncat,0\n", LABELS_NAME_INDEX, "cat|bee|ant" },
+		{ "ant,2\nbee,1\ncat,0\n", LABELS_PLAIN, "ant,2|bee,1|cat,0" },
+		{ "name;id;legs\nant, red;2;6\nbee;1;6\ncat;0;4\n", LABELS_NAME_INDEX,
+		  "cat|bee|ant, red" },
+		{ "\"ant, red\",\"2\"\nbee,1.0\ncat, 0\n", LABELS_NAME_INDEX, "cat|bee|ant, red" },
+		{ "ant: 2\nbee: 1\ncat: 0\n", LABELS_NAME_INDEX, "cat|bee|ant" },
+		{ "0,ant,6\n1,bee,6\n2,cat,4\n", LABELS_INDEX_NAME, "ant|bee|cat" },
+		{ "0,ant,6\n1,bee,6\n2,cat,4\n", LABELS_INDEXED, "ant,6|bee,6|cat,4" },
+		{ "id\tname\tnote\n0\tant\n1\tbee\tstings\n2\tcat\n", LABELS_INDEX_NAME,
+		  "ant|bee|cat" },
+		{ "0, ant, small\n1, bee, small\n2, cat, big\n", LABELS_INDEX_NAME, "ant|bee|cat" },
+		{ "0 toes\n1 toes\n2 toes\n", LABELS_PLAIN, "0 toes|1 toes|2 toes" },
+		{ "0 toes\n1 toe\n2 toes\n", LABELS_INDEXED, "toes|toe|toes" },
+		{ "0:00\n1:00\n2:00\n", LABELS_PLAIN, "0:00|1:00|2:00" },
+		{ "0 - 9\r\n10 - 19\r\n'20 - 29' \r\n", LABELS_PLAIN, "0 - 9|10 - 19|'20 - 29' " },
+	};
+	char names[128], option[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		size_t size = strlen(cases[i].text);
+
+		snprintf(option, sizeof(option), "--label-format %s",
+			 label_formats[cases[i].format]);
+		if (!decode(cases[i].text, size, names) || !strstr(error.message, option))
+			fail_msg("case %zu: \"%s\" lacks %s", i, error.message, option);
+		assert_ok(decode_as(cases[i].format, cases[i].text, size, names), &error);
+		assert_string_equal(names, cases[i].names);
+	}
+	assert_refused(decode_as(LABELS_NAME_INDEX, BYTES("a\nb\nc"), names), -EINVAL, &error,
+		       "line 1 is not an index and a name");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +174,7 @@ int main(void)
 		cmocka_unit_test(utf16_is_read_in_either_byte_order),
 		cmocka_unit_test(gaps_and_numeric_names_keep_their_places),
 		cmocka_unit_test(files_that_do_not_fit_are_refused_with_the_cause),
+		cmocka_unit_test(each_ambiguous_file_names_an_option_that_settles_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

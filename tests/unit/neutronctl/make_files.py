@@ -55,6 +55,10 @@ def write_images() -> None:
         exif = Image.Exif()
         exif[EXIF_ORIENTATION] = orientation
         rgb.save(FILES / f"turned{orientation}.jpg", exif=exif, optimize=True)
+        if orientation == 6:
+            rgb.save(FILES / "turned6.png", exif=exif)
+    rgb.save(FILES / "rgb.ppm")
+    rgb.convert("L").save(FILES / "grey.pgm")
 
     for options, name in (
         (["-interlace", "PNG"], "PNG24:interlaced.png"),
@@ -66,7 +70,7 @@ def write_images() -> None:
         subprocess.run(["convert", "rgb.png", *dateless, *options, name], cwd=FILES, check=True)
 
     for path in FILES.iterdir():
-        if path.suffix in (".png", ".jpg", ".bmp") and path.stem != "cmyk":
+        if path.suffix in (".png", ".jpg", ".bmp", ".ppm", ".pgm") and path.stem != "cmyk":
             upright = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
             Path(f"{path}.rgb").write_bytes(upright.tobytes())
 

@@ -14,6 +14,7 @@
 #define BMP_COMPRESSION_FIELD 30
 
 static struct neutron_error error;
+static struct neutron_rectangle kept;
 
 static struct picture decode_fixture(const char *name)
 {
@@ -58,6 +59,7 @@ static void pixels_are_those_that_pillow_reads(void **state)
 		"rgb.bmp",	  "alpha.bmp",	     "grey.bmp",
 		"bilevel.bmp",	  "palette.bmp",     "v5.bmp",
 		"rgb.jpg",	  "progressive.jpg", "grey.jpg",
+		"rgb.ppm",	  "grey.pgm",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -78,6 +80,58 @@ static void photographs_are_turned_upright(void **state)
 		picture = decode_fixture(name);
 		assert_int_equal(picture.width, orientation < 5 ? WIDTH : HEIGHT);
 		assert_pixels(picture, name);
+	}
+	assert_pixels(decode_fixture("turned6.png"), "turned6.png");
+}
+
+/* Give the header @info_size bytes, and put @gap bytes before the pixels. */
+static void assert_bmp_variant(const char *name, uint32_t info_size, size_t gap)
+{
+	size_t size, length = BMP_INFO_SIZE_FIELD + info_size;
+	uint8_t *file = read_fixture(name, "", &size), variant[4096] = { 0 };
+	size_t table = BMP_INFO_SIZE_FIELD + load_u32(file + BMP_INFO_SIZE_FIELD);
+	size_t start = load_u32(file + BMP_PIXELS_OFFSET_FIELD);
+	struct picture picture;
+
+	memcpy(variant, file, MIN(table, length));
+	memcpy(variant + length, file + table, start - table);
+	length += start - table + gap;
+	memcpy(variant + length, file + start, size - start);
+	store_u32(variant + BMP_INFO_SIZE_FIELD, info_size);
+	store_u32(variant + BMP_PIXELS_OFFSET_FIELD, length);
+	if (!strcmp(name, "alpha.bmp") && info_size > 40) {
+		store_u32(variant + BMP_COMPRESSION_FIELD, 3);
+		memcpy(variant + BMP_INFO_SIZE_FIELD + 40, (uint32_t[]){ 0xff0000, 0xff00, 0xff },
+		       12);
+	}
+	assert_ok(picture_decode(&picture, variant, length + size - start, &error), &error);
+	assert_pixels(picture, name);
+	free(file);
+}
+
+static void a_bmp_may_have_any_header_and_a_gap(void **state)
+{
+	static const char *const names[] = { "rgb.bmp", "alpha.bmp", "grey.bmp", "bilevel.bmp" };
+	static const uint32_t info_sizes[] = { 40, 52, 56, 108, 124 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) * ARRAY_SIZE(info_sizes) * 3; i++)
+		assert_bmp_variant(names[i % 4], info_sizes[i / 4 % 5], i / 20 * 1001);
+}
+
+static void a_ppm_of_any_depth_spans_the_same_range(void **state)
+{
+	static const char *const files[] = { "P3\n# GIMP\n1 1\n15\n15 1 5\n",
+					     "P6 1 1 15\n\x0f\x01\x05",
+					     "P6 1 1 65535\n\xff\xff\x11\x11\x55\x55" };
+	struct picture picture;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		const uint8_t *file = (const uint8_t *)files[i];
+
+		assert_ok(picture_decode(&picture, file, strlen(files[i]), &error), &error);
+		assert_memory_equal(picture.pixels, ((uint8_t[]){ 255, 17, 85 }), 3);
+		free(picture.pixels);
+		assert_refusal(file, strlen(files[i]) - 2, -EINVAL, "Premature end");
 	}
 }
 
@@ -146,7 +200,7 @@ static void assert_stretches_to(const char *name, size_t width, size_t height)
 	uint8_t *pillows = read_fixture(name, ".rgb", &size);
 	struct picture picture = decode_fixture("rgb.png");
 
-	assert_ok(picture_resize(&picture, width, height, false, &error), &error);
+	assert_ok(picture_resize(&picture, width, height, false, &kept, &error), &error);
 	assert_int_equal(picture.width * picture.height * picture.channels, size);
 	for (size_t i = 0; i < size; i++)
 		assert_in_range(picture.pixels[i] - pillows[i] + 1, 0, 2);
@@ -166,7 +220,8 @@ static void cropping_keeps_the_centre(void **state)
 	struct picture whole = decode_fixture("rgb.png"), square = decode_fixture("rgb.png");
 	size_t row = (size_t)HEIGHT * PICTURE_RGB, margin = (WIDTH - HEIGHT) / 2;
 
-	assert_ok(picture_resize(&square, HEIGHT, HEIGHT, true, &error), &error);
+	assert_ok(picture_resize(&square, HEIGHT, HEIGHT, true, &kept, &error), &error);
+	assert_int_equal(kept.x, margin);
 	for (size_t y = 0; y < HEIGHT; y++)
 		assert_memory_equal(square.pixels + y * row,
 				    whole.pixels + (y * WIDTH + margin) * PICTURE_RGB, row);
@@ -195,7 +250,8 @@ static void other_faults_are_refused_with_the_cause(void **state)
 	uint8_t *file = read_fixture("cmyk.jpg", "", &size);
 
 	assert_refusal(file, size, -ENOTSUP, "CMYK");
-	assert_refusal((const uint8_t *)"GIF89a", 6, -EINVAL, "not a PNG, JPEG or BMP");
+	assert_refusal((const uint8_t *)"GIF89a", 6, -EINVAL, "a GIF image");
+	assert_refusal((const uint8_t *)"picture", 7, -EINVAL, "not a PNG, JPEG, BMP or PPM");
 	free(file);
 
 	file = read_fixture("rgb.png", "", &size);
@@ -221,6 +277,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(pixels_are_those_that_pillow_reads),
 		cmocka_unit_test(photographs_are_turned_upright),
+		cmocka_unit_test(a_bmp_may_have_any_header_and_a_gap),
+		cmocka_unit_test(a_ppm_of_any_depth_spans_the_same_range),
 		cmocka_unit_test(a_bmp_may_run_top_down),
 		cmocka_unit_test(a_bmp_must_keep_to_its_palette),
 		cmocka_unit_test(grey_is_pillows),

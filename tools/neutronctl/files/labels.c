@@ -2,28 +2,29 @@
 #include "neutronctl/files/labels.h"
 
 #include <ctype.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include <json-c/json.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "neutronctl/files/unicode.h"
+#include "base/util.h"
 
 #define BLANKS " \t"
 #define CELL_SEPARATORS ",;\t"
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define IF_NAMES_HAVE_NUMBERS "if the numbers are part of the names, add --label-format plain"
+
+const char *const label_formats[] = {
+	"auto", "plain", "indexed", "index,name", "name,index", NULL
+};
 
 struct line {
 	char *text; /* empty if the line is blank */
-	char *after_index; /* NULL unless the line starts with a number and a separator */
+	char *name; /* NULL unless the line has an index too */
 	size_t index;
 };
 
 struct lines {
+	enum label_format format;
 	struct line *all;
 	size_t count; /* up to the last that is not blank */
 	size_t filled, indexed;
@@ -65,14 +66,29 @@ static char *unquote(char *text)
 	return text;
 }
 
-static void find_index(struct lines *lines, struct line *line)
+static void set_index(struct lines *lines, struct line *line, size_t index, char *name)
+{
+	line->index = index;
+	line->name = name;
+	lines->lowest_index = lines->indexed++ ? MIN(lines->lowest_index, index) : index;
+	lines->highest_index = MAX(lines->highest_index, index);
+}
+
+/* In a table, separators can stand for empty cells. Elsewhere a comma may be a name. */
+static char *without_empty_cells(char *text)
+{
+	return text[strspn(text, CELL_SEPARATORS)] ? trim_end(text, CELL_SEPARATORS) : text;
+}
+
+static void find_leading_index(struct lines *lines, struct line *line)
 {
 	char *digits = line->text + (line->text[0] == '"'), *end, *name;
 	bool punctuated;
+	size_t index;
 
 	if (!isdigit((unsigned char)*digits))
 		return;
-	line->index = strtoul(digits, &end, 10);
+	index = strtoul(digits, &end, 10);
 	if (!strncmp(end, ".0", 2) && end[2] && strchr(CELL_SEPARATORS, end[2]))
 		end += 2;
 	if (digits != line->text && *end++ != '"')
@@ -89,12 +105,55 @@ static void find_index(struct lines *lines, struct line *line)
 	if (name == end || !*name)
 		return;
 
-	line->after_index = name;
 	lines->punctuated |= punctuated;
-	if (!lines->indexed++ || line->index < lines->lowest_index)
-		lines->lowest_index = line->index;
-	if (line->index > lines->highest_index)
-		lines->highest_index = line->index;
+	set_index(lines, line, index, name);
+}
+
+/* The end of the cell at @text: the next @separator that is not between quotes, or the line's end. */
+static char *cell_end(char *text, char separator)
+{
+	bool has_quotes = text[strspn(text, " ")] == '"';
+
+	for (bool quoted = false; *text && (quoted || *text != separator); text++)
+		quoted ^= has_quotes && *text == '"';
+	return text;
+}
+
+/* A name may hold a comma or a colon, so the rarer separators come first. */
+static char *first_cell_end(char *text)
+{
+	char *end = text;
+
+	for (const char *separator = "\t;,:"; *separator; separator++)
+		if (*(end = cell_end(text, *separator)))
+			break;
+	return end;
+}
+
+static bool read_index(const char *cell, const char *end, size_t *index)
+{
+	char *after;
+
+	cell += strspn(cell, " \"");
+	*index = strtoul(cell, &after, 10);
+	after += strncmp(after, ".0", 2) ? 0 : 2;
+	return isdigit((unsigned char)*cell) && after + strspn(after, " \"") >= end;
+}
+
+static void find_columns(struct lines *lines, struct line *line)
+{
+	char *first_end = first_cell_end(line->text), *second = first_end + 1, *second_end;
+	bool index_first = lines->format == LABELS_INDEX_NAME;
+	size_t index;
+
+	if (!*first_end)
+		return;
+	second_end = cell_end(second, *first_end);
+	if (!read_index(index_first ? line->text : second, index_first ? first_end : second_end,
+			&index))
+		return;
+	*first_end = *second_end = '\0';
+	set_index(lines, line, index, trim(index_first ? second : line->text));
 }
 
 static int split_lines(struct lines *lines, char *text, struct neutron_error *error)
@@ -112,12 +171,17 @@ static int split_lines(struct lines *lines, char *text, struct neutron_error *er
 	for (size_t i = 0; i < total; i++) {
 		struct line *line = &lines->all[i];
 
-		line->text = trim(strsep(&text, "\n"));
+		line->text = strsep(&text, "\n");
+		if (lines->format != LABELS_PLAIN)
+			line->text = trim(line->text);
 		if (!*line->text)
 			continue;
 		lines->count = i + 1;
 		lines->filled++;
-		find_index(lines, line);
+		if (lines->format >= LABELS_INDEX_NAME)
+			find_columns(lines, line);
+		else if (lines->format != LABELS_PLAIN)
+			find_leading_index(lines, line);
 	}
 	return lines->filled ? 0 : failure(error, -EINVAL, "it has no labels");
 }
@@ -145,14 +209,71 @@ static int set_name(struct labels *labels, size_t class, char *name, size_t line
 			error, -EILSEQ,
 			"line %zu has a control character or is not UTF-8; save the file as UTF-8 text",
 			line + 1);
-	labels->names[class] = unquote(name);
+	labels->names[class] = name;
 	return 0;
 }
 
-/* In a table, separators can stand for empty cells. Elsewhere a comma may be a name. */
-static char *without_empty_cells(char *text)
+/* The table would otherwise be read as names, or its columns be joined. */
+static int check_columns(const struct lines *lines, struct neutron_error *error)
 {
-	return text[strspn(text, CELL_SEPARATORS)] ? trim_end(text, CELL_SEPARATORS) : text;
+	size_t numbered = 0, wide = 0, example = 0, index;
+	bool surely_wide = false;
+
+	for (size_t i = 0; i < lines->count; i++) {
+		char *text = lines->all[i].text, *end = first_cell_end(text), *second_end;
+
+		if (!*end)
+			continue;
+		second_end = cell_end(end + 1, *end);
+		if (!read_index(text, end, &index)) {
+			numbered += read_index(end + 1, second_end, &index);
+		} else if (*end != ':' && second_end[strspn(second_end, CELL_SEPARATORS " ")]) {
+			/* "0,tench, Tinca tinca" has a comma in its name. */
+			surely_wide |= second_end[1] != ' ';
+			example = i;
+			wide++;
+		}
+	}
+	if (numbered > 1 && numbered + 1 >= lines->filled)
+		return failure(
+			error, -EINVAL,
+			"its second column holds numbers; if they are the classes' indices, add --label-format name,index, and " IF_NAMES_HAVE_NUMBERS);
+	if (surely_wide || (wide > 1 && wide == lines->indexed))
+		return failure(
+			error, -EINVAL,
+			"line %zu has more than two columns; add --label-format index,name to take the second as the name, or --label-format indexed to take all that follows the index",
+			example + 1);
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a ?: "", *(const char *const *)b ?: "");
+}
+
+/* Real lists repeat a few names. Without their numbers, "0 toes" and "1 toes" repeat nearly all. */
+static int check_distinct(const struct labels *labels, const struct lines *lines,
+			  struct neutron_error *error)
+{
+	const char **sorted = calloc(labels->count, sizeof(*sorted));
+	size_t distinct = 0;
+
+	if (!sorted)
+		return out_of_memory(error);
+	memcpy(sorted, labels->names, labels->count * sizeof(*sorted));
+	qsort(sorted, labels->count, sizeof(*sorted), compare_names);
+	for (size_t i = 0; i < labels->count; i++)
+		distinct += sorted[i] && (!i || compare_names(&sorted[i - 1], &sorted[i]));
+	free(sorted);
+
+	if (distinct == lines->indexed ||
+	    distinct > (lines->punctuated ? 1 : lines->indexed * 2 / 3))
+		return 0;
+	return failure(
+		error, -EINVAL,
+		"without the numbers that start its lines, %zu classes share %zu name%s; " IF_NAMES_HAVE_NUMBERS
+		", or else --label-format indexed",
+		lines->indexed, distinct, distinct == 1 ? "" : "s");
 }
 
 static int check_all_indexed(const struct lines *lines, size_t first, struct neutron_error *error)
@@ -160,10 +281,9 @@ static int check_all_indexed(const struct lines *lines, size_t first, struct neu
 	for (size_t i = first; i < lines->count; i++) {
 		const char *text = lines->all[i].text;
 
-		if (!lines->all[i].after_index && text[strspn(text, CELL_SEPARATORS)])
-			return failure(error, -EINVAL,
-				       "line %zu is not an index and a name, as most others are",
-				       i + 1);
+		if (!lines->all[i].name && text[strspn(text, CELL_SEPARATORS)])
+			return failure(error, -EINVAL, "line %zu is not an index and a name%s",
+				       i + 1, lines->format ? "" : ", as most others are");
 	}
 	return 0;
 }
@@ -176,7 +296,7 @@ static int name_by_index(struct labels *labels, const struct lines *lines, size_
 	for (size_t i = 0; i < lines->count && !ret; i++) {
 		const struct line *line = &lines->all[i];
 
-		if (!line->after_index)
+		if (!line->name)
 			continue;
 		if (line->index - first_index >= labels->count)
 			return failure(
@@ -184,7 +304,7 @@ static int name_by_index(struct labels *labels, const struct lines *lines, size_
 				"line %zu names class %zu, but the model's classes are 0 to %zu",
 				i + 1, line->index, labels->count - 1);
 		ret = set_name(labels, line->index - first_index,
-			       without_empty_cells(line->after_index), i, error);
+			       unquote(without_empty_cells(line->name)), i, error);
 	}
 	return ret;
 }
@@ -210,16 +330,20 @@ static int name_by_place(struct labels *labels, const struct lines *lines,
 			 struct neutron_error *error)
 {
 	/* Blank lines are spacing if the others suffice, and otherwise classes with no name. */
-	bool skip_blanks = lines->filled == labels->count;
+	bool as_written = lines->format == LABELS_PLAIN;
+	bool skip_blanks = !as_written && lines->filled == labels->count;
 	size_t class = 0;
 	int ret = 0;
 
 	if (!skip_blanks && lines->count != labels->count)
-		return wrong_count(lines->filled, labels->count, error);
+		return wrong_count(as_written ? lines->count : lines->filled, labels->count, error);
 
 	for (size_t i = 0; i < lines->count && !ret; i++) {
-		if (*lines->all[i].text)
-			ret = set_name(labels, class ++, lines->all[i].text, i, error);
+		char *text = lines->all[i].text;
+
+		if (*text)
+			ret = set_name(labels, class ++, as_written ? text : unquote(text), i,
+				       error);
 		else if (!skip_blanks)
 			class ++;
 	}
@@ -233,101 +357,59 @@ static int name_classes(struct labels *labels, const struct lines *lines,
 	bool from_one =
 		complete && lines->lowest_index == 1 && lines->highest_index == labels->count;
 	/* One line without an index, above a line for each class, is a heading. */
-	bool has_heading = complete && !lines->all[0].after_index;
+	bool has_heading = (complete || lines->format) && !lines->all[0].name;
 	bool is_table = lines->punctuated && 2 * lines->indexed > lines->filled;
 	int ret;
+
+	if (lines->format == LABELS_PLAIN)
+		return name_by_place(labels, lines, error);
+	if (lines->format)
+		return check_all_indexed(lines, has_heading && lines->indexed, error) ?:
+			       name_by_index(labels, lines, from_one, error);
 
 	if (complete && !lines->punctuated && lines->lowest_index > 0)
 		return name_by_place(labels, lines, error);
 	ret = check_all_indexed(lines, has_heading, error);
 	if (!lines->indexed || (ret && !is_table))
 		return name_by_place(labels, lines, error);
-	return ret ? ret : name_by_index(labels, lines, from_one, error);
-}
 
-static bool looks_like_json(const char *text)
-{
-	text += strspn(text, BLANKS "\n");
-	return *text == '{' || (*text == '[' && text[1 + strspn(text + 1, BLANKS "\n")] == '"');
-}
+	ret = ret ?: name_by_index(labels, lines, from_one, error);
+	if (ret == -EINVAL || ret == -ERANGE) {
+		struct neutron_error cause = *error;
 
-static int write_json_name(FILE *stream, const char *index, struct json_object *name)
-{
-	/* Keras lists an identifier and then the name. */
-	if (json_object_is_type(name, json_type_array) && json_object_array_length(name) == 2)
-		name = json_object_array_get_idx(name, 1);
-	if (!json_object_is_type(name, json_type_string) ||
-	    strchr(json_object_get_string(name), '\n'))
-		return -EINVAL;
-	if (index && (!*index || index[strspn(index, "0123456789")]))
-		return -EINVAL;
-	fprintf(stream, "%s%s%s\n", index ? index : "", index ? ":" : "",
-		json_object_get_string(name));
-	return 0;
-}
-
-static int write_json_names(FILE *stream, struct json_object *root)
-{
-	int ret = 0;
-
-	if (json_object_is_type(root, json_type_array)) {
-		for (size_t i = 0; i < json_object_array_length(root) && !ret; i++)
-			ret = write_json_name(stream, NULL, json_object_array_get_idx(root, i));
-		return ret;
+		return failure(error, ret, "%s; " IF_NAMES_HAVE_NUMBERS, cause.message);
 	}
-	if (!json_object_is_type(root, json_type_object))
-		return -EINVAL;
-
-	for (struct lh_entry *entry = json_object_get_object(root)->head; entry && !ret;
-	     entry = entry->next)
-		ret = write_json_name(stream, lh_entry_k(entry), lh_entry_v(entry));
-	return ret;
+	return ret ?: check_distinct(labels, lines, error);
 }
 
-static int json_to_lines(char **text, struct neutron_error *error)
+static size_t own_count(const struct lines *lines)
 {
-	struct json_object *root;
-	char *lines = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&lines, &size);
-	int ret;
-
-	if (!stream)
-		return out_of_memory(error);
-	root = json_tokener_parse(*text);
-	ret = write_json_names(stream, root);
-	json_object_put(root);
-	free(*text);
-	ret = fclose(stream) ? -ENOMEM : ret;
-	*text = lines;
-	if (ret == -EINVAL)
-		return failure(
-			error, ret,
-			"it is neither a JSON list of names nor a JSON object of indices and names; write one label a line");
-	return ret ? out_of_memory(error) : 0;
+	if (2 * lines->indexed <= lines->filled)
+		return MIN(lines->count, LABELS_MAX_CLASSES);
+	return MIN(MAX(lines->highest_index, lines->count - 1), LABELS_MAX_CLASSES - 1) + 1;
 }
 
 int labels_decode(struct labels *labels, const uint8_t *data, size_t size, size_t classes,
-		  struct neutron_error *error)
+		  enum label_format format, struct neutron_error *error)
 {
-	struct lines lines = { 0 };
+	struct lines lines = { .format = format };
 	int ret;
 
-	*labels = (struct labels){ .count = classes };
-	if (!classes || classes > LABELS_MAX_CLASSES)
+	*labels = (struct labels){ 0 };
+	if (!classes || (classes > LABELS_MAX_CLASSES && classes != LABELS_ANY_COUNT))
 		return failure(error, -EFBIG, "labels are for 1 to %zu classes, not %zu",
 			       LABELS_MAX_CLASSES, classes);
-	labels->names = calloc(classes, sizeof(*labels->names));
-	if (!labels->names)
-		return out_of_memory(error);
 
-	ret = unicode_decode(&labels->text, data, size, error);
-	if (!ret && looks_like_json(labels->text))
-		ret = json_to_lines(&labels->text, error);
+	ret = labels_read_text(&labels->text, data, size, format != LABELS_PLAIN, error);
 	if (!ret)
 		ret = split_lines(&lines, labels->text, error);
-	if (!ret)
-		ret = name_classes(labels, &lines, error);
+	if (!ret && !format)
+		ret = check_columns(&lines, error);
+	if (!ret) {
+		labels->count = classes == LABELS_ANY_COUNT ? own_count(&lines) : classes;
+		labels->names = calloc(labels->count, sizeof(*labels->names));
+		ret = labels->names ? name_classes(labels, &lines, error) : out_of_memory(error);
+	}
 	free(lines.all);
 	return ret;
 }

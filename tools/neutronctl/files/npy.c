@@ -29,7 +29,7 @@ static const struct {
 struct header {
 	char descr[16];
 	bool has_order, has_shape, fortran_order;
-	struct ir_tensor tensor;
+	struct neutron_tensor tensor;
 };
 
 bool npy_has_magic(const uint8_t *data, size_t size)
@@ -66,7 +66,7 @@ static int malformed(struct neutron_error *error)
 	return failure(error, -EINVAL, "the .npy header is malformed");
 }
 
-static int take_shape(const char **text, struct ir_tensor *tensor, struct neutron_error *error)
+static int take_shape(const char **text, struct neutron_tensor *tensor, struct neutron_error *error)
 {
 	if (!take(text, "("))
 		return malformed(error);
@@ -78,10 +78,10 @@ static int take_shape(const char **text, struct ir_tensor *tensor, struct neutro
 		if (!isdigit((unsigned char)**text))
 			return malformed(error);
 		size = strtoull(*text, &end, 10);
-		if (tensor->rank == IR_MAX_RANK || size > INT32_MAX)
+		if (tensor->rank == NEUTRON_MAX_RANK || size > INT32_MAX)
 			return failure(error, -EFBIG,
 				       "the array is past the limits of %d dimensions and 2 GiB",
-				       IR_MAX_RANK);
+				       NEUTRON_MAX_RANK);
 		tensor->shape[tensor->rank++] = (int32_t)size;
 		/* Python 2 wrote an L after each size. */
 		*text = end + (*end == 'L');
@@ -176,13 +176,14 @@ static int read_header(struct header *header, const uint8_t *data, size_t size,
 	return ret ? ret : (int)(start + length);
 }
 
-static int check_size(const struct ir_tensor *tensor, size_t available, struct neutron_error *error)
+static int check_size(const struct neutron_tensor *tensor, size_t available,
+		      struct neutron_error *error)
 {
 	uint64_t bytes = neutron_type_size(tensor->type);
 
 	for (uint32_t i = 0; i < tensor->rank; i++) {
 		bytes *= tensor->shape[i];
-		if (bytes > IR_MAX_TENSOR_BYTES)
+		if (bytes > INT32_MAX)
 			return failure(error, -EFBIG, "an array of %s is past the limit of 2 GiB",
 				       shape_text(tensor).text);
 	}
@@ -196,7 +197,7 @@ static int check_size(const struct ir_tensor *tensor, size_t available, struct n
 }
 
 /* Where the element with @index in C order is in Fortran order. */
-static size_t fortran_index(const struct ir_tensor *tensor, size_t index)
+static size_t fortran_index(const struct neutron_tensor *tensor, size_t index)
 {
 	size_t place = 0;
 
@@ -207,7 +208,7 @@ static size_t fortran_index(const struct ir_tensor *tensor, size_t index)
 
 static void copy_elements(uint8_t *to, const uint8_t *from, const struct header *header)
 {
-	size_t count = ir_tensor_elements(&header->tensor);
+	size_t count = tensor_elements(&header->tensor);
 	size_t size = neutron_type_size(header->tensor.type);
 	size_t byte_flip = header->descr[0] == '>' ? size - 1 : 0;
 
@@ -241,7 +242,7 @@ int npy_decode(struct npy_array *array, const uint8_t *data, size_t size,
 	return 0;
 }
 
-static size_t format_header(char *header, size_t size, const struct ir_tensor *tensor,
+static size_t format_header(char *header, size_t size, const struct neutron_tensor *tensor,
 			    const char *code)
 {
 	size_t length = V1_PREAMBLE_BYTES, padded;
@@ -263,7 +264,7 @@ static size_t format_header(char *header, size_t size, const struct ir_tensor *t
 	return padded;
 }
 
-int npy_encode(const struct ir_tensor *tensor, const void *elements, void **file, size_t *size,
+int npy_encode(const struct neutron_tensor *tensor, const void *elements, void **file, size_t *size,
 	       struct neutron_error *error)
 {
 	char header[4 * HEADER_ALIGNMENT];
@@ -276,7 +277,7 @@ int npy_encode(const struct ir_tensor *tensor, const void *elements, void **file
 		return failure(error, -ENOTSUP, "a tensor of type %s cannot be saved as .npy",
 			       neutron_type_name(tensor->type));
 
-	*size = length + ir_tensor_bytes(tensor);
+	*size = length + tensor_bytes(tensor);
 	*file = malloc(*size);
 	if (!*file)
 		return out_of_memory(error);

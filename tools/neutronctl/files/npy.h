@@ -8,7 +8,7 @@
 #define NPY_MAX_HEADER_BYTES 10000
 
 struct npy_array {
-	struct ir_tensor tensor; /* the type and the shape */
+	struct neutron_tensor tensor; /* the type and the shape */
 	void *elements; /* little-endian, in C order; to be freed */
 };
 
@@ -18,7 +18,7 @@ int npy_decode(struct npy_array *array, const uint8_t *data, size_t size,
 	       struct neutron_error *error);
 
 /* @file is to be freed. */
-int npy_encode(const struct ir_tensor *tensor, const void *elements, void **file, size_t *size,
+int npy_encode(const struct neutron_tensor *tensor, const void *elements, void **file, size_t *size,
 	       struct neutron_error *error);
 
 #endif

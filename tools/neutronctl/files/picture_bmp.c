@@ -18,6 +18,7 @@ enum {
 	FILE_HEADER_BYTES = 14,
 	SMALLEST_INFO_BYTES = 40,
 	PALETTE_ENTRY_BYTES = 4,
+	MASKS_BYTES = 12,
 };
 
 enum {
@@ -89,17 +90,48 @@ static int check_header(const uint8_t *data, size_t size, struct neutron_error *
 	return check_palette(data, depth, width, height, row_bytes, error);
 }
 
+/* stb_image misreads some headers and refuses a gap before the pixels, so it gets the plainest form. */
+static uint8_t *repack(const uint8_t *data, size_t *size)
+{
+	size_t header = FILE_HEADER_BYTES + SMALLEST_INFO_BYTES, extra = 0;
+	size_t table = FILE_HEADER_BYTES + load_u32(data + INFO_SIZE_FIELD);
+	size_t start = load_u32(data + PIXELS_OFFSET_FIELD);
+	uint16_t depth = load_u16(data + DEPTH_FIELD);
+	uint8_t *plain;
+
+	if (depth <= CHAR_BIT) {
+		extra = MIN((start - table) / PALETTE_ENTRY_BYTES, 1u << depth) *
+			PALETTE_ENTRY_BYTES;
+	} else if (load_u32(data + COMPRESSION_FIELD) == BIT_FIELDS) {
+		table = header;
+		extra = MIN(start - table, MASKS_BYTES);
+	}
+	plain = malloc(*size);
+	if (!plain)
+		return NULL;
+	memcpy(mempcpy(mempcpy(plain, data, header), data + table, extra), data + start,
+	       *size - start);
+	store_u32(plain + INFO_SIZE_FIELD, SMALLEST_INFO_BYTES);
+	store_u32(plain + PIXELS_OFFSET_FIELD, header + extra);
+	*size -= start - header - extra;
+	return plain;
+}
+
 int picture_decode_bmp(struct picture *picture, const uint8_t *data, size_t size,
 		       struct neutron_error *error)
 {
 	int ret = check_header(data, size, error);
 	int width, height;
-	uint8_t *pixels;
+	uint8_t *plain, *pixels;
 
 	if (ret)
 		return ret;
+	plain = repack(data, &size);
+	if (!plain)
+		return out_of_memory(error);
 
-	pixels = stbi_load_from_memory(data, (int)size, &width, &height, NULL, PICTURE_RGB);
+	pixels = stbi_load_from_memory(plain, (int)size, &width, &height, NULL, PICTURE_RGB);
+	free(plain);
 	if (!pixels)
 		return failure(error, -EINVAL, "bad BMP image: %s", stbi_failure_reason());
 	ret = picture_allocate(picture, width, height, error);

@@ -13,8 +13,6 @@
 #define MAX_SCANS 100
 #define EXIF_MARKER (JPEG_APP0 + 1)
 #define EXIF_PREFIX_BYTES 6
-#define EXIF_ENTRY_BYTES 12
-#define EXIF_ORIENTATION_TAG 0x112
 
 struct decoder {
 	struct jpeg_decompress_struct jpeg;
@@ -22,15 +20,6 @@ struct decoder {
 	struct jpeg_progress_mgr progress;
 	struct neutron_error *error;
 	jmp_buf failed;
-};
-
-/* How to turn the stored pixels upright, for each value of EXIF's orientation. */
-static const struct orientation {
-	bool mirror_x, mirror_y, transpose;
-} orientations[] = {
-	[2] = { true, false, false }, [3] = { true, true, false }, [4] = { false, true, false },
-	[5] = { false, false, true }, [6] = { false, true, true }, [7] = { true, true, true },
-	[8] = { true, false, true },
 };
 
 static void give_up(struct decoder *decoder, const char *cause)
@@ -66,82 +55,34 @@ static void on_progress(j_common_ptr jpeg)
 		give_up(decoder, "it has too many scans");
 }
 
-static uint32_t tiff_number(const uint8_t *tiff, size_t offset, size_t bytes)
-{
-	uint32_t value = 0;
-
-	for (size_t i = 0; i < bytes; i++)
-		value = value << 8 | tiff[offset + (tiff[0] == 'M' ? i : bytes - 1 - i)];
-	return value;
-}
-
-static uint32_t tiff_orientation(const uint8_t *tiff, size_t size)
-{
-	size_t entry = tiff_number(tiff, 4, 4);
-	uint32_t count;
-
-	if (entry > size - 2)
-		return 0;
-	count = tiff_number(tiff, entry, 2);
-	for (entry += 2; count-- && entry + EXIF_ENTRY_BYTES <= size; entry += EXIF_ENTRY_BYTES)
-		if (tiff_number(tiff, entry, 2) == EXIF_ORIENTATION_TAG)
-			return tiff_number(tiff, entry + 8, 2);
-	return 0;
-}
-
-static struct orientation find_orientation(jpeg_saved_marker_ptr marker)
-{
-	uint32_t value = 0;
-
-	for (; marker && !value; marker = marker->next)
-		if (marker->data_length >= EXIF_PREFIX_BYTES + 8 &&
-		    !memcmp(marker->data, "Exif\0", EXIF_PREFIX_BYTES))
-			value = tiff_orientation(marker->data + EXIF_PREFIX_BYTES,
-						 marker->data_length - EXIF_PREFIX_BYTES);
-	return orientations[value <= 8 ? value : 0];
-}
-
-static void read_rows(struct picture *picture, j_decompress_ptr jpeg, struct orientation turn)
-{
-	size_t width = jpeg->output_width, height = jpeg->output_height;
-	JSAMPARRAY row =
-		jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, width * PICTURE_RGB, 1);
-
-	for (size_t line = 0; line < height; line++) {
-		size_t y = turn.mirror_y ? height - 1 - line : line;
-
-		jpeg_read_scanlines(jpeg, row, 1);
-		for (size_t column = 0; column < width; column++) {
-			size_t x = turn.mirror_x ? width - 1 - column : column;
-			size_t place = turn.transpose ? x * height + y : y * width + x;
-
-			memcpy(picture->pixels + place * PICTURE_RGB, row[0] + column * PICTURE_RGB,
-			       PICTURE_RGB);
-		}
-	}
-}
-
 static int read_pixels(struct picture *picture, j_decompress_ptr jpeg, struct neutron_error *error)
 {
-	struct orientation turn;
 	int ret;
 
 	jpeg_save_markers(jpeg, EXIF_MARKER, UINT16_MAX);
 	jpeg_read_header(jpeg, TRUE);
 	if (jpeg->out_color_space == JCS_CMYK)
 		return failure(error, -ENOTSUP, "the JPEG image is CMYK; convert it to RGB");
-
-	turn = find_orientation(jpeg->marker_list);
-	ret = picture_allocate(picture, turn.transpose ? jpeg->image_height : jpeg->image_width,
-			       turn.transpose ? jpeg->image_width : jpeg->image_height, error);
+	ret = picture_allocate(picture, jpeg->image_width, jpeg->image_height, error);
 	if (ret)
 		return ret;
 
 	jpeg->out_color_space = JCS_RGB;
 	jpeg_start_decompress(jpeg);
-	read_rows(picture, jpeg, turn);
+	for (size_t y = 0; y < picture->height; y++)
+		jpeg_read_scanlines(
+			jpeg, &(JSAMPROW){ picture->pixels + y * picture->width * PICTURE_RGB }, 1);
+
+	for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
+		if (marker->data_length > EXIF_PREFIX_BYTES &&
+		    !memcmp(marker->data, "Exif\0", EXIF_PREFIX_BYTES)) {
+			ret = picture_turn_upright(picture, marker->data + EXIF_PREFIX_BYTES,
+						   marker->data_length - EXIF_PREFIX_BYTES, error);
+			break;
+		}
+	}
 	jpeg_finish_decompress(jpeg);
-	return 0;
+	return ret;
 }
 
 static int try_reading(struct picture *picture, struct decoder *decoder, const uint8_t *data,

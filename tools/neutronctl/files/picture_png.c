@@ -37,9 +37,12 @@ static void on_warning(png_structp png, png_const_charp message)
 static int read_pixels(struct picture *picture, png_structp png, png_infop info,
 		       struct neutron_error *error)
 {
+	png_uint_32 exif_size;
+	png_bytep exif;
 	int ret;
 
 	png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+	png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
 	png_read_info(png, info);
 	ret = picture_allocate(picture, png_get_image_width(png, info),
 			       png_get_image_height(png, info), error);
@@ -53,8 +56,10 @@ static int read_pixels(struct picture *picture, png_structp png, png_infop info,
 	for (int pass = png_set_interlace_handling(png); pass > 0; pass--)
 		for (size_t y = 0; y < picture->height; y++)
 			png_read_row(png, picture->pixels + y * picture->width * PICTURE_RGB, NULL);
-	png_read_end(png, NULL);
-	return 0;
+	png_read_end(png, info);
+	if (!png_get_eXIf_1(png, info, &exif_size, &exif))
+		return 0;
+	return picture_turn_upright(picture, exif, exif_size, error);
 }
 
 static int try_reading(struct picture *picture, png_structp png, png_infop info,

@@ -57,7 +57,7 @@ static void resize_columns(const struct picture *to, const struct picture *from)
 }
 
 int picture_resize(struct picture *picture, size_t width, size_t height, bool crop,
-		   struct neutron_error *error)
+		   struct neutron_rectangle *kept, struct neutron_error *error)
 {
 	size_t kept_width = picture->width, kept_height = picture->height;
 	struct picture rows = { 0 }, resized = { 0 };
@@ -67,6 +67,9 @@ int picture_resize(struct picture *picture, size_t width, size_t height, bool cr
 		kept_width = MAX(1, MIN(kept_width, picture->height * width / height));
 		kept_height = MAX(1, MIN(kept_height, picture->width * height / width));
 	}
+	*kept = (struct neutron_rectangle){ (picture->width - kept_width) / 2,
+					    (picture->height - kept_height) / 2, kept_width,
+					    kept_height };
 	if (!ret)
 		ret = picture_allocate(&rows, width, kept_height, error);
 	if (!ret) {

@@ -1,17 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "neutronctl/files/tensor.h"
 
-#include <stdio.h>
-
-struct shape_text shape_text(const struct ir_tensor *tensor)
+size_t tensor_elements(const struct neutron_tensor *tensor)
 {
-	struct shape_text result = { "scalar" };
-	size_t length = 0;
+	size_t elements = 1;
 
 	for (uint32_t i = 0; i < tensor->rank; i++)
-		length += snprintf(result.text + length, sizeof(result.text) - length, "%s%d",
-				   i ? "x" : "", tensor->shape[i]);
-	return result;
+		elements *= tensor->shape[i];
+	return elements;
+}
+
+size_t tensor_bytes(const struct neutron_tensor *tensor)
+{
+	return tensor_elements(tensor) * neutron_type_size(tensor->type);
+}
+
+bool tensor_is_interleaved(const struct neutron_tensor *tensor)
+{
+	return tensor->rank >= 3 && tensor->dim_order[tensor->rank - 1] == tensor->rank - 3 &&
+	       tensor->dim_order[tensor->rank - 2] == tensor->rank - 1;
 }
 
 bool type_is_float(enum neutron_type type)
@@ -20,22 +27,12 @@ bool type_is_float(enum neutron_type type)
 	       type == NEUTRON_TYPE_FLOAT64;
 }
 
-bool tensor_is_quantized(const struct ir_tensor *tensor)
+bool tensor_is_quantized(const struct neutron_tensor *tensor)
 {
-	return tensor->quantization.count == 1 && !type_is_float(tensor->type) &&
-	       tensor->quantization.scales[0] > 0;
+	return !type_is_float(tensor->type) && tensor->scale > 0;
 }
 
-double tensor_real_value(const struct ir_tensor *tensor, const void *data, size_t index)
-{
-	double value = element_load(tensor->type, data, index);
-
-	if (!tensor_is_quantized(tensor))
-		return value;
-	return (value - tensor->quantization.zero_points[0]) * tensor->quantization.scales[0];
-}
-
-struct neutron_extent tensor_extent(const struct ir_tensor *tensor)
+struct neutron_extent tensor_extent(const struct neutron_tensor *tensor)
 {
 	const int32_t *last = &tensor->shape[tensor->rank - 3];
 	struct neutron_extent extent = { 1, last[0], (size_t)last[1] * last[2] };
@@ -45,7 +42,7 @@ struct neutron_extent tensor_extent(const struct ir_tensor *tensor)
 	return extent;
 }
 
-struct neutron_extent flat_extent(const struct ir_tensor *tensor)
+struct neutron_extent flat_extent(const struct neutron_tensor *tensor)
 {
-	return (struct neutron_extent){ 1, 1, ir_tensor_elements(tensor) };
+	return (struct neutron_extent){ 1, 1, tensor_elements(tensor) };
 }

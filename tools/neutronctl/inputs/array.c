@@ -7,9 +7,9 @@
 #include "neutronctl/inputs/input_file.h"
 #include "neutronctl/files/npy.h"
 
-static struct ir_tensor squeeze(const struct ir_tensor *tensor)
+static struct neutron_tensor squeeze(const struct neutron_tensor *tensor)
 {
-	struct ir_tensor squeezed = { 0 };
+	struct neutron_tensor squeezed = { 0 };
 
 	for (uint32_t i = 0; i < tensor->rank; i++)
 		if (tensor->shape[i] != 1)
@@ -18,11 +18,11 @@ static struct ir_tensor squeeze(const struct ir_tensor *tensor)
 }
 
 /* Equal counts are not enough: NCHW for NHWC would run, and give nonsense. */
-static int check_shape(const struct ir_tensor *array, const struct ir_tensor *tensor,
+static int check_shape(const struct neutron_tensor *array, const struct neutron_tensor *tensor,
 		       struct neutron_error *error)
 {
-	struct ir_tensor have = squeeze(array), want = squeeze(tensor);
-	bool same_count = ir_tensor_elements(array) == ir_tensor_elements(tensor);
+	struct neutron_tensor have = squeeze(array), want = squeeze(tensor);
+	bool same_count = tensor_elements(array) == tensor_elements(tensor);
 
 	if (same_count && (have.rank <= 1 || want.rank <= 1 ||
 			   !memcmp(have.shape, want.shape, sizeof(want.shape))))
@@ -33,7 +33,7 @@ static int check_shape(const struct ir_tensor *array, const struct ir_tensor *te
 }
 
 static int choose_type(struct input_file *input, enum neutron_type have,
-		       const struct ir_tensor *tensor, const struct input_settings *settings,
+		       const struct neutron_tensor *tensor, const struct input_settings *settings,
 		       struct neutron_error *error)
 {
 	const char *have_name = neutron_type_name(have),
@@ -80,7 +80,7 @@ static int convert_elements(struct input_file *input, enum neutron_type from, en
 	return 0;
 }
 
-static int make_channels_last(struct input_file *input, const struct ir_tensor *tensor,
+static int make_channels_last(struct input_file *input, const struct neutron_tensor *tensor,
 			      enum neutron_type type, struct neutron_error *error)
 {
 	struct neutron_extent extent = tensor_extent(tensor);
@@ -95,10 +95,10 @@ static int make_channels_last(struct input_file *input, const struct ir_tensor *
 	return ret;
 }
 
-int input_file_from_array(struct input_file *input, const struct ir_tensor *tensor,
+int input_file_from_array(struct input_file *input, const struct neutron_tensor *tensor,
 			  const struct input_settings *settings, struct neutron_error *error)
 {
-	size_t count = ir_tensor_elements(tensor);
+	size_t count = tensor_elements(tensor);
 	struct npy_array array;
 	enum neutron_type type;
 	int ret = npy_decode(&array, input->file.data, input->file.size, error);
@@ -117,7 +117,7 @@ int input_file_from_array(struct input_file *input, const struct ir_tensor *tens
 	input->size = count * neutron_type_size(type);
 	if (type != array.tensor.type)
 		ret = convert_elements(input, array.tensor.type, type, count, error);
-	if (!ret && tensor->channels_last)
+	if (!ret && tensor_is_interleaved(tensor))
 		ret = make_channels_last(input, tensor, type, error);
 	input->data = input->allocation;
 	return ret;

@@ -30,14 +30,15 @@ int execution_check_counts(const struct execution *execution, size_t inputs, siz
 static int check_image_options(const struct input_file *input_files, uint32_t count,
 			       const struct input_settings *settings, struct neutron_error *error)
 {
-	if (!settings->normalize && !settings->bgr && !settings->signed_pixels)
+	if (!settings->normalize && !(settings->values.flags & NEUTRON_FRAME_BGR) &&
+	    !settings->signed_pixels)
 		return 0;
 	for (uint32_t i = 0; i < count; i++)
-		if (input_files[i].kind == INPUT_IMAGE)
+		if (input_file_has_pixels(&input_files[i]))
 			return 0;
 	return failure(
 		error, -EINVAL,
-		"--mean, --std, --bgr and --signed-pixels are for a PNG, JPEG or BMP input, and there is none; prepare a raw or .npy input beforehand");
+		"--mean, --std, --bgr and --signed-pixels are for a PNG, JPEG or BMP input or a --frame, and there is none; prepare a raw or .npy input beforehand");
 }
 
 int execution_load_inputs(const struct execution *execution, const char *const *paths,
@@ -48,16 +49,36 @@ int execution_load_inputs(const struct execution *execution, const char *const *
 	struct input_settings for_model = *settings;
 	int ret = 0;
 
-	for_model.executorch = execution->model.info->container == NEUTRON_CONTAINER_PTE;
+	for_model.values.flags |= execution_frame_flags(execution);
+	/* Detectors are trained on whole pictures in their own proportions. */
+	if (execution->settings.detection.enabled && !settings->resize)
+		for_model.values.fit = NEUTRON_FIT_LETTERBOX;
+
 	*input_files = zero_alloc(info->input_count, sizeof(**input_files));
 	for (uint32_t i = 0; i < info->input_count && !ret; i++) {
-		const struct ir_tensor *tensor = &execution->inputs[i];
+		struct input_file *input = &(*input_files)[i];
 
-		ret = paths ? input_file_load(&(*input_files)[i], tensor, paths[i], &for_model,
-					      error) :
-			      input_file_make_up(&(*input_files)[i], tensor, error);
+		if (!i && settings->frame.format)
+			ret = input_file_load_frame(input, info->inputs[i], paths ? paths[i] : NULL,
+						    &for_model, error);
+		else if (paths)
+			ret = input_file_load(input, info->inputs[i], paths[i], &for_model, error);
+		else
+			ret = input_file_make_up(input, info->inputs[i], error);
 	}
 	return ret ?: check_image_options(*input_files, info->input_count, settings, error);
+}
+
+void execution_check_ranges(const struct execution *execution, const struct input_file *input_files)
+{
+	for (uint32_t i = 0; i < execution->info->input_count; i++) {
+		struct neutron_quantization quantization;
+
+		if (!neutron_inference_get_input_quantization(execution->inferences[0], i,
+							      &quantization, NULL))
+			input_file_check_range(&input_files[i], execution->info->inputs[i],
+					       &quantization);
+	}
 }
 
 void execution_free_inputs(const struct execution *execution, struct input_file *input_files)

@@ -36,7 +36,7 @@ static int64_t compare_output(const struct execution *execution, uint32_t index,
 
 static int64_t run_built_in(struct execution *execution, struct neutron_error *error)
 {
-	size_t output_bytes = ir_tensor_bytes(execution_output(execution, 0));
+	size_t output_bytes = tensor_bytes(execution_output(execution, 0));
 	size_t samples = EMBEDDED_SIZE(known_outputs) / output_bytes;
 	struct input_file input = { .kind = INPUT_BYTES,
 				    .size = EMBEDDED_SIZE(known_inputs) / samples };
@@ -84,8 +84,10 @@ static int64_t run_users(struct execution *execution, const struct known_answer 
 					    &answer->input_settings, &input_files, error);
 	if (!ret)
 		ret = execution_connect(execution, error);
-	if (!ret)
+	if (!ret) {
+		execution_check_ranges(execution, input_files);
 		ret = execution_run(execution, input_files, error);
+	}
 	execution_free_inputs(execution, input_files);
 	return ret ? ret : compare_with_files(execution, answer, error);
 }

@@ -66,12 +66,12 @@ static double microseconds(uint64_t ns)
 	return (double)ns / NS_PER_US;
 }
 
-static uint64_t total_ns(const struct neutron_inference *inference)
+static uint64_t total_ns(const struct execution *execution)
 {
 	uint64_t total = 0;
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-		total += stage_ns(inference, stage);
+		total += stage_ns(execution, stage);
 	return total;
 }
 
@@ -85,7 +85,7 @@ static int measure_first_runs(struct bench *bench, struct json_object *report,
 		ret = execution_run(&bench->execution, bench->input_files, error);
 		if (phase.started == 1)
 			report_add_real(report, "first_run_us",
-					microseconds(total_ns(bench->execution.inferences[0])));
+					microseconds(total_ns(&bench->execution)));
 	}
 	report_add_int(report, "warmup_runs", phase.started - 1);
 	return ret;
@@ -124,22 +124,22 @@ static int measure_latency(struct bench *bench, struct json_object *report,
 	size_t room = bench->runs;
 	uint64_t *samples = zero_alloc((TOTAL + 1) * room, sizeof(*samples));
 	struct phase phase = begin_phase("latency", bench->runs);
-	const struct neutron_inference *inference = bench->execution.inferences[0];
 	struct json_object *latency;
 	int ret = 0;
 
 	for (size_t run = 0; !ret && start_another(bench, &phase); run++) {
 		ret = execution_run(&bench->execution, bench->input_files, error);
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-			samples[stage * room + run] = stage_ns(inference, stage);
-		samples[TOTAL * room + run] = total_ns(inference);
+			samples[stage * room + run] = stage_ns(&bench->execution, stage);
+		samples[TOTAL * room + run] = total_ns(&bench->execution);
 	}
 
 	report_add_int(report, "runs", phase.started);
 	latency = report_add_object(report, "latency_us");
 	for (size_t series = 0; series <= TOTAL; series++)
-		add_statistics(report_add_object(latency, series_name(series)),
-			       &samples[series * room], phase.started);
+		if (stage_is_used(&bench->execution, series))
+			add_statistics(report_add_object(latency, series_name(series)),
+				       &samples[series * room], phase.started);
 	free(samples);
 	return ret;
 }
@@ -173,6 +173,7 @@ static int keep_busy(struct bench *bench, struct phase *phase, struct neutron_er
 			if (fds[i].fd < 0 || !fds[i].revents)
 				continue;
 			ret = neutron_inference_wait(inferences[i], 0, error);
+			ret = ret ?: execution_detect(&bench->execution, inferences[i], error);
 			if (ret == -EINPROGRESS) {
 				ret = 0;
 			} else if (!ret && start_another(bench, phase)) {
@@ -229,6 +230,8 @@ static void print_text(struct json_object *report)
 	for (size_t series = 0; series <= TOTAL; series++) {
 		const char *name = series_name(series);
 
+		if (!report_get(report_get(report, "latency_us"), name))
+			continue;
 		printf("\n  %-8s", name);
 		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 			printf(" %10.3f",
@@ -292,11 +295,19 @@ static int load(struct bench *bench, const struct bench_files *files, struct jso
 		ret = execution_load_inputs(execution,
 					    files->inputs.count ? files->inputs.words : NULL,
 					    &files->input_settings, &bench->input_files, error);
+	if (!ret && files->inputs.count && files->input_settings.frame.format &&
+	    !strcmp(files->inputs.words[0], "-")) {
+		ret = input_file_next_frame(bench->input_files, error);
+		ret = ret ? MIN(ret, 0) :
+			    failure(error, -EINVAL, "the standard input holds no frame");
+	}
 
 	start = monotonic_ns();
 	if (!ret)
 		ret = execution_connect(execution, error);
 	report_add_real(report, "load_us", microseconds(parse_ns + monotonic_ns() - start));
+	if (!ret)
+		execution_check_ranges(execution, bench->input_files);
 	report_add_real(report, "parse_us", microseconds(parse_ns));
 	report_add_bool(report, "random_inputs", !files->inputs.count);
 	return ret;
@@ -311,6 +322,7 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 		.seconds = 3,
 		.show_progress = isatty(STDERR_FILENO),
 	};
+	struct detection_words detection = DETECTION_DEFAULTS;
 	struct image_options image = { 0 };
 	struct bench_files files = { 0 };
 	const struct command_option options[] = {
@@ -328,6 +340,8 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 		EXECUTION_OPTIONS(&bench.execution.settings),
 		DRY_RUN_OPTION(&bench.execution.settings),
 		IMAGE_OPTIONS(&image),
+		FRAME_OPTIONS(&image),
+		DETECTION_OPTIONS(&detection),
 		MODEL_OPTIONS(&files.model),
 		JSON_OPTION(&bench.json),
 		{ 0 },
@@ -338,6 +352,10 @@ static int bench_main(int argc, char **argv, struct neutron_error *error)
 	files.model_path = command_parse(&bench_verb, options, argc, argv).words[0];
 	model_check_usage(&bench_verb, &files.model);
 	files.input_settings = input_parse_options(&bench_verb, &image);
+	bench.execution.settings.detection = detection_parse_options(&bench_verb, &detection);
+	bench.execution.settings.boxes_only = detection.enabled;
+	if (detection.enabled && bench.execution.settings.dry_run)
+		usage_error(&bench_verb, "a dry run has no results, so it takes no --detect");
 
 	report = report_new();
 	ret = load(&bench, &files, report, error);
@@ -355,12 +373,14 @@ const struct verb bench_verb = {
 	.synopsis = "MODEL [-d DEVICE] [OPTION...]",
 	.description = "Measure loading, the first run, latency with one inference at a time, and\n"
 		       "throughput with several in flight. The stages of an inference are:\n\n"
+		       "  frame    with --frame: scaling and converting it into the job buffer\n"
 		       "  input    converting inputs into the job buffer\n"
 		       "  submit   handing the job to the driver\n"
 		       "  wait     other clients' jobs, power-up, cache maintenance and waking up\n"
 		       "  npu      the NPU's own time\n"
 		       "  output   converting outputs out of the job buffer\n"
-		       "  host     the operators that stay on the CPU\n",
+		       "  host     the operators that stay on the CPU\n"
+		       "  boxes    with --detect: decoding the boxes\n",
 	.min_operands = 1,
 	.max_operands = 1,
 	.main = bench_main,

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include "neutronctl/detections.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "neutronctl/amounts.h"
+
+const char *const box_unit_names[] = { "auto", "fractions", "pixels", NULL };
+
+/* The library takes 0 for its default. */
+static float as_option(double value)
+{
+	return value == NOT_GIVEN ? 0 : fmaxf((float)value, FLT_MIN);
+}
+
+struct detection_settings detection_parse_options(const struct verb *verb,
+						  const struct detection_words *words)
+{
+	struct detection_settings settings = {
+		.enabled = words->enabled,
+		.options = { .size = sizeof(settings.options),
+			     .units = words->units,
+			     .classes = words->classes,
+			     .max_detections = words->max_detections,
+			     .threshold = as_option(words->threshold),
+			     .iou = as_option(words->iou) },
+	};
+	struct neutron_error error;
+
+	if (!words->enabled &&
+	    (words->head || words->units || words->classes || words->max_detections ||
+	     words->threshold != NOT_GIVEN || words->iou != NOT_GIVEN))
+		usage_error(
+			verb,
+			"--threshold, --iou, --max-detections, --head, --classes and --box-units need --detect");
+	if (words->head && neutron_head_from_name(&settings.options.head, words->head, &error))
+		usage_error(verb, "--head: %s", error.message);
+	return settings;
+}
+
+/* The library's "the option 'head'" is our --head. */
+static void name_our_option(struct neutron_error *error)
+{
+	static const char before[] = "the option '";
+	struct neutron_error theirs = *error;
+	char *start = strstr(theirs.message, before), *end;
+
+	end = start ? strchr(start + strlen(before), '\'') : NULL;
+	if (!end)
+		return;
+	*start = *end = '\0';
+	error_format(error, "%s--%s%s", theirs.message, start + strlen(before), end + 1);
+}
+
+int detection_check_model(const struct neutron_runner_info *model,
+			  const struct detection_settings *settings,
+			  struct neutron_detector_info *info, struct neutron_error *error)
+{
+	struct neutron_detector *detector;
+	int ret;
+
+	if (!model->input_count)
+		return failure(error, -EINVAL, "--detect needs an image input, and there is none");
+	ret = neutron_detector_create(&detector, model->inputs[0], model->outputs,
+				      model->output_count, &settings->options, error);
+	if (ret) {
+		name_our_option(error);
+		return failure_in(error, ret, "--detect");
+	}
+	*info = *neutron_detector_get_info(detector);
+	neutron_detector_free(detector);
+	return 0;
+}
+
+void detections_describe(struct detections detections, const struct labels *labels,
+			 struct json_object *result)
+{
+	struct json_object *list = report_add_array(result, "detections");
+
+	for (size_t i = 0; i < detections.count; i++) {
+		const struct neutron_detection *found = &detections.all[i];
+		struct json_object *entry = report_add_object(list, NULL), *box;
+
+		report_add_int(entry, "class", found->class_index);
+		report_add_string(entry, "label", labels_name(labels, found->class_index));
+		report_add_real(entry, "score", found->score);
+		box = report_add_array(entry, "box");
+		report_add_real(box, NULL, found->x0);
+		report_add_real(box, NULL, found->y0);
+		report_add_real(box, NULL, found->x1);
+		report_add_real(box, NULL, found->y1);
+	}
+}
+
+void detections_print(struct json_object *result)
+{
+	size_t count = report_length(result, "detections");
+
+	printf("%zu detection%s%s\n", count, plural(count),
+	       count ? "\n  class   score      x0      y0      x1      y1" : "");
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *entry = report_element(result, "detections", i);
+		const char *label = report_string(entry, "label", "");
+
+		printf("  %5" PRId64 "  %6.4f", report_int(entry, "class"),
+		       report_real(entry, "score"));
+		for (size_t edge = 0; edge < report_length(entry, "box"); edge++)
+			printf(" %7.1f", report_real(report_element(entry, "box", edge), NULL));
+		printf("%s%s\n", *label ? "  " : "", label);
+	}
+}
