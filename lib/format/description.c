@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "format/description.h"
 
+#include "base/file_kind.h"
 #include "base/util.h"
 #include "format/pte.h"
 #include "format/target.h"
@@ -281,8 +282,9 @@ int describe_file(struct description *description, struct neutron_blob file,
 			       "not a model: it is bare microcode, without its weights");
 	if (!payload_is_plausible(file))
 		return failure(
-			error, -EBADMSG,
-			"not a model: it is no .tflite, .pte or NeutronBackend payload, or it is truncated");
+			error, -EBADMSG, "not a model: %s",
+			file_kind_hint(file.data, file.size) ?:
+				"it is no .tflite, .pte or NeutronBackend payload, or it is truncated");
 
 	begin(description, NEUTRON_CONTAINER_PAYLOAD, file);
 	ret = payload_parse(file, options->argument_count, options->variant, &payload, error);

@@ -73,7 +73,7 @@ completions() {
 	# shellcheck source=tools/neutronctl/neutronctl.bash
 	. "$TOP/tools/neutronctl/neutronctl.bash"
 	[[ $(completions in) == inspect ]]
-	[[ $(completions run model --t) == '--top --tolerance --timeout --target' ]]
+	[[ $(completions run model --t) == '--top --tolerance --timeout --threshold --target' ]]
 	[[ $(completions run -d s) == sim ]]
 	[[ $(completions run --resize = c) == crop ]]
 	[[ $(completions run -i '') == '' ]]

@@ -251,7 +251,7 @@ static void other_faults_are_refused_with_the_cause(void **state)
 
 	assert_refusal(file, size, -ENOTSUP, "CMYK");
 	assert_refusal((const uint8_t *)"GIF89a", 6, -EINVAL, "a GIF image");
-	assert_refusal((const uint8_t *)"picture", 7, -EINVAL, "not a PNG, JPEG, BMP or PPM");
+	assert_refusal((const uint8_t *)"picture", 7, -EINVAL, "not a PNG, JPEG or BMP");
 	free(file);
 
 	file = read_fixture("rgb.png", "", &size);

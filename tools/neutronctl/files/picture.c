@@ -47,9 +47,10 @@ int picture_decode(struct picture *picture, const uint8_t *data, size_t size,
 
 	*picture = (struct picture){ 0 };
 	if (!decoder)
-		return failure(error, -EINVAL, "%s",
-			       file_kind_hint(data, size) ?:
-				       "not a PNG, JPEG, BMP or PPM image; convert it to one");
+		return failure(
+			error, -EINVAL, "%s",
+			file_kind_hint(data, size) ?:
+				"not a PNG, JPEG or BMP image, nor a PPM; convert it to one");
 	return decoder->decode(picture, data, size, error);
 }
 
