@@ -20,3 +20,11 @@ CHECKS += check-e2e-vendor
 check-e2e-vendor: $(NEUTRONCTL) vm-ready
 	$(Q)$(VM_RUN) --vendor --virtd --worst-timing --append neutron_virt.vendor_timeout_ms=60000 -- \
 		bats $(E2E_OPTIONS) tests/e2e/vendor tests/e2e/guest/golden.bats
+
+CAMERA_EXAMPLE := $(BUILD)/Documentation/examples/camera/camera
+
+$(CAMERA_EXAMPLE): $(BUILD)/obj/Documentation/examples/camera/camera.o $(RUNNER_STATIC) \
+		$(LIBNEUTRON_STATIC)
+	$(call link,$(RUNNER_LIBS) $(LIBNEUTRON_LIBS))
+
+check-e2e-guest: $(CAMERA_EXAMPLE)

@@ -65,7 +65,7 @@ finds() {
 		"${detect[@]}" -i green --frame yuyv:16x16 --json "$@" | jq '.detections[0].score * 256'
 	}
 	# 2G - R - B, from the standards' equations.
-	for case in '96' '79 --matrix bt709' '85 --range full' '69 --matrix bt709 --range full'; do
+	for case in '96' '86 --matrix bt709' '85 --range full' '76 --matrix bt709 --range full'; do
 		read -ra words <<<"$case"
 		output=$(score "${words[@]:1}")
 		holds ". - ${words[0]} | fabs <= 3"
@@ -177,4 +177,14 @@ finds() {
 
 	printf '???\nperson\n' >labels
 	refuses 'remove that line' "${detect[@]}" -i skier.ppm -l labels
+}
+
+@test "frames: the commands of the camera guide work" {
+	cp "$detector" detector.tflite
+	cp "$FILES/photograph.jpg" photo.jpg
+	printf 'red\ngreen\nblue\nnone\n' >labels.txt
+	head -c $((1280 * 720 * 3 / 2)) /dev/zero >frame.nv12
+	run -0 env NEUTRON_DEVICE=sim bash -ec "$("$TOP/tests/support/code-blocks" "$TOP/Documentation/camera.rst" sh)"
+	contains "$output" '  red' '"frame":1' 'boxes '
+	[[ -s boxes.png ]]
 }

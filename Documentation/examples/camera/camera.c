@@ -6,7 +6,7 @@
 #include <neutron/results.h>
 #include <neutron/runner.h>
 
-#include "camera.h"
+#include "capture.h"
 
 #define IN_FLIGHT 2
 

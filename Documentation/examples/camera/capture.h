@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The V4L2 side of camera.c. An i.MX's capture devices use the multi-planar API, and webcams do not. */
-#ifndef EXAMPLES_CAMERA_H
-#define EXAMPLES_CAMERA_H
+#ifndef EXAMPLES_CAPTURE_H
+#define EXAMPLES_CAPTURE_H
 
 #include <err.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 #include <neutron/frame.h>
 
-#include "example.h"
+#include "../example.h"
 
 #define CAMERA_BUFFERS 4
 
