@@ -29,12 +29,12 @@ static int run_daemon(const char *options)
 TEST(wrong_usage_is_one_line)
 {
 	static const char *const cases[][2] = {
-		{ "--fault explode", "--fault: there is no kind 'explode'" },
+		{ "--fault explode", "or no-output, not 'explode'" },
 		{ "--fault", "--fault needs a value" },
-		{ "--job-time -1", "not a time" },
-		{ "--job-time 1e9", "not a time" },
-		{ "--fault-count 4294967296", "not a number" },
-		{ "--idle busy", "not a number" },
+		{ "--job-time -1", "from 0 to 3600000" },
+		{ "--job-time 1e9", "from 0 to 3600000" },
+		{ "--fault-count 4294967296", "from 0 to 4294967295" },
+		{ "--idle busy", "a number or none" },
 		{ "--tensor-order nonsense", "--tensor-order: " },
 		{ "--loud", "unknown option --loud" },
 		{ "-xy", "unknown option -x" },

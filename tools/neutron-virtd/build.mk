@@ -9,14 +9,15 @@ LIBFIRMWARE_LIBS := -lm -pthread
 
 ALL += $(BUILD)/bin/neutron-virtd $(FIRMWARE_IMAGE)
 
-$(BUILD)/obj/tools/neutron-virtd/%.o: NEUTRON_CPPFLAGS += -Itools/neutron-virtd
+$(BUILD)/obj/tools/neutron-virtd/%.o: NEUTRON_CPPFLAGS += -Itools/neutron-virtd -Itools
 
 $(LIBFIRMWARE): $(call objects,$(call sources_in,tools/neutron-virtd/firmware lib/base lib/format \
 		lib/layout lib/sim) $(VIRT_OPS_SOURCES))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/bin/neutron-virtd: $(call objects,$(wildcard tools/neutron-virtd/*.c)) $(LIBFIRMWARE)
+$(BUILD)/bin/neutron-virtd: $(call objects,$(wildcard tools/neutron-virtd/*.c) \
+		tools/neutronctl/command.c tools/neutronctl/memory.c) $(LIBFIRMWARE)
 	$(call link,$(LIBFIRMWARE_LIBS))
 
 $(FIRMWARE_IMAGE_OBJECT): OBJECT_FLAGS := -fno-lto -fno-sanitize=all

@@ -2,6 +2,7 @@
 /* neutron-virtd: the firmware of one virtual NPU, which exists for as long as this process does. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,8 +10,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "options.h"
-
-#define EXIT_USAGE 2
 
 static int complain(const struct neutron_error *error)
 {
@@ -156,18 +155,7 @@ int main(int argc, char **argv)
 	struct options options;
 	int ready = -1;
 
-	if (options_parse(argc, argv, &options, &error)) {
-		fprintf(stderr, "neutron-virtd: %s; see --help\n", error.message);
-		return EXIT_USAGE;
-	}
-	if (options.help) {
-		options_print_help(stdout);
-		return EXIT_SUCCESS;
-	}
-	if (options.version) {
-		puts("neutron-virtd " NEUTRON_VERSION);
-		return EXIT_SUCCESS;
-	}
+	options_parse(argc, argv, &options);
 	if (options.background && fork_to_background(&ready, &error))
 		return complain(&error);
 	return run(&options, ready, &error) ? complain(&error) : EXIT_SUCCESS;

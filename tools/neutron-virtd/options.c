@@ -1,37 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* The command line. One table drives both the parser and the help text. */
-#include <ctype.h>
-#include <getopt.h>
-#include <stddef.h>
-#include <stdlib.h>
-
-#include "base/error.h"
-#include "base/util.h"
 #include "options.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "neutronctl/command.h"
+
 #define MAX_MILLISECONDS 3600000
-#define DEFAULT_LATE_IRQ_US 250000
-#define FIRST_OPTION 256
+#define DEFAULT_LATE_IRQ_MS 250
 
-enum kind {
-	SWITCH,
-	FLAG,
-	TEXT,
-	NUMBER,
-	MILLISECONDS,
-	CHOICE,
-	IDLE,
-	ORDER
-};
-
-struct setting {
-	const char *name;
-	const char *value_name;
-	enum kind kind;
-	uint32_t flag;
-	size_t offset;
-	const char *const *choices;
-	const char *help;
+static const struct verb daemon_verb = {
+	.synopsis = "[OPTION...]",
+	.description =
+		"Make a virtual Neutron NPU, print its device node and play its firmware until\n"
+		"SIGTERM or SIGINT unplugs it. SIGUSR1 raises a stray interrupt, and SIGUSR2\n"
+		"holds or releases jobs.\n",
 };
 
 static const char *const job_faults[] = {
@@ -79,194 +64,112 @@ static const char *const generations[] = {
 	NULL,
 };
 
-#define AT(member) offsetof(struct options, member)
-
-static const struct setting settings[] = {
-	{ "background", NULL, SWITCH, 0, AT(background), NULL, "return once the device is ready" },
-	{ "pid-file", "FILE", TEXT, 0, AT(pid_file), NULL, "keep the daemon's process id here" },
-	{ "no-iommu", NULL, FLAG, NEUTRON_VIRT_PLUG_NO_IOMMU, AT(board.flags), NULL,
-	  "a board without an IOMMU" },
-	{ "target", "NAME", TEXT, 0, AT(board.target), NULL, "the target to claim (default virt)" },
-	{ "dry-run", NULL, SWITCH, 0, AT(behaviour.dry_run), NULL,
-	  "accept NXP's microcode, and zero its outputs" },
-	{ "firmware", "NAME", TEXT, 0, AT(board.image), NULL,
-	  "the image's name (default " FIRMWARE_IMAGE_NAME ")" },
-	{ "tensor-order", "LIST", ORDER, 0, AT(behaviour.order), NULL,
-	  "the order of the tensor array" },
-	{ "job-time", "MS", MILLISECONDS, 0, AT(behaviour.job_us), NULL,
-	  "the least that a job takes" },
-	{ "boot-time", "MS", MILLISECONDS, 0, AT(behaviour.boot_us), NULL,
-	  "the least that a boot takes" },
-	{ "reply-time", "MS", MILLISECONDS, 0, AT(behaviour.reply_us), NULL,
-	  "the delay of each mailbox answer" },
-	{ "hold", NULL, SWITCH, 0, AT(behaviour.hold), NULL, "begin no job until SIGUSR2" },
-	{ "log-jobs", NULL, SWITCH, 0, AT(behaviour.log_jobs), NULL,
-	  "a line in the firmware log for each job" },
-	{ "idle", "VALUE", IDLE, 0, AT(behaviour), NULL,
-	  "the answer to RESET: 0 (default), 0xa1, another number, or none" },
-	{ "fault", "KIND", CHOICE, 0, AT(behaviour.fault), job_faults,
-	  "what goes wrong with jobs" },
-	{ "fault-after", "N", NUMBER, 0, AT(behaviour.fault_after), NULL,
-	  "spare the first N jobs" },
-	{ "fault-every", "N", NUMBER, 0, AT(behaviour.fault_every), NULL, "then hit one job in N" },
-	{ "fault-count", "N", NUMBER, 0, AT(behaviour.fault_count), NULL, "and stop after N hits" },
-	{ "error-code", "N", NUMBER, 0, AT(behaviour.error_code), NULL,
-	  "the code of --fault error" },
-	{ "late-irq-time", "MS", MILLISECONDS, 0, AT(behaviour.late_irq_us), NULL,
-	  "the delay of --fault late-irq (default 250)" },
-	{ "boot-fault", "KIND", CHOICE, 0, AT(behaviour.boot_fault), boot_faults,
-	  "what goes wrong with boots" },
-	{ "boot-fault-count", "N", NUMBER, 0, AT(behaviour.boot_fault_count), NULL,
-	  "only with the first N" },
-	{ "log-fault", "KIND", CHOICE, 0, AT(behaviour.log_fault), log_faults,
-	  "what is wrong with the log ring" },
-	{ "rewrite-resetctrl", NULL, SWITCH, 0, AT(behaviour.rewrite_resetctrl), NULL,
-	  "change RESETCTRL while booting" },
-	{ "needs-doorbell", NULL, FLAG, NEUTRON_VIRT_NEEDS_DOORBELL, AT(behaviour.hardware), NULL,
-	  "take no job without APPCTRL bit 2" },
-	{ "stale-handshake", NULL, FLAG, NEUTRON_VIRT_STALE_HANDSHAKE, AT(behaviour.hardware), NULL,
-	  "the handshake survives a stop" },
-	{ "stale-interrupt", NULL, FLAG, NEUTRON_VIRT_STALE_INTERRUPT, AT(behaviour.hardware), NULL,
-	  "power up with an interrupt pending" },
-	{ "sticky-fault", NULL, FLAG, NEUTRON_VIRT_STICKY_FAULT, AT(behaviour.hardware), NULL,
-	  "only a power cycle clears a fault" },
-	{ "vendor", "KIND", CHOICE, 0, AT(board.vendor), generations,
-	  "make " FIRMWARE_VENDOR_NODE " of this generation of NXP's kernel" },
-	{ "early-done", NULL, FLAG, NEUTRON_VIRT_EARLY_DONE, AT(behaviour.hardware), NULL,
-	  "there, a job is done before its outputs are synced" },
-	{ "lost-error", NULL, FLAG, NEUTRON_VIRT_LOST_ERROR, AT(behaviour.hardware), NULL,
-	  "there, the firmware's error code is lost" },
-	{ "slow-sync", NULL, FLAG, NEUTRON_VIRT_SLOW_SYNC, AT(behaviour.hardware), NULL,
-	  "there, syncs take long enough to overlap" },
-	{ "worst-timing", NULL, FLAG, FIRMWARE_WORST_TIMING, AT(behaviour.hardware), NULL,
-	  "all three of those" },
-	{ "foreign-firmware", NULL, FLAG, NEUTRON_VIRT_FOREIGN_FIRMWARE, AT(behaviour.hardware),
-	  NULL, "there, another firmware has run before each job" },
-	{ "help", NULL, SWITCH, 0, AT(help), NULL, "print this text" },
-	{ "version", NULL, SWITCH, 0, AT(version), NULL, "print the version" },
-};
-
-static int parse_number(const char *text, uint32_t *number, struct neutron_error *error)
-{
-	const bool hexadecimal = !strncasecmp(text, "0x", 2);
-	char *end;
-	const unsigned long long value = strtoull(text, &end, hexadecimal ? 16 : 10);
-
-	if (!isdigit((unsigned char)text[0]) || *end || value > UINT32_MAX)
-		return failure(error, -EINVAL, "'%s' is not a number from 0 to %u", text,
-			       UINT32_MAX);
-	*number = value;
-	return 0;
-}
-
-static int parse_milliseconds(const char *text, uint32_t *microseconds, struct neutron_error *error)
+static void parse_idle(const char *text, struct firmware_behaviour *behaviour)
 {
 	char *end;
-	const double value = strtod(text, &end);
+	unsigned long long value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 
-	if (!isdigit((unsigned char)text[0]) || *end || value > MAX_MILLISECONDS)
-		return failure(error, -EINVAL, "'%s' is not a time from 0 to %d milliseconds", text,
-			       MAX_MILLISECONDS);
-	*microseconds = (uint32_t)(value * 1000);
-	return 0;
-}
-
-static int parse_choice(const char *text, const char *const *choices, void *choice,
-			struct neutron_error *error)
-{
-	for (uint32_t i = 0; choices[i]; i++) {
-		if (!strcmp(text, choices[i])) {
-			store_u32(choice, i);
-			return 0;
-		}
-	}
-	return failure(error, -EINVAL, "there is no kind '%s'", text);
-}
-
-static int parse_idle(const char *text, struct firmware_behaviour *behaviour,
-		      struct neutron_error *error)
-{
 	behaviour->never_idle = !strcmp(text, "none");
-	return behaviour->never_idle ? 0 : parse_number(text, &behaviour->idle, error);
+	behaviour->idle = value;
+	if (!behaviour->never_idle &&
+	    (!isdigit((unsigned char)*text) || *end || value > UINT32_MAX))
+		usage_error(&daemon_verb, "--idle takes a number or none, not '%s'", text);
 }
 
-static int apply(const struct setting *setting, const char *text, struct options *options,
-		 struct neutron_error *error)
+void options_parse(int argc, char **argv, struct options *options)
 {
-	void *field = (char *)options + setting->offset;
+	struct firmware_behaviour *behaviour = &options->behaviour;
+	struct firmware_board *board = &options->board;
+	struct {
+		double job, boot, reply, late_irq;
+	} ms = { .late_irq = DEFAULT_LATE_IRQ_MS };
+	const char *idle = "0", *order = NULL;
+	struct neutron_error error;
+	bool version = false;
+	const struct command_option table[] = {
+		{ "background", 0, NULL, "return once the device is ready",
+		  .flag = &options->background },
+		{ "pid-file", 0, "FILE", "keep the daemon's process id here",
+		  .text = &options->pid_file },
+		{ "no-iommu", 0, NULL, "a board without an IOMMU", .bits = &board->flags,
+		  .bit = NEUTRON_VIRT_PLUG_NO_IOMMU },
+		{ "target", 0, "NAME", "the target to claim (default virt)",
+		  .text = &board->target },
+		{ "dry-run", 0, NULL, "accept NXP's microcode, and zero its outputs",
+		  .flag = &behaviour->dry_run },
+		{ "firmware", 0, "NAME", "the image's name (default " FIRMWARE_IMAGE_NAME ")",
+		  .text = &board->image },
+		{ "tensor-order", 0, "LIST", "the order of the tensor array", .text = &order },
+		{ "job-time", 0, "MS", "the least that a job takes", .real = &ms.job,
+		  .max = MAX_MILLISECONDS },
+		{ "boot-time", 0, "MS", "the least that a boot takes", .real = &ms.boot,
+		  .max = MAX_MILLISECONDS },
+		{ "reply-time", 0, "MS", "the delay of each mailbox answer", .real = &ms.reply,
+		  .max = MAX_MILLISECONDS },
+		{ "hold", 0, NULL, "begin no job until SIGUSR2", .flag = &behaviour->hold },
+		{ "log-jobs", 0, NULL, "a line in the firmware log for each job",
+		  .flag = &behaviour->log_jobs },
+		{ "idle", 0, "VALUE",
+		  "the answer to RESET: 0 (default), 0xa1, another number, or none",
+		  .text = &idle },
+		{ "fault", 0, "KIND", "what goes wrong with jobs", .number = &behaviour->fault,
+		  .choices = job_faults },
+		{ "fault-after", 0, "N", "spare the first N jobs",
+		  .number = &behaviour->fault_after, .max = UINT32_MAX },
+		{ "fault-every", 0, "N", "then hit one job in N", .number = &behaviour->fault_every,
+		  .max = UINT32_MAX },
+		{ "fault-count", 0, "N", "and stop after N hits", .number = &behaviour->fault_count,
+		  .max = UINT32_MAX },
+		{ "error-code", 0, "N", "the code of --fault error",
+		  .number = &behaviour->error_code, .max = UINT32_MAX },
+		{ "late-irq-time", 0, "MS", "the delay of --fault late-irq (default 250)",
+		  .real = &ms.late_irq, .max = MAX_MILLISECONDS },
+		{ "boot-fault", 0, "KIND", "what goes wrong with boots",
+		  .number = &behaviour->boot_fault, .choices = boot_faults },
+		{ "boot-fault-count", 0, "N", "only with the first N",
+		  .number = &behaviour->boot_fault_count, .max = UINT32_MAX },
+		{ "log-fault", 0, "KIND", "what is wrong with the log ring",
+		  .number = &behaviour->log_fault, .choices = log_faults },
+		{ "rewrite-resetctrl", 0, NULL, "change RESETCTRL while booting",
+		  .flag = &behaviour->rewrite_resetctrl },
+		{ "needs-doorbell", 0, NULL, "take no job without APPCTRL bit 2",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_NEEDS_DOORBELL },
+		{ "stale-handshake", 0, NULL, "the handshake survives a stop",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_STALE_HANDSHAKE },
+		{ "stale-interrupt", 0, NULL, "power up with an interrupt pending",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_STALE_INTERRUPT },
+		{ "sticky-fault", 0, NULL, "only a power cycle clears a fault",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_STICKY_FAULT },
+		{ "vendor", 0, "KIND",
+		  "make " FIRMWARE_VENDOR_NODE " of this generation of NXP's kernel",
+		  .number = &board->vendor, .choices = generations },
+		{ "early-done", 0, NULL, "there, a job is done before its outputs are synced",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_EARLY_DONE },
+		{ "lost-error", 0, NULL, "there, the firmware's error code is lost",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_LOST_ERROR },
+		{ "slow-sync", 0, NULL, "there, syncs take long enough to overlap",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_SLOW_SYNC },
+		{ "worst-timing", 0, NULL, "all three of those", .bits = &behaviour->hardware,
+		  .bit = FIRMWARE_WORST_TIMING },
+		{ "foreign-firmware", 0, NULL, "there, another firmware has run before each job",
+		  .bits = &behaviour->hardware, .bit = NEUTRON_VIRT_FOREIGN_FIRMWARE },
+		{ "version", 0, NULL, "print the version", .flag = &version },
+		{ 0 },
+	};
 
-	switch (setting->kind) {
-	case SWITCH:
-		*(bool *)field = true;
-		break;
-	case FLAG:
-		*(uint32_t *)field |= setting->flag;
-		break;
-	case TEXT:
-		*(const char **)field = text;
-		break;
-	case NUMBER:
-		return parse_number(text, field, error);
-	case MILLISECONDS:
-		return parse_milliseconds(text, field, error);
-	case CHOICE:
-		return parse_choice(text, setting->choices, field, error);
-	case IDLE:
-		return parse_idle(text, field, error);
-	case ORDER:
-		return tensor_order_parse(text, field, error);
+	*options = (struct options){ 0 };
+	command_program = "neutron-virtd";
+	command_parse(&daemon_verb, table, argc, argv);
+	if (version) {
+		puts("neutron-virtd " NEUTRON_VERSION);
+		command_exit(EXIT_SUCCESS);
 	}
-	return 0;
-}
 
-int options_parse(int argc, char **argv, struct options *options, struct neutron_error *error)
-{
-	struct option table[ARRAY_SIZE(settings) + 1] = { 0 };
-	int found;
-
-	*options = (struct options){ .behaviour.late_irq_us = DEFAULT_LATE_IRQ_US };
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
-		table[i] =
-			(struct option){ settings[i].name,
-					 settings[i].value_name ? required_argument : no_argument,
-					 NULL, FIRST_OPTION + (int)i };
-
-	while ((found = getopt_long(argc, argv, ":h", table, NULL)) != -1) {
-		if (found == 'h')
-			options->help = true;
-		else if (found == ':')
-			return failure(error, -EINVAL, "%s needs a value", argv[optind - 1]);
-		else if (found == '?' && optopt && optopt < FIRST_OPTION)
-			return failure(error, -EINVAL, "unknown option -%c", optopt);
-		else if (found == '?')
-			return failure(error, -EINVAL, "unknown option %s", argv[optind - 1]);
-		else if (apply(&settings[found - FIRST_OPTION], optarg, options, error))
-			return failure_in(error, -EINVAL, "--%s",
-					  settings[found - FIRST_OPTION].name);
-	}
-	if (optind < argc)
-		return failure(error, -EINVAL, "unexpected argument '%s'", argv[optind]);
-	return 0;
-}
-
-void options_print_help(FILE *stream)
-{
-	fputs("usage: neutron-virtd [OPTION]...\n\n"
-	      "Makes a virtual Neutron NPU, prints its device node and plays its firmware until SIGTERM\n"
-	      "or SIGINT unplugs it. SIGUSR1 raises a stray interrupt; SIGUSR2 holds or releases jobs.\n\n",
-	      stream);
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		const struct setting *setting = &settings[i];
-		char usage[32];
-
-		snprintf(usage, sizeof(usage), "%s %s", setting->name, setting->value_name ?: "");
-		fprintf(stream, "  --%-20s %s", usage, setting->help);
-		for (size_t n = 0; setting->choices && setting->choices[n]; n++)
-			fprintf(stream, "%s%*s%s",
-				n % 4 ? ", " :
-				n     ? ",\n" :
-					":\n",
-				n % 4 ? 0 : 27, "", setting->choices[n]);
-		fputc('\n', stream);
-	}
+	parse_idle(idle, behaviour);
+	if (order && tensor_order_parse(order, &behaviour->order, &error))
+		usage_error(&daemon_verb, "--tensor-order: %s", error.message);
+	behaviour->job_us = (uint32_t)(ms.job * 1000);
+	behaviour->boot_us = (uint32_t)(ms.boot * 1000);
+	behaviour->reply_us = (uint32_t)(ms.reply * 1000);
+	behaviour->late_irq_us = (uint32_t)(ms.late_irq * 1000);
 }

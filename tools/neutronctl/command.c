@@ -17,6 +17,8 @@
 #define OPERAND_KEY 1
 #define FIRST_LONG_KEY 256
 
+const char *command_program = "neutronctl";
+
 struct parser {
 	const struct verb *verb;
 	const struct command_option *options;
@@ -29,6 +31,21 @@ struct parser {
 	size_t last_index;
 };
 
+struct phrase {
+	char text[256];
+};
+
+/* "neutronctl run" */
+static struct phrase command_of(const struct verb *verb)
+{
+	const char *name = verb ? verb->name : NULL;
+	struct phrase command;
+
+	snprintf(command.text, sizeof(command.text), "%s%s%s", command_program, name ? " " : "",
+		 name ?: "");
+	return command;
+}
+
 static void print_line(const char *format, va_list args) __attribute__((format(printf, 1, 0)));
 
 static void print_line(const char *format, va_list args)
@@ -38,7 +55,7 @@ static void print_line(const char *format, va_list args)
 	vsnprintf(line, sizeof(line), format, args);
 	text_make_printable(line);
 	fflush(stdout);
-	fprintf(stderr, "neutronctl: %s", line);
+	fprintf(stderr, "%s: %s", command_program, line);
 }
 
 void command_warn(const char *format, ...)
@@ -58,7 +75,7 @@ void usage_error(const struct verb *verb, const char *format, ...)
 	va_start(args, format);
 	print_line(format, args);
 	va_end(args);
-	fprintf(stderr, "; see 'neutronctl %s%s--help'\n", verb ? verb->name : "", verb ? " " : "");
+	fprintf(stderr, "; see '%s --help'\n", command_of(verb).text);
 	exit(EXIT_USAGE);
 }
 
@@ -74,14 +91,10 @@ void command_exit(int status)
 	exit(status);
 }
 
-struct choice_list {
-	char text[256];
-};
-
-static struct choice_list list_choices(const struct command_option *option)
+static struct phrase list_choices(const struct command_option *option)
 {
 	const char *const *choices = option->choices;
-	struct choice_list list = { "" };
+	struct phrase list = { "" };
 
 	for (size_t i = 0, length = 0; choices[i] && length < sizeof(list.text); i++)
 		length += snprintf(list.text + length, sizeof(list.text) - length, "%s%s",
@@ -126,7 +139,7 @@ static void print_help(const struct parser *parser)
 						    .help = "show this text" };
 	const struct verb *verb = parser->verb;
 
-	printf("Usage: neutronctl %s %s\n\n%s\nOptions:\n", verb->name, verb->synopsis,
+	printf("Usage: %s %s\n\n%s\nOptions:\n", command_of(verb).text, verb->synopsis,
 	       verb->description);
 	for (size_t i = 0; i < parser->option_count; i++)
 		if (parser->options[i].help)
@@ -258,7 +271,7 @@ static void check_operands(struct parser *parser)
 		memmove(word, word + 1, (list->count - parser->last_index) * sizeof(*word));
 	}
 	if (parser->operands.count < verb->min_operands)
-		usage_error(verb, "usage: neutronctl %s %s", verb->name, verb->synopsis);
+		usage_error(verb, "usage: %s %s", command_of(verb).text, verb->synopsis);
 	if (parser->operands.count > verb->max_operands)
 		usage_error(verb, "unexpected argument '%s'",
 			    parser->operands.words[verb->max_operands]);

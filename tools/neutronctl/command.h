@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The command line of neutronctl, and that of neutron-virtd, which is one verb without a name. */
 #ifndef NEUTRONCTL_COMMAND_H
 #define NEUTRONCTL_COMMAND_H
 
@@ -8,6 +9,9 @@
 #include <neutron/error.h>
 
 #define EXIT_USAGE 2
+
+/* The name that starts each message. */
+extern const char *command_program;
 
 /* Words of the command line. The list lives as long as they do, and is not to be freed. */
 struct word_list {

@@ -217,6 +217,7 @@ void execution_free(struct execution *execution)
 	for (unsigned int i = 0; i < execution->settings.inference_count; i++)
 		neutron_inference_free(execution->inferences[i]);
 	free(execution->output_data);
+	free(execution->quantizations);
 	neutron_runner_info_free(execution->info);
 	neutron_device_close(execution->device);
 	model_close(&execution->model);

@@ -67,6 +67,7 @@ struct execution {
 	struct neutron_device *device;
 	struct neutron_inference *inferences[NEUTRON_MAX_JOBS];
 	const void **output_data; /* of the first inference */
+	struct neutron_quantization *quantizations; /* of the inputs, once they have been checked */
 	/* After execution_run(): */
 	bool has_frame;
 	struct neutron_mapping mapping;
@@ -93,8 +94,7 @@ int execution_load_inputs(const struct execution *execution, const char *const *
 			  const struct input_settings *settings, struct input_file **input_files,
 			  struct neutron_error *error);
 /* Warn of values that the model would clip. It must be connected. */
-void execution_check_ranges(const struct execution *execution,
-			    const struct input_file *input_files);
+void execution_check_ranges(struct execution *execution, const struct input_file *input_files);
 void execution_free_inputs(const struct execution *execution, struct input_file *input_files);
 /* Fail unless there are files for @sets sets of inputs, and for as many outputs or for none. */
 int execution_check_counts(const struct execution *execution, size_t inputs, size_t expected,

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "neutronctl/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 void *must_exist(void *allocation)
 {
 	if (!allocation) {
-		fputs("neutronctl: out of memory\n", stderr);
+		fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
 		exit(EXIT_FAILURE);
 	}
 	return allocation;
