@@ -46,10 +46,10 @@ floats() {
 
 @test "users' files: a file of another kind is named" {
 	printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 9\n' 0 >lfs
-	gzip -c "$DEMO_MODEL" >gzip
+	gzip -c "$DEMO_MODEL" >packed
 	printf '\n\n<!DOCTYPE html>\n<html lang="en">' >page
 	printf '/* Licence */\nconst unsigned char model[] = {\n  0x1c, 0x00,' >array
-	for case in 'lfs:git lfs pull' gzip:gzip 'page:web page' 'array:C source'; do
+	for case in 'lfs:git lfs pull' packed:gzip 'page:web page' 'array:C source'; do
 		refuses "${case#*:}" neutronctl inspect "${case%:*}"
 		refuses "${case#*:}" neutronctl compile "${case%:*}" -o out
 		refuses "${case#*:}" neutronctl run "${case%:*}" -d sim -i lfs
