@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "gstreamer/properties.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static int read_channels(const char *name, const char *text, float fallback, float values[3],
 			 struct neutron_error *error)
 {
@@ -46,29 +44,32 @@ static int read_frame_options(struct analysis *analysis, const GValue *propertie
 	return ret ?: read_channels("std", std, 1, options->std, error);
 }
 
-static int read_labels(struct analysis *analysis, const char *path, struct neutron_error *error)
+static int read_labels(struct analysis *analysis, const GValue *properties,
+		       struct neutron_error *error)
 {
+	const char *path = g_value_get_string(&properties[PROP_LABELS]);
+	g_autoptr(GMappedFile) file = NULL;
+	g_autoptr(GString) message = NULL;
 	g_autoptr(GError) cause = NULL;
-	g_autofree char *text = NULL;
-	gsize size;
+	int ret;
 
 	if (!path)
 		return 0;
-	if (!g_file_get_contents(path, &text, &size, &cause))
+	file = g_mapped_file_new(path, FALSE, &cause);
+	if (!file)
 		return failure(error, -EIO, "labels: %s", cause->message);
-	if (!g_utf8_validate_len(text, size, NULL))
-		return failure(error, -EILSEQ, "labels: %s is not UTF-8 text; save it as that",
-			       path);
-	analysis->labels = g_regex_split_simple(
-		"\r\n|\r|\n", text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), 0, 0);
-	analysis->label_count = g_strv_length(analysis->labels);
-	return 0;
-}
-
-const char *analysis_label(const struct analysis *analysis, size_t index)
-{
-	return index < analysis->label_count && *analysis->labels[index] ? analysis->labels[index] :
-									   NULL;
+	if (g_mapped_file_get_length(file) > LABELS_FILE_LIMIT)
+		return failure(error, -EFBIG, "%s: a label file has at most %zu MiB", path,
+			       LABELS_FILE_LIMIT >> 20);
+	ret = labels_decode(&analysis->labels, (const uint8_t *)g_mapped_file_get_contents(file),
+			    g_mapped_file_get_length(file), analysis->class_count,
+			    g_value_get_enum(&properties[PROP_LABEL_FORMAT]), error);
+	if (!ret)
+		return 0;
+	/* The remedy names neutronctl's option, which is a property here. */
+	message = g_string_new(error->message);
+	g_string_replace(message, "--label-format ", "label-format=", 0);
+	return failure(error, ret, "%s: %s", path, message->str);
 }
 
 /* A detector is made here only to refuse a wrong model before the stream starts. */
@@ -95,6 +96,7 @@ static int prepare_detector(struct analysis *analysis, const struct neutron_runn
 	analysis->detector_options = options;
 	analysis->detects = true;
 	analysis->is_yolo = neutron_detector_get_info(detector)->head != NEUTRON_HEAD_SSD;
+	analysis->class_count = neutron_detector_get_info(detector)->classes ?: LABELS_ANY_COUNT;
 	neutron_detector_free(detector);
 	return 0;
 }
@@ -116,6 +118,9 @@ static int prepare_results(struct analysis *analysis, const GValue *properties,
 		return failure(
 			error, -ENOTSUP,
 			"the model's first output is no list of classes; for a detector, set detect=true");
+	analysis->class_count = 1;
+	for (uint32_t i = 0; i < info->outputs[0]->rank; i++)
+		analysis->class_count *= info->outputs[0]->shape[i];
 	analysis->class_capacity = g_value_get_uint(&properties[PROP_TOP]);
 	analysis->classes = g_new(struct neutron_class, analysis->class_capacity);
 	return 0;
@@ -138,7 +143,7 @@ int analysis_open(struct analysis *analysis, const GValue *properties, struct ne
 				  &analysis->runner, error);
 	ret = ret ?: prepare_results(analysis, properties, error);
 	ret = ret ?: read_frame_options(analysis, properties, error);
-	ret = ret ?: read_labels(analysis, g_value_get_string(&properties[PROP_LABELS]), error);
+	ret = ret ?: read_labels(analysis, properties, error);
 	while (!ret && analysis->slot_count < options.inference_count)
 		ret = neutron_inference_create(analysis->runner,
 					       &analysis->slots[analysis->slot_count++].inference,
@@ -153,7 +158,7 @@ void analysis_close(struct analysis *analysis)
 	neutron_runner_free(analysis->runner);
 	g_free(analysis->detections);
 	g_free(analysis->classes);
-	g_strfreev(analysis->labels);
+	labels_free(&analysis->labels);
 	memset(analysis, 0, sizeof(*analysis));
 }
 

@@ -8,6 +8,8 @@
 #include <neutron/results.h>
 #include <neutron/runner.h>
 
+#include "labels/labels.h"
+
 /* One frame on its way through the model. */
 struct slot {
 	struct neutron_inference *inference;
@@ -21,6 +23,8 @@ struct analysis {
 	struct neutron_frame_options frame_options;
 	struct neutron_detector_options detector_options;
 	bool detects, is_yolo;
+	size_t class_count;
+	struct labels labels;
 	struct slot slots[NEUTRON_MAX_JOBS];
 	unsigned int slot_count;
 
@@ -29,8 +33,6 @@ struct analysis {
 	struct neutron_class *classes;
 	size_t class_capacity;
 	size_t result_count;
-	char **labels;
-	size_t label_count;
 };
 
 /* Zero @analysis first, and close it whatever the outcome. @properties is as in properties.h. */
@@ -43,8 +45,5 @@ int analysis_start(const struct analysis *analysis, struct slot *slot, const Gst
 /* Wait for the slot's inference, and decode its outputs into @analysis. */
 int analysis_finish(struct analysis *analysis, const struct slot *slot,
 		    struct neutron_error *error);
-
-/* A class's name, or NULL if it has none. */
-const char *analysis_label(const struct analysis *analysis, size_t index);
 
 #endif

@@ -21,7 +21,7 @@ static double score_of(const struct analysis *analysis, size_t result)
 
 static GstStructure *describe(const struct analysis *analysis, size_t result)
 {
-	const char *label = analysis_label(analysis, class_of(analysis, result));
+	const char *label = labels_name(&analysis->labels, class_of(analysis, result));
 	GstStructure *entry =
 		gst_structure_new(analysis->detects ? "detection" : "class", "class", G_TYPE_UINT,
 				  (guint)class_of(analysis, result), "score", G_TYPE_DOUBLE,
@@ -59,7 +59,7 @@ static GQuark name_of(const struct analysis *analysis, size_t result)
 	char number[24];
 
 	g_snprintf(number, sizeof(number), "%zu", index);
-	return g_quark_from_string(analysis_label(analysis, index) ?: number);
+	return g_quark_from_string(labels_name(&analysis->labels, index) ?: number);
 }
 
 static GstVideoRectangle whole_pixels(const struct neutron_detection *box)

@@ -15,9 +15,9 @@ $(BUILD)/obj/lib/gstreamer/%.o: OBJECT_FLAGS = $(GST_CFLAGS)
 
 $(GST_PLUGIN): private SHARED_FLAGS := -shared \
 	-Wl,--version-script=lib/gstreamer/exports.map,-rpath,'$$ORIGIN/..'
-$(GST_PLUGIN): $(call objects,$(call sources_in,lib/gstreamer) lib/base/error.c lib/base/text.c) \
-		lib/gstreamer/exports.map $(BUILD)/lib/libneutron-runner.so
-	$(call link,$(SHARED_FLAGS) -L$(BUILD)/lib -lneutron-runner $(GST_LIBS) -lm)
+$(GST_PLUGIN): $(call objects,$(call sources_in,lib/gstreamer lib/labels) lib/base/error.c \
+		lib/base/text.c) lib/gstreamer/exports.map $(BUILD)/lib/libneutron-runner.so
+	$(call link,$(SHARED_FLAGS) -L$(BUILD)/lib -lneutron-runner $(GST_LIBS) $(LABELS_LIBS) -lm)
 
 .PHONY: gstreamer
 gstreamer: $(GST_PLUGIN)

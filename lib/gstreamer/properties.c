@@ -4,6 +4,8 @@
 #include <neutron/results.h>
 #include <neutron/runner.h>
 
+#include "labels/labels.h"
+
 #define FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
 
 #define STRING(name, fallback, help) g_param_spec_string(name, name, help, fallback, FLAGS)
@@ -27,6 +29,15 @@ static const GEnumValue unit_values[] = {
 	{ NEUTRON_UNITS_AUTO, "Tell from the values", "auto" },
 	{ NEUTRON_UNITS_FRACTIONS, "Fractions of the input's size", "fractions" },
 	{ NEUTRON_UNITS_PIXELS, "Pixels of the input", "pixels" },
+	{ 0 },
+};
+
+static const GEnumValue label_format_values[] = {
+	{ LABELS_AUTO, "Tell from the file", "auto" },
+	{ LABELS_PLAIN, "Each line is a name, as it is written", "plain" },
+	{ LABELS_INDEXED, "Each line is an index and then a name", "indexed" },
+	{ LABELS_INDEX_NAME, "A table of indices and names", "index,name" },
+	{ LABELS_NAME_INDEX, "A table of names and indices", "name,index" },
 	{ 0 },
 };
 
@@ -57,7 +68,10 @@ static void describe_input(void)
 
 static void describe_results(void)
 {
-	specs[PROP_LABELS] = STRING("labels", NULL, "A UTF-8 file with one class on each line");
+	specs[PROP_LABELS] = STRING("labels", NULL, "A file with the names of the classes");
+	specs[PROP_LABEL_FORMAT] =
+		CHOICE("label-format", "GstNeutronLabelFormat", label_format_values,
+		       "How to read a label file that is ambiguous");
 	specs[PROP_TOP] = NUMBER("top", 1, G_MAXUINT16, 5, "How many classes to report");
 	specs[PROP_DETECT] = BOOLEAN("detect", "The model is a detector: report its boxes");
 	specs[PROP_HEAD] =

@@ -49,11 +49,17 @@ skier() {
 	sees_colour 100 40 10 "$(results "${source[@]}" ! "${infer[@]}" mean=24,16,12 std=2)"
 }
 
-@test "gstreamer: labels as Windows saves them" {
+@test "gstreamer: label files in the forms that neutronctl reads" {
 	on_sim "$(colours_model)"
-	printf '\xef\xbb\xbfred\r\ngreen\r\nblue' >labels.txt
-	run -0 results "${ORANGE[@]}" ! "${infer[@]}" labels=labels.txt top=2
-	[[ $(grep -oP 'label=\K[^;]*' <<<"$output" | xargs) == 'red green' ]]
+	printf '\xef\xbb\xbfred\r\ngreen\r\nblue' >windows.txt
+	printf 'red\ngreen\nblue\n' | iconv -t UTF-16 >wide.txt
+	printf '2  blue\n0  red\n1  green\n' >indexed.txt
+	printf 'green,1\nred,0\nblue,2\n' >table.csv
+	for labels in windows.txt wide.txt indexed.txt 'table.csv label-format=name,index'; do
+		# shellcheck disable=SC2086
+		run -0 results "${ORANGE[@]}" ! "${infer[@]}" top=2 labels=$labels
+		[[ $(grep -oP 'label=\K[^;]*' <<<"$output" | xargs) == 'red green' ]]
+	done
 }
 
 @test "gstreamer: the skier is found, in the frame's pixels" {
@@ -91,8 +97,9 @@ skier() {
 	refused 'mean takes one number' mean=1,2
 	refused 'set detect=true' draw=true
 	refused yolov8 detect=true head=retina
-	iconv -t UTF-16 "$DEMO_LABELS" >wide.txt
-	refused 'not UTF-8' labels=wide.txt
+	refused 'has 10 labels, but the model has 3 classes' labels="$DEMO_LABELS"
+	printf 'green,1\nred,0\nblue,2\n' >table.csv
+	refused 'add label-format=name,index' labels=table.csv
 }
 
 @test "gstreamer: the README and the guide work as written" {

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "neutronctl/files/labels.h"
+#include "labels/labels.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

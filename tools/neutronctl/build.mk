@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 NEUTRONCTL := $(BUILD)/bin/neutronctl
-NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl))
+NEUTRONCTL_OBJECTS := $(call objects,$(call sources_in,tools/neutronctl) $(LABELS_SOURCES))
 NEUTRONCTL_LIBS := -ljson-c -lpng -ljpeg -lturbojpeg -lexif -lstb $(FRAME_LIBS)
 
 ALL += $(NEUTRONCTL)

@@ -10,7 +10,7 @@
 #include <neutron/runner.h>
 
 #include "neutronctl/command.h"
-#include "neutronctl/files/labels.h"
+#include "labels/labels.h"
 #include "neutronctl/files/picture.h"
 #include "neutronctl/report.h"
 

@@ -24,19 +24,6 @@ static size_t count_classes(const struct execution *execution)
 	return 0;
 }
 
-/* Many SSD label files begin with the background, and no count can show that they are shifted. */
-static int check_background(const struct labels *labels, struct neutron_error *error)
-{
-	const char *first = labels_name(labels, 0) ?: "";
-
-	if (!strcmp(first, "???") || strcasestr(first, "background"))
-		return failure(
-			error, -EINVAL,
-			"its first label is '%.32s', but SSD's class 0 is the first real class; remove that line",
-			first);
-	return 0;
-}
-
 int run_report_load_labels(struct run_report *run, const char *path, enum label_format format,
 			   struct neutron_error *error)
 {
@@ -55,8 +42,6 @@ int run_report_load_labels(struct run_report *run, const char *path, enum label_
 		return ret;
 	ret = labels_decode(&run->labels, file.data, file.size, classes, format, error);
 	infile_close(&file);
-	if (!ret && classes == LABELS_ANY_COUNT && format == LABELS_AUTO)
-		ret = check_background(&run->labels, error);
 	return ret ? failure_in(error, ret, "%s", path) : 0;
 }
 

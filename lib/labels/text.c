@@ -8,7 +8,7 @@
 #include <json-c/json.h>
 
 #include "base/error.h"
-#include "neutronctl/files/labels.h"
+#include "labels/labels.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 

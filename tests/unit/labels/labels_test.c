@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include "fixture.h"
-#include "neutronctl/files/labels.h"
+#include "base/util.h"
+#include "labels/labels.h"
+#include "support/test.h"
 
 #define CLASSES 3
 /* A string with its length, since UTF-16 has NUL bytes. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Label files: a name a line, with or without its index, or a JSON list. */
-#ifndef NEUTRONCTL_FILES_LABELS_H
-#define NEUTRONCTL_FILES_LABELS_H
+#ifndef LABELS_LABELS_H
+#define LABELS_LABELS_H
 
 #include <stdbool.h>
 #include <stddef.h>
