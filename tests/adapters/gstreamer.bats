@@ -11,13 +11,12 @@ on_sim() {
 	infer=(neutroninfer device=sim model="$1")
 }
 
-# skier CAPS: sets $skier to a source of the corpus's picture, with 100 black columns on its left.
+# Sets $skier to a source of the corpus's picture.
 skier() {
 	need_corpus
 	on_sim "$(compiled "$CORPUS/plain/yolov8n.tflite")"
 	skier=(filesrc location="$CORPUS/inputs/skigirl_320x320.rgb"
-		! rawvideoparse format=rgb width=320 height=320 ! videobox left=-100
-		! videoconvert ! "video/x-raw,$1")
+		! rawvideoparse format=rgb width=320 height=320)
 }
 
 @test "gstreamer: order, EOS, flushes, caps, strides, dropping and metadata, in a harness" {
@@ -63,20 +62,22 @@ skier() {
 }
 
 @test "gstreamer: the skier is found, in the frame's pixels" {
-	skier format=NV12
-	run -0 results "${skier[@]}" ! "${infer[@]}" detect=true threshold=0.5
+	skier
+	# The golden input has each pixel twice. This frame has each four times, between bars to be cut off.
+	run -0 results "${skier[@]}" ! videoscale method=nearest-neighbour ! video/x-raw,width=1280,height=1280 \
+		! videobox left=-100 right=-100 ! video/x-raw,format=RGB \
+		! "${infer[@]}" detect=true resize=crop threshold=0.5
 	person=$(grep -oP 'detection, class=0, \K[^;]*' <<<"$output")
-	# neutronctl decodes the golden input, which is the picture alone at twice the size.
 	run -0 neutronctl run "${infer[2]#model=}" -d sim -i "$CORPUS/golden/yolov8n.skigirl.in.bin" \
 		--detect --json
 	# shellcheck disable=SC2016
 	holds '[.. | .detections? // empty][0][0].box as $golden | $ours | .score > 0.5 and
-		([[.x0 - 100, .y0, .x1 - 100, .y1], $golden] | transpose | all(.[0] - .[1] / 2 | fabs < 8))' \
+		([[.x0 - 100, .y0, .x1 - 100, .y1], $golden] | transpose | all(.[0] - .[1] * 2 | fabs < 0.1))' \
 		--argjson ours "{$(sed -E 's/(\w+)=/"\1":/g' <<<"$person")}"
 }
 
 @test "gstreamer: frames change only when boxes are drawn" {
-	skier format=RGB
+	skier
 	gst-launch-1.0 -q "${skier[@]}" ! filesink location=source.rgb
 	gst-launch-1.0 -q "${skier[@]}" ! "${infer[@]}" detect=true ! filesink location=passed.rgb
 	cmp source.rgb passed.rgb
