@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 #include "format/description.h"
+#include "format/methods.h"
 #include "base/options.h"
 
 #define MAX_FILE_BYTES MIN(UINT64_C(1) << 32, SIZE_MAX / 2)
@@ -168,6 +169,12 @@ void neutron_model_free(struct neutron_model *model)
 const struct neutron_model_info *neutron_model_get_info(const struct neutron_model *model)
 {
 	return &model->description.info;
+}
+
+int neutron_model_find_method(const struct neutron_model *model, const char *name,
+			      struct neutron_error *error)
+{
+	return method_find(&model->description.info, name, error);
 }
 
 int neutron_model_check_converted(const struct neutron_model *model, struct neutron_error *error)

@@ -139,6 +139,61 @@ int info_describe(const struct plan *plan, const struct neutron_model_info *mode
 	return 0;
 }
 
+/* An edge for each tensor that is an input or a result, whose far end is yet to be filled in. */
+static void find_sources(struct owned_info *owned, const struct ir_graph *ir,
+			 struct neutron_edge *sources)
+{
+	for (uint32_t i = 0; i < ir->input_count; i++)
+		sources[ir->inputs[i]] = (struct neutron_edge){ .tensor = owned->info.inputs[i],
+								.from = i,
+								.flags = NEUTRON_EDGE_FROM_INPUT };
+	for (uint32_t n = 0; n < ir->node_count; n++) {
+		const struct ir_node *node = &ir->nodes[n];
+		const struct neutron_tensor *const *results =
+			describe_tensors(owned, ir, node->outputs, node->output_count, NULL);
+
+		for (uint32_t i = 0; !owned->failed && i < node->output_count; i++)
+			sources[node->outputs[i]] =
+				(struct neutron_edge){ .tensor = results[i], .from = n };
+	}
+}
+
+static void add_edge(struct neutron_runner_info *info, struct neutron_edge *edges,
+		      const struct neutron_edge *sources, int32_t tensor, uint32_t to,
+		      uint32_t flags)
+{
+	if (tensor == IR_NONE || !sources[tensor].tensor)
+		return;
+	edges += info->edge_count++;
+	*edges = sources[tensor];
+	edges->to = to;
+	edges->flags |= flags;
+}
+
+int info_describe_edges(struct neutron_runner_info *info, const struct ir_graph *ir,
+			struct neutron_error *error)
+{
+	struct owned_info *owned = (struct owned_info *)info;
+	struct neutron_edge *sources = allocate(owned, ir->tensor_count, sizeof(*sources)), *edges;
+	size_t most = ir->output_count;
+
+	for (uint32_t n = 0; n < ir->node_count; n++)
+		most += ir->nodes[n].input_count;
+	edges = allocate(owned, most, sizeof(*edges));
+	if (!owned->failed)
+		find_sources(owned, ir, sources);
+	if (owned->failed)
+		return out_of_memory(error);
+
+	info->edges = edges;
+	for (uint32_t n = 0; n < ir->node_count; n++)
+		for (uint32_t i = 0; i < ir->nodes[n].input_count; i++)
+			add_edge(info, edges, sources, ir->nodes[n].inputs[i], n, 0);
+	for (uint32_t i = 0; i < ir->output_count; i++)
+		add_edge(info, edges, sources, ir->outputs[i], i, NEUTRON_EDGE_TO_OUTPUT);
+	return 0;
+}
+
 void neutron_runner_info_free(struct neutron_runner_info *info)
 {
 	struct owned_info *owned = (struct owned_info *)info;

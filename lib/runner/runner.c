@@ -8,7 +8,7 @@
 #include "base/util.h"
 #include "runner/info.h"
 
-#define PUBLIC_FLAGS (NEUTRON_RUNNER_ONE_GRAPH | NEUTRON_RUNNER_DRY_RUN | NEUTRON_RUNNER_TIMINGS)
+#define PUBLIC_FLAGS (NEUTRON_RUNNER_ONE_GRAPH | NEUTRON_RUNNER_DRY_RUN | NEUTRON_RUNNER_TIMINGS | NEUTRON_RUNNER_EDGES)
 
 #define GIB ((uint64_t)1 << 30)
 /* Of all graphs together, apart from the rounding up of each one's job buffer. */
@@ -125,6 +125,8 @@ static int plan_runner(struct neutron_runner *runner, const struct neutron_model
 
 	ret = load_plan(runner, model, options->method, error);
 	ret = ret ?: info_describe(&runner->plan, info, &runner->info, error);
+	if (!ret && options->flags & NEUTRON_RUNNER_EDGES)
+		ret = info_describe_edges(runner->info, &runner->plan.ir, error);
 	ret = ret ?: check_has_graph(runner, model, error);
 	ret = ret ?: check_steps(runner, error);
 	ret = ret ?: schedule_build(&runner->schedule, &runner->plan, info, &how, error);

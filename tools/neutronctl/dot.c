@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <neutron/runner.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "neutronctl/amounts.h"
 #include "neutronctl/files/tensor.h"
 #include "neutronctl/memory.h"
-#include "runner/plan.h"
 
 #define NPU_COLOR "\"#b7e1b0\""
 #define HOST_COLOR "\"#fde3b8\""
@@ -18,10 +19,8 @@
 struct drawing {
 	FILE *stream;
 	const struct model *model;
-	struct plan plan;
-	int32_t *producers; /* for each tensor */
-	int32_t *input_numbers; /* for each tensor: which of the model's inputs it is, plus 1 */
-	int32_t *partitions; /* for each node of an unconverted model; otherwise IR_NONE */
+	struct neutron_runner_info *flow;
+	int32_t *partitions; /* for each step of an unconverted model; otherwise IR_NONE */
 };
 
 /* Inside a quoted label, where a backslash starts an escape and an ampersand an entity. */
@@ -50,12 +49,12 @@ static bool is_in_method(const struct report_node *node, const struct model *mod
 static void find_partitions(struct drawing *drawing)
 {
 	const struct neutron_model_info *info = drawing->model->info;
-	const struct ir_graph *ir = &drawing->plan.ir;
+	uint32_t step_count = drawing->flow->step_count;
 	const struct compile_options options = { 0 };
 	struct compile_result result = { 0 };
 
-	drawing->partitions = zero_alloc(ir->node_count, sizeof(*drawing->partitions));
-	for (uint32_t n = 0; n < ir->node_count; n++)
+	drawing->partitions = zero_alloc(step_count, sizeof(*drawing->partitions));
+	for (uint32_t n = 0; n < step_count; n++)
 		drawing->partitions[n] = IR_NONE;
 
 	if (!info->graph_count &&
@@ -66,9 +65,9 @@ static void find_partitions(struct drawing *drawing)
 
 			if (!is_in_method(node, drawing->model))
 				continue;
-			/* Neither the report nor the plan of a .tflite has its folded operators. */
+			/* Neither the report nor the steps of a .tflite have its folded operators. */
 			n = info->container == NEUTRON_CONTAINER_TFLITE ? listed++ : node->index;
-			if (n < ir->node_count)
+			if (n < step_count)
 				drawing->partitions[n] = node->graph;
 		}
 	}
@@ -78,11 +77,11 @@ static void find_partitions(struct drawing *drawing)
 static void print_node(const struct drawing *drawing, uint32_t n)
 {
 	const struct neutron_model_info *info = drawing->model->info;
-	const struct plan_step *step = &drawing->plan.steps[n];
+	const struct neutron_step *step = drawing->flow->steps[n];
 	int32_t partition = drawing->partitions[n];
 	FILE *stream = drawing->stream;
 
-	if (step->kind == PLAN_GRAPH && step->graph < info->graph_count) {
+	if (step->kind == NEUTRON_STEP_GRAPH && step->graph < info->graph_count) {
 		fprintf(stream,
 			"\tn%u [fillcolor=" NPU_COLOR
 			", penwidth=2, label=\"Neutron graph %u\\nweights %s, scratch %s\"];\n",
@@ -93,7 +92,7 @@ static void print_node(const struct drawing *drawing, uint32_t n)
 
 	fprintf(stream, "\tn%u [fillcolor=%s, label=\"", n,
 		partition == IR_NONE ? HOST_COLOR : NPU_COLOR);
-	print_name(stream, drawing->plan.ir.nodes[n].name);
+	print_name(stream, step->name);
 	fputs("\"];\n", stream);
 	if (partition != IR_NONE)
 		fprintf(stream,
@@ -101,40 +100,26 @@ static void print_node(const struct drawing *drawing, uint32_t n)
 			partition, partition, n);
 }
 
-static void print_terminal(const struct drawing *drawing, const char *side, uint32_t number,
-			   int32_t tensor)
+static void print_terminal(FILE *stream, const char *side, uint32_t number,
+			   const struct neutron_tensor *tensor)
 {
-	fprintf(drawing->stream, "\t%s%u [shape=ellipse, fillcolor=white, label=\"%s %u", side,
-		number, side, number);
-	if (drawing->plan.ir.tensors[tensor].name && *drawing->plan.ir.tensors[tensor].name)
-		fputs("\\n", drawing->stream);
-	print_name(drawing->stream, drawing->plan.ir.tensors[tensor].name);
-	fputs("\"];\n", drawing->stream);
+	fprintf(stream, "\t%s%u [shape=ellipse, fillcolor=white, label=\"%s %u%s", side, number,
+		side, number, *tensor->name ? "\\n" : "");
+	print_name(stream, tensor->name);
+	fputs("\"];\n", stream);
 }
 
-/* Constants come from nowhere, and are left out. */
-static void print_edge(const struct drawing *drawing, int32_t index, const char *kind,
-		       uint32_t number)
+static void print_edge(FILE *stream, const struct neutron_edge *edge)
 {
-	const struct ir_tensor *tensor;
-
-	if (index == IR_NONE)
-		return;
-	if (drawing->producers[index] != IR_NONE)
-		fprintf(drawing->stream, "\tn%d", drawing->producers[index]);
-	else if (drawing->input_numbers[index])
-		fprintf(drawing->stream, "\tinput%d", drawing->input_numbers[index] - 1);
-	else
-		return;
-
-	tensor = &drawing->plan.ir.tensors[index];
-	fprintf(drawing->stream, " -> %s%u [label=\" %s %s\"];\n", kind, number,
-		neutron_type_name(tensor->type), shape_text(tensor).text);
+	fprintf(stream, "\t%s%u -> %s%u [label=\" %s %s\"];\n",
+		edge->flags & NEUTRON_EDGE_FROM_INPUT ? "input" : "n", edge->from,
+		edge->flags & NEUTRON_EDGE_TO_OUTPUT ? "output" : "n", edge->to,
+		neutron_type_name(edge->tensor->type), shape_text(edge->tensor).text);
 }
 
 static void print_drawing(const struct drawing *drawing)
 {
-	const struct ir_graph *ir = &drawing->plan.ir;
+	const struct neutron_runner_info *flow = drawing->flow;
 	FILE *stream = drawing->stream;
 
 	fputs("digraph model {\n\tgraph [fontname=Helvetica, labelloc=t, ranksep=0.25, label=\"",
@@ -146,37 +131,32 @@ static void print_drawing(const struct drawing *drawing)
 	      "\tedge [fontname=Helvetica, fontsize=9];\n",
 	      stream);
 
-	for (uint32_t i = 0; i < ir->input_count; i++) {
-		drawing->input_numbers[ir->inputs[i]] = (int32_t)i + 1;
-		print_terminal(drawing, "input", i, ir->inputs[i]);
-	}
-	for (uint32_t n = 0; n < ir->node_count; n++) {
+	for (uint32_t i = 0; i < flow->input_count; i++)
+		print_terminal(stream, "input", i, flow->inputs[i]);
+	for (uint32_t n = 0; n < flow->step_count; n++)
 		print_node(drawing, n);
-		for (uint32_t i = 0; i < ir->nodes[n].input_count; i++)
-			print_edge(drawing, ir->nodes[n].inputs[i], "n", n);
-	}
-	for (uint32_t i = 0; i < ir->output_count; i++) {
-		print_terminal(drawing, "output", i, ir->outputs[i]);
-		print_edge(drawing, ir->outputs[i], "output", i);
-	}
+	for (uint32_t i = 0; i < flow->output_count; i++)
+		print_terminal(stream, "output", i, flow->outputs[i]);
+	for (uint32_t i = 0; i < flow->edge_count; i++)
+		print_edge(stream, &flow->edges[i]);
 	fputs("}\n", stream);
 }
 
 int dot_print(FILE *stream, const struct model *model, struct neutron_error *error)
 {
+	const struct neutron_runner_options options = { .size = sizeof(options),
+							.method = model->method->name,
+							.flags = NEUTRON_RUNNER_EDGES };
 	struct drawing drawing = { .stream = stream, .model = model };
-	int ret = plan_load(model->info, model->method->name, &drawing.plan, error);
+	int ret = neutron_runner_check(model->parsed, &options, &drawing.flow, error);
 
-	if (!ret)
-		ret = ir_find_producers(&drawing.plan.ir, &drawing.producers, error);
-	if (!ret) {
-		drawing.input_numbers = zero_alloc(drawing.plan.ir.tensor_count, sizeof(int32_t));
+	/* A model that would not run can still be drawn. */
+	if (drawing.flow && drawing.flow->edges) {
 		find_partitions(&drawing);
 		print_drawing(&drawing);
+		ret = 0;
 	}
 	free(drawing.partitions);
-	free(drawing.input_numbers);
-	free(drawing.producers);
-	plan_free(&drawing.plan);
+	neutron_runner_info_free(drawing.flow);
 	return ret ? failure_in(error, ret, "%s", model->path) : 0;
 }

@@ -5,8 +5,6 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "format/methods.h"
-#include "runner/plan.h"
 
 static const char *const variant_names[] = {
 	[NEUTRON_PAYLOAD_A] = "A",
@@ -35,7 +33,7 @@ void model_check_usage(const struct verb *verb, const struct model_settings *set
 
 static int choose_method(struct model *model, const char *name, struct neutron_error *error)
 {
-	int index = method_find(model->info, name, error);
+	int index = neutron_model_find_method(model->parsed, name, error);
 
 	if (index < 0)
 		return index;

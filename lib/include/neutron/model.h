@@ -259,6 +259,19 @@ void neutron_model_free(struct neutron_model *model);
 const struct neutron_model_info *neutron_model_get_info(const struct neutron_model *model);
 
 /**
+ * neutron_model_find_method() - find a method of a .pte, or a signature of a .tflite
+ * @model: the model
+ * @name: the signature or the method's name. NULL asks for the usual method, which is "forward" if
+ *        that has a Neutron graph, and otherwise the first that has one
+ * @error: optional; lists the names that the model has
+ *
+ * Return: an index among the methods of &struct neutron_model_info; -ENOENT if there is no such
+ * method; -EBADMSG if the model has none at all.
+ */
+int neutron_model_find_method(const struct neutron_model *model, const char *name,
+			      struct neutron_error *error);
+
+/**
  * neutron_model_check_converted() - check that a model has something for the NPU
  * @model: the model
  * @error: optional; says how to convert it, or that it is another vendor's or is not quantised

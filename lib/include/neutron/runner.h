@@ -32,6 +32,8 @@ struct neutron_runner;
 #define NEUTRON_RUNNER_DRY_RUN (1u << 1)
 /* Read the clock at each stage, for neutron_inference_get_timings(). */
 #define NEUTRON_RUNNER_TIMINGS (1u << 2)
+/* Describe the data flow between the steps too, in &struct neutron_runner_info. */
+#define NEUTRON_RUNNER_EDGES (1u << 3)
 
 /**
  * struct neutron_runner_options - how to load a model; zero means the default
@@ -41,7 +43,8 @@ struct neutron_runner;
  * @graph: with %NEUTRON_RUNNER_ONE_GRAPH, an index among the graphs of &struct neutron_model_info
  * @inference_count: how many inferences may exist at once: 1 by default, at most %NEUTRON_MAX_JOBS
  * @timeout_ms: how long the NPU may work on one graph; %NEUTRON_DEFAULT_TIMEOUT_MS by default
- * @flags: %NEUTRON_RUNNER_ONE_GRAPH, %NEUTRON_RUNNER_DRY_RUN, %NEUTRON_RUNNER_TIMINGS
+ * @flags: %NEUTRON_RUNNER_ONE_GRAPH, %NEUTRON_RUNNER_DRY_RUN, %NEUTRON_RUNNER_TIMINGS,
+ *         %NEUTRON_RUNNER_EDGES
  */
 struct neutron_runner_options {
 	size_t size;
@@ -81,6 +84,23 @@ struct neutron_step {
 	const char *reason;
 };
 
+#define NEUTRON_EDGE_FROM_INPUT (1u << 0)
+#define NEUTRON_EDGE_TO_OUTPUT (1u << 1)
+
+/**
+ * struct neutron_edge - a tensor on its way to one of its readers. Constants have no edges
+ * @tensor: the tensor
+ * @from: the step that writes it or, with %NEUTRON_EDGE_FROM_INPUT, the model's input that it is
+ * @to: the step that reads it or, with %NEUTRON_EDGE_TO_OUTPUT, the model's output that it is
+ * @flags: those two, or 0
+ */
+struct neutron_edge {
+	const struct neutron_tensor *tensor;
+	uint32_t from;
+	uint32_t to;
+	uint32_t flags;
+};
+
 /**
  * struct neutron_runner_info - what a runner takes, gives and does. Later releases may append fields
  * @container: the kind of file that the model came from
@@ -94,6 +114,8 @@ struct neutron_step {
  * @inputs: in the model's order. The tensors of a bare payload are int8 vectors in the NPU's layout
  * @outputs: likewise
  * @steps: in the model's order
+ * @edges: with %NEUTRON_RUNNER_EDGES, the data flow in the order of its readers; otherwise NULL
+ * @edge_count: of @edges
  */
 struct neutron_runner_info {
 	enum neutron_container container;
@@ -107,6 +129,8 @@ struct neutron_runner_info {
 	const struct neutron_tensor *const *inputs;
 	const struct neutron_tensor *const *outputs;
 	const struct neutron_step *const *steps;
+	const struct neutron_edge *edges;
+	uint32_t edge_count;
 };
 
 /**
