@@ -389,17 +389,13 @@ static size_t own_count(const struct lines *lines)
 	return MIN(MAX(lines->highest_index, lines->count - 1), LABELS_MAX_CLASSES - 1) + 1;
 }
 
-/* Many SSD label files begin with the background, and no count can show that they are shifted. */
-static int check_background(const struct labels *labels, struct neutron_error *error)
+/* Many of SSD's label files begin with the background, which its post-processing does not count. */
+static void drop_background(struct labels *labels)
 {
 	const char *first = labels_name(labels, 0) ?: "";
 
 	if (!strcmp(first, "???") || strcasestr(first, "background"))
-		return failure(
-			error, -EINVAL,
-			"its first label is '%.32s', but SSD's class 0 is the first real class; remove that line",
-			first);
-	return 0;
+		memmove(labels->names, labels->names + 1, --labels->count * sizeof(*labels->names));
 }
 
 int labels_decode(struct labels *labels, const uint8_t *data, size_t size, size_t classes,
@@ -423,8 +419,8 @@ int labels_decode(struct labels *labels, const uint8_t *data, size_t size, size_
 		labels->names = calloc(labels->count, sizeof(*labels->names));
 		ret = labels->names ? name_classes(labels, &lines, error) : out_of_memory(error);
 	}
-	if (!ret && !format && classes == LABELS_ANY_COUNT)
-		ret = check_background(labels, error);
+	if (!ret && format != LABELS_PLAIN && classes == LABELS_ANY_COUNT)
+		drop_background(labels);
 	free(lines.all);
 	return ret;
 }

@@ -11,7 +11,7 @@
 
 #define LABELS_FILE_LIMIT ((size_t)16 << 20)
 #define LABELS_MAX_CLASSES ((size_t)1 << 20)
-/* For a model that does not tell how many classes it has. */
+/* For a model that does not tell how many classes it has, as an SSD does not. */
 #define LABELS_ANY_COUNT SIZE_MAX
 
 enum label_format {

@@ -159,8 +159,8 @@ static void find_sources(struct owned_info *owned, const struct ir_graph *ir,
 }
 
 static void add_edge(struct neutron_runner_info *info, struct neutron_edge *edges,
-		      const struct neutron_edge *sources, int32_t tensor, uint32_t to,
-		      uint32_t flags)
+		     const struct neutron_edge *sources, int32_t tensor, uint32_t to,
+		     uint32_t flags)
 {
 	if (tensor == IR_NONE || !sources[tensor].tensor)
 		return;

@@ -8,7 +8,9 @@
 #include "base/util.h"
 #include "runner/info.h"
 
-#define PUBLIC_FLAGS (NEUTRON_RUNNER_ONE_GRAPH | NEUTRON_RUNNER_DRY_RUN | NEUTRON_RUNNER_TIMINGS | NEUTRON_RUNNER_EDGES)
+#define PUBLIC_FLAGS                                                                  \
+	(NEUTRON_RUNNER_ONE_GRAPH | NEUTRON_RUNNER_DRY_RUN | NEUTRON_RUNNER_TIMINGS | \
+	 NEUTRON_RUNNER_EDGES)
 
 #define GIB ((uint64_t)1 << 30)
 /* Of all graphs together, apart from the rounding up of each one's job buffer. */

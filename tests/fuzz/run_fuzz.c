@@ -2,7 +2,7 @@
 /* Draw a converted model, and run it on sim as neutronctl does, with made-up inputs. */
 #include <stdlib.h>
 
-#include "neutronctl/dot.h"
+#include "neutronctl/reports/dot.h"
 #include "neutronctl/results.h"
 #include "runner/plan.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A detector's boxes: their options, their report and their picture. */
+/* What --detect and its options ask of the library's detector. */
 #ifndef NEUTRONCTL_DETECTIONS_H
 #define NEUTRONCTL_DETECTIONS_H
 
@@ -10,9 +10,6 @@
 #include <neutron/runner.h>
 
 #include "neutronctl/command.h"
-#include "labels/labels.h"
-#include "neutronctl/files/picture.h"
-#include "neutronctl/report.h"
 
 #define NOT_GIVEN (-1.0)
 
@@ -63,13 +60,5 @@ struct detection_settings detection_parse_options(const struct verb *verb,
 int detection_check_model(const struct neutron_runner_info *model,
 			  const struct detection_settings *settings,
 			  struct neutron_detector_info *info, struct neutron_error *error);
-
-/* Add "detections" to @result. */
-void detections_describe(struct detections detections, const struct labels *labels,
-			 struct json_object *result);
-void detections_print(struct json_object *result);
-
-void detections_draw(struct picture *picture, struct detections detections,
-		     const struct labels *labels);
 
 #endif

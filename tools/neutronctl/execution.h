@@ -45,18 +45,6 @@ struct execution_settings {
 	  "(default: 0)", .real = (tolerance), .max = FLT_MAX }
 /* clang-format on */
 
-enum stage {
-	STAGE_FRAME,
-	STAGE_INPUT,
-	STAGE_SUBMIT,
-	STAGE_WAIT,
-	STAGE_NPU,
-	STAGE_OUTPUT,
-	STAGE_HOST,
-	STAGE_BOXES,
-	STAGE_COUNT,
-};
-
 struct execution {
 	struct execution_settings settings;
 	struct model model;
@@ -74,12 +62,6 @@ struct execution {
 	struct detections detections;
 	uint64_t frame_ns, boxes_ns;
 };
-
-const char *stage_name(enum stage stage);
-/* Frames and boxes are stages only where they are asked for. */
-bool stage_is_used(const struct execution *execution, enum stage stage);
-/* Of the latest execution_run(). */
-uint64_t stage_ns(const struct execution *execution, enum stage stage);
 
 /*
  * Zero the execution, set its settings and open its model; then load it, which needs no device, and

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/outfile.h"
+#include "neutronctl/guard.h"
 
 #define FIRST_CAPACITY ((size_t)64 * 1024)
 
@@ -70,7 +70,7 @@ int infile_open(struct infile *file, const char *path, size_t limit, struct neut
 		close(fd);
 	}
 	if (!ret) {
-		outfile_guard(path, OUTFILE_SOURCE);
+		guard_file(path, GUARD_SOURCE);
 		return 0;
 	}
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <search.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/command.h"
+#include "neutronctl/guard.h"
 #include "neutronctl/memory.h"
 
 #define MAX_SYMLINKS 40
@@ -24,48 +24,6 @@ struct staged {
 	char *temporary;
 	char *target;
 };
-
-/* A file that this run reads, whatever its name. */
-struct guarded {
-	dev_t device;
-	ino_t inode;
-	enum outfile_guard guard;
-};
-
-static void *guarded_files;
-
-static int compare_guarded(const void *left, const void *right)
-{
-	const struct guarded *a = left, *b = right;
-
-	if (a->device != b->device)
-		return a->device < b->device ? -1 : 1;
-	return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-static struct guarded *find_guarded(const char *path, bool add)
-{
-	struct guarded key, **found;
-	struct stat status;
-
-	if ((strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) ||
-	    !S_ISREG(status.st_mode))
-		return NULL;
-	key = (struct guarded){ status.st_dev, status.st_ino, OUTFILE_SOURCE };
-	found = tfind(&key, &guarded_files, compare_guarded);
-	if (!found && add)
-		found = must_exist(tsearch(memcpy(zero_alloc(1, sizeof(key)), &key, sizeof(key)),
-					   &guarded_files, compare_guarded));
-	return found ? *found : NULL;
-}
-
-void outfile_guard(const char *path, enum outfile_guard guard)
-{
-	struct guarded *file = find_guarded(path, true);
-
-	if (file && guard > file->guard)
-		file->guard = guard;
-}
 
 bool outfile_is_stdout(const char *path)
 {
@@ -208,28 +166,6 @@ static int write_failure(const struct outfile *file, int code, struct neutron_er
 	return failure_in(error, code, "cannot write %s", file->path);
 }
 
-/* As NAME.orig, or with a number after that: an earlier copy may be the only real source. */
-static int save_source(const char *path)
-{
-	int ret = -EEXIST;
-
-	for (unsigned int n = 1; ret == -EEXIST; n++) {
-		char *copy =
-			n > 1 ? format_alloc("%s.orig.%u", path, n) : format_alloc("%s.orig", path);
-
-		/* A link keeps the name in use throughout, but FAT has none. */
-		ret = link(path, copy) ? -errno : 0;
-		if (ret && ret != -EEXIST)
-			ret = renameat2(AT_FDCWD, path, AT_FDCWD, copy, RENAME_NOREPLACE) ? -errno :
-											    0;
-		if (!ret)
-			command_warn("%s is both read and written, so the original is kept as %s",
-				     path, copy);
-		free(copy);
-	}
-	return ret;
-}
-
 static int stage_and_replace(struct staged *staged, const struct outfile *files, size_t count,
 			     struct neutron_error *error)
 {
@@ -244,7 +180,7 @@ static int stage_and_replace(struct staged *staged, const struct outfile *files,
 
 		if (!staged[i].temporary)
 			continue;
-		ret = find_guarded(staged[i].target, false) ? save_source(staged[i].target) : 0;
+		ret = guard_of(staged[i].target) ? guard_save_source(staged[i].target) : 0;
 		if (ret || rename(staged[i].temporary, staged[i].target))
 			return write_failure(&files[i], ret ?: -errno, error);
 		free(staged[i].temporary);
@@ -260,10 +196,7 @@ int outfiles_write(const struct outfile *files, size_t count, struct neutron_err
 	int ret;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct guarded *file =
-			is_replaceable(files[i].path) ? find_guarded(files[i].path, false) : NULL;
-
-		if (file && file->guard == OUTFILE_REFERENCE)
+		if (is_replaceable(files[i].path) && guard_of(files[i].path) == GUARD_REFERENCE)
 			return failure(
 				error, -EEXIST,
 				"the output %s would replace a file of --expect; write it elsewhere",
@@ -296,66 +229,4 @@ int outfiles_write(const struct outfile *files, size_t count, struct neutron_err
 int outfile_write(const char *path, const void *data, size_t size, struct neutron_error *error)
 {
 	return outfiles_write(&(struct outfile){ path, data, size }, 1, error);
-}
-
-/* Like mkdir -p. @first_made is set to the length of the shortest prefix that is new, if any. */
-static int make_directories(char *path, size_t *first_made, struct neutron_error *error)
-{
-	size_t length = strlen(path);
-
-	if (!length)
-		return failure(error, -ENOENT, "the output directory's name is empty");
-
-	for (size_t end = 1; end <= length; end++) {
-		int ret;
-
-		if (end < length && path[end] != '/')
-			continue;
-		path[end] = '\0';
-		ret = mkdir(path, 0777) ? -errno : 0;
-		if (ret && ret != -EEXIST)
-			return failure(error, ret, "cannot make the directory %s: %s", path,
-				       strerror(-ret));
-		if (!ret && !*first_made)
-			*first_made = end;
-		if (end < length)
-			path[end] = '/';
-	}
-	return 0;
-}
-
-static void unmake_directories(char *path, size_t first_made)
-{
-	while (first_made && strlen(path) >= first_made) {
-		char *slash = strrchr(path, '/');
-
-		rmdir(path);
-		*(slash ? slash : path) = '\0';
-	}
-}
-
-int outfiles_write_in(const char *directory, const struct outfile *files, size_t count,
-		      struct neutron_error *error)
-{
-	struct outfile *placed = zero_alloc(count, sizeof(*placed));
-	char *made = format_alloc("%s", directory);
-	size_t first_made = 0;
-	int ret;
-
-	for (size_t i = 0; i < count; i++) {
-		placed[i] = files[i];
-		placed[i].path = format_alloc("%s/%s", directory, files[i].path);
-	}
-
-	ret = make_directories(made, &first_made, error);
-	if (!ret)
-		ret = outfiles_write(placed, count, error);
-	if (ret)
-		unmake_directories(made, first_made);
-
-	for (size_t i = 0; i < count; i++)
-		free((char *)placed[i].path);
-	free(placed);
-	free(made);
-	return ret;
 }

@@ -13,15 +13,6 @@ struct outfile {
 	size_t size;
 };
 
-/* What happens when an output has the place of a file that this run reads. */
-enum outfile_guard {
-	OUTFILE_SOURCE, /* the file is kept beside it, with a warning */
-	OUTFILE_REFERENCE, /* the output is refused */
-};
-
-/* infile_open() does this for each source. */
-void outfile_guard(const char *path, enum outfile_guard guard);
-
 /*
  * Write all the files in full before any of them replaces what was there. Symbolic links are
  * followed, and the owner and permissions kept.

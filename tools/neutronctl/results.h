@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What can be said about, and done with, an inference's outputs. */
+/* Comparing an inference's outputs with references. */
 #ifndef NEUTRONCTL_RESULTS_H
 #define NEUTRONCTL_RESULTS_H
 
@@ -18,9 +18,5 @@ struct difference result_compare(const struct neutron_tensor *tensor, const void
 /* Read a reference for output @index, from a file in any form that an input may have. */
 int result_load_expected(const struct execution *execution, uint32_t index, const char *path,
 			 void **expected, struct neutron_error *error);
-
-/* Write out0.bin and so on, and with @npy also out0.npy. */
-int results_save(const struct execution *execution, const char *directory, bool npy,
-		 struct neutron_error *error);
 
 #endif

@@ -78,34 +78,3 @@ int input_file_next_frame(struct input_file *input, struct neutron_error *error)
 	}
 	return 1;
 }
-
-int frame_to_tensor(const struct neutron_frame *frame, const struct neutron_tensor *tensor,
-		    const struct neutron_frame_options *options, void *data,
-		    struct neutron_error *error)
-{
-	struct neutron_converter *converter = NULL;
-	int ret = neutron_converter_create(&converter, tensor, options, error) ?:
-			  neutron_converter_run(converter, frame, data, tensor_bytes(tensor), NULL,
-						error);
-
-	neutron_converter_free(converter);
-	return ret;
-}
-
-int frame_to_pixels(const struct neutron_frame *frame, struct neutron_image_shape shape,
-		    struct neutron_frame_options options, uint8_t **pixels,
-		    struct neutron_error *error)
-{
-	const struct neutron_tensor tensor = {
-		.type = NEUTRON_TYPE_UINT8,
-		.rank = 3,
-		.shape = { (int32_t)shape.height, (int32_t)shape.width, (int32_t)shape.channels },
-	};
-
-	options = (struct neutron_frame_options){ .size = sizeof(options),
-						  .fit = options.fit,
-						  .flags = options.flags & NEUTRON_FRAME_BGR };
-	*pixels = malloc(tensor_bytes(&tensor));
-	return *pixels ? frame_to_tensor(frame, &tensor, &options, *pixels, error) :
-			 out_of_memory(error);
-}

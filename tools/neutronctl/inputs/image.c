@@ -6,30 +6,6 @@
 #include "base/util.h"
 #include "neutronctl/inputs/input_file.h"
 
-int input_file_prepare_pixels(struct input_file *input, const struct neutron_tensor *tensor,
-			      const struct input_settings *settings,
-			      struct neutron_image_shape *shape, struct neutron_error *error)
-{
-	bool is_float = tensor->type == NEUTRON_TYPE_FLOAT32;
-
-	input->options = settings->values;
-	input->options.size = sizeof(input->options);
-	if (neutron_tensor_get_image_shape(tensor, input->options.flags, shape, NULL))
-		return failure(
-			error, -EINVAL,
-			"a tensor of %s is not one grey or RGB image; give a .npy or raw file",
-			shape_text(tensor).text);
-	if (!is_float && tensor->type != NEUTRON_TYPE_INT8 && tensor->type != NEUTRON_TYPE_UINT8)
-		return failure(error, -EINVAL,
-			       "an image cannot fill a tensor of %s; give a .npy or raw file",
-			       neutron_type_name(tensor->type));
-	if (settings->normalize && !is_float && !tensor_is_quantized(tensor))
-		return failure(
-			error, -EINVAL,
-			"--mean and --std need the input's scale, which the model does not state");
-	return 0;
-}
-
 static int copy_picture(struct picture *copy, const struct picture *picture,
 			struct neutron_error *error)
 {

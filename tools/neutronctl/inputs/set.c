@@ -50,9 +50,13 @@ int execution_load_inputs(const struct execution *execution, const char *const *
 	int ret = 0;
 
 	for_model.values.flags |= execution_frame_flags(execution);
-	/* Detectors are trained on whole pictures in their own proportions. */
-	if (execution->settings.detection.enabled && !settings->resize)
-		for_model.values.fit = NEUTRON_FIT_LETTERBOX;
+	/* A detector gets its pictures as it did in training. */
+	if (execution->settings.detection.enabled && !settings->resize) {
+		for_model.resize = true;
+		for_model.values.fit = execution->detector.head == NEUTRON_HEAD_SSD ?
+					       NEUTRON_FIT_STRETCH :
+					       NEUTRON_FIT_LETTERBOX;
+	}
 
 	*input_files = zero_alloc(info->input_count, sizeof(**input_files));
 	for (uint32_t i = 0; i < info->input_count && !ret; i++) {
@@ -67,39 +71,6 @@ int execution_load_inputs(const struct execution *execution, const char *const *
 			ret = input_file_make_up(input, info->inputs[i], error);
 	}
 	return ret ?: check_image_options(*input_files, info->input_count, settings, error);
-}
-
-static struct neutron_quantization find_quantization(const struct execution *execution,
-						     uint32_t index)
-{
-	const struct neutron_tensor *input = execution->info->inputs[index];
-	const struct neutron_runner_info *info = execution->info;
-	struct neutron_quantization quantization = { 0 };
-
-	neutron_inference_get_input_quantization(execution->inferences[0], index, &quantization,
-						 NULL);
-	for (uint32_t n = 0;
-	     input->type == NEUTRON_TYPE_FLOAT32 && quantization.scale == 0 && n < info->step_count;
-	     n++)
-		if (info->steps[n]->kind == NEUTRON_STEP_GRAPH)
-			compiled_input_quantization(
-				execution->model.info->graphs[info->steps[n]->graph], input->id,
-				&quantization);
-	return quantization;
-}
-
-void execution_check_ranges(struct execution *execution, const struct input_file *input_files)
-{
-	uint32_t count = execution->info->input_count;
-
-	if (!execution->quantizations) {
-		execution->quantizations = zero_alloc(count, sizeof(*execution->quantizations));
-		for (uint32_t i = 0; i < count; i++)
-			execution->quantizations[i] = find_quantization(execution, i);
-	}
-	for (uint32_t i = 0; i < count; i++)
-		input_file_check_range(&input_files[i], execution->info->inputs[i],
-				       &execution->quantizations[i]);
 }
 
 void execution_free_inputs(const struct execution *execution, struct input_file *input_files)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -9,9 +8,11 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/execution_report.h"
 #include "neutronctl/fdinfo.h"
 #include "neutronctl/memory.h"
+#include "neutronctl/reports/bench.h"
+#include "neutronctl/reports/execution.h"
+#include "neutronctl/stages.h"
 #include "neutronctl/verbs/verbs.h"
 
 #define MAX_RUNS 1000000
@@ -113,11 +114,6 @@ static void add_statistics(struct json_object *object, uint64_t *samples, size_t
 	report_add_real(object, "mean", microseconds(sum) / (double)count);
 }
 
-static const char *series_name(size_t series)
-{
-	return series == TOTAL ? "total" : stage_name(series);
-}
-
 static int measure_latency(struct bench *bench, struct json_object *report,
 			   struct neutron_error *error)
 {
@@ -138,7 +134,7 @@ static int measure_latency(struct bench *bench, struct json_object *report,
 	latency = report_add_object(report, "latency_us");
 	for (size_t series = 0; series <= TOTAL; series++)
 		if (stage_is_used(&bench->execution, series))
-			add_statistics(report_add_object(latency, series_name(series)),
+			add_statistics(report_add_object(latency, stage_name(series)),
 				       &samples[series * room], phase.started);
 	free(samples);
 	return ret;
@@ -207,49 +203,6 @@ static int measure_throughput(struct bench *bench, struct json_object *report,
 	return ret;
 }
 
-static double milliseconds(struct json_object *object, const char *key)
-{
-	return report_real(object, key) * NS_PER_US / NS_PER_MS;
-}
-
-static void print_text(struct json_object *report)
-{
-	static const char *const columns[] = { "p50", "p99", "min", "max" };
-	struct json_object *throughput = report_get(report, "throughput");
-
-	printf("model       %s, with %s inputs\n", report_string(report, "model", ""),
-	       report_bool(report, "random_inputs") ? "random" : "the given");
-	printf("load        %.3f ms, of which %.3f ms parsing\n", milliseconds(report, "load_us"),
-	       milliseconds(report, "parse_us"));
-	printf("first run   %.3f ms\n\n", milliseconds(report, "first_run_us"));
-	printf("latency in ms, over %" PRId64 " runs after %" PRId64 " to warm up\n  %-8s",
-	       report_int(report, "runs"), report_int(report, "warmup_runs"), "stage");
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		printf(" %10s", columns[i]);
-
-	for (size_t series = 0; series <= TOTAL; series++) {
-		const char *name = series_name(series);
-
-		if (!report_get(report_get(report, "latency_us"), name))
-			continue;
-		printf("\n  %-8s", name);
-		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-			printf(" %10.3f",
-			       milliseconds(report_get(report_get(report, "latency_us"), name),
-					    columns[i]));
-	}
-
-	printf("\n\nthroughput  %.1f runs/s with %" PRId64 " in flight, over %" PRId64 " runs",
-	       report_real(throughput, "per_second"), report_int(throughput, "in_flight"),
-	       report_int(throughput, "runs"));
-	if (report_get(throughput, "npu_busy_percent"))
-		printf("; NPU %.0f%% busy", report_real(throughput, "npu_busy_percent"));
-	printf("\n\n");
-	execution_print_description(report);
-	if (!strcmp(report_string(report, "target", ""), COMPILE_TARGET))
-		puts("this NPU is virtual: its times say nothing about silicon");
-}
-
 static int measure(struct bench *bench, struct json_object *report, struct neutron_error *error)
 {
 	int ret = measure_first_runs(bench, report, error);
@@ -267,7 +220,7 @@ static int measure(struct bench *bench, struct json_object *report, struct neutr
 	if (bench->json)
 		report_print(stdout, report);
 	else
-		print_text(report);
+		bench_print_report(report);
 	return 0;
 }
 

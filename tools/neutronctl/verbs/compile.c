@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "neutronctl/compile_report.h"
 #include "neutronctl/infile.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/outfile.h"
+#include "neutronctl/reports/compile.h"
+#include "neutronctl/reports/verdict.h"
 #include "neutronctl/verbs/verbs.h"
-#include "neutronctl/verdict.h"
 
 struct request {
 	const char *input, *output, *intermediates, *format_conversion;

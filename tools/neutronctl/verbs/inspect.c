@@ -7,13 +7,13 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/dot.h"
 #include "neutronctl/memory.h"
 #include "neutronctl/model.h"
 #include "neutronctl/report.h"
-#include "neutronctl/transfers_report.h"
+#include "neutronctl/reports/dot.h"
+#include "neutronctl/reports/transfers.h"
+#include "neutronctl/reports/verdict.h"
 #include "neutronctl/verbs/verbs.h"
-#include "neutronctl/verdict.h"
 
 static const char *const container_names[] = {
 	[NEUTRON_CONTAINER_TFLITE] = "tflite",

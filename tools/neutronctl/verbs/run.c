@@ -4,12 +4,14 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/amounts.h"
-#include "neutronctl/execution_report.h"
+#include "neutronctl/class_names.h"
+#include "neutronctl/guard.h"
 #include "neutronctl/memory.h"
-#include "neutronctl/outfile.h"
-#include "neutronctl/profile.h"
+#include "neutronctl/outputs.h"
+#include "neutronctl/reports/execution.h"
+#include "neutronctl/reports/profile.h"
+#include "neutronctl/reports/run.h"
 #include "neutronctl/results.h"
-#include "neutronctl/run_report.h"
 #include "neutronctl/verbs/verbs.h"
 
 #define MAX_TOP 10000
@@ -75,7 +77,7 @@ static int save_outputs(const struct run *run, struct neutron_error *error)
 	char *directory = run->report.is_one_of_many ?
 				  format_alloc("%s/%zu", run->directory, run->done) :
 				  format_alloc("%s", run->directory);
-	int ret = results_save(&run->execution, directory, run->npy, error);
+	int ret = outputs_save(&run->execution, directory, run->npy, error);
 
 	free(directory);
 	return ret;
@@ -200,13 +202,14 @@ static int run_all(struct run *run, struct neutron_error *error)
 	if (!ret)
 		ret = count_sets(run, error);
 	if (!ret && run->labels_path)
-		ret = run_report_load_labels(report, run->labels_path, run->label_format, error);
+		ret = class_names_load(&report->labels, &run->execution, run->labels_path,
+				       run->label_format, error);
 
 	/* An early set's outputs may have the place of a later set's files. */
 	for (size_t i = 0; i < run->expected.count; i++)
-		outfile_guard(run->expected.words[i], OUTFILE_REFERENCE);
+		guard_file(run->expected.words[i], GUARD_REFERENCE);
 	for (size_t i = 0; (run->directory || run->drawing) && i < run->inputs.count; i++)
-		outfile_guard(run->inputs.words[i], OUTFILE_SOURCE);
+		guard_file(run->inputs.words[i], GUARD_SOURCE);
 
 	for (size_t n = 0; n < run->set_count && !ret; n++)
 		ret = run_set(run, n, error);

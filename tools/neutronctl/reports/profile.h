@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The firmware's records of an inference's steps. */
-#ifndef NEUTRONCTL_PROFILE_H
-#define NEUTRONCTL_PROFILE_H
+#ifndef NEUTRONCTL_REPORTS_PROFILE_H
+#define NEUTRONCTL_REPORTS_PROFILE_H
 
 #include "neutronctl/execution.h"
 #include "neutronctl/report.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/run_report.h"
+#include "neutronctl/reports/run.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,41 +9,11 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "neutronctl/memory.h"
-#include "neutronctl/profile.h"
+#include "neutronctl/reports/profile.h"
 #include "neutronctl/results.h"
+#include "neutronctl/stages.h"
 
 #define DEFAULT_TOP 5
-
-static size_t count_classes(const struct execution *execution)
-{
-	if (execution->settings.detection.enabled)
-		return execution->detector.classes ?: LABELS_ANY_COUNT;
-	for (uint32_t i = 0; i < execution->info->output_count; i++)
-		if (neutron_tensor_is_scores(execution_output(execution, i)))
-			return tensor_elements(execution_output(execution, i));
-	return 0;
-}
-
-int run_report_load_labels(struct run_report *run, const char *path, enum label_format format,
-			   struct neutron_error *error)
-{
-	size_t classes = count_classes(run->execution);
-	struct infile file;
-	int ret;
-
-	if (!classes)
-		return failure(
-			error, -EINVAL,
-			"--labels needs an output with one score a class, and %s has none; for a detector, add --detect",
-			run->execution->model.path);
-
-	ret = infile_open(&file, path, LABELS_FILE_LIMIT, error);
-	if (ret)
-		return ret;
-	ret = labels_decode(&run->labels, file.data, file.size, classes, format, error);
-	infile_close(&file);
-	return ret ? failure_in(error, ret, "%s", path) : 0;
-}
 
 static void add_top(const struct run_report *run, struct json_object *output,
 		    const struct neutron_tensor *tensor, const void *data)

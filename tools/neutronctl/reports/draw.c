@@ -7,7 +7,7 @@
 #include <stb/stb_easy_font.h>
 
 #include "base/util.h"
-#include "neutronctl/detections.h"
+#include "neutronctl/reports/detections.h"
 
 #define MAX_CAPTION 48
 #define CAPTION_HEIGHT 11

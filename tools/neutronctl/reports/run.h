@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* What the run verb says about one inference. */
-#ifndef NEUTRONCTL_RUN_REPORT_H
-#define NEUTRONCTL_RUN_REPORT_H
+#ifndef NEUTRONCTL_REPORTS_RUN_H
+#define NEUTRONCTL_REPORTS_RUN_H
 
 #include "neutronctl/execution.h"
+#include "neutronctl/reports/detections.h"
 
 struct run_report {
 	const struct execution *execution;
@@ -22,10 +23,6 @@ struct run_set {
 	struct input_file *input_files;
 	void **expected;
 };
-
-/* The names of a detector's classes, or else of the first output that is a vector. */
-int run_report_load_labels(struct run_report *run, const char *path, enum label_format format,
-			   struct neutron_error *error);
 
 /* Describe the latest inference in @result. */
 void run_report_add(struct run_report *run, struct json_object *result, const struct run_set *set);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/compile_report.h"
+#include "neutronctl/reports/compile.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/dot.h"
+#include "neutronctl/reports/dot.h"
 
 #include <stdlib.h>
 #include <string.h>

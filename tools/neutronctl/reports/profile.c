@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/profile.h"
+#include "neutronctl/reports/profile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

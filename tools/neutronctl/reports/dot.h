@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NEUTRONCTL_DOT_H
-#define NEUTRONCTL_DOT_H
+#ifndef NEUTRONCTL_REPORTS_DOT_H
+#define NEUTRONCTL_REPORTS_DOT_H
 
 #include <stdio.h>
 

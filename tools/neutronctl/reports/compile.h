@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NEUTRONCTL_COMPILE_REPORT_H
-#define NEUTRONCTL_COMPILE_REPORT_H
+#ifndef NEUTRONCTL_REPORTS_COMPILE_H
+#define NEUTRONCTL_REPORTS_COMPILE_H
 
 #include "compiler/compiler.h"
 #include "neutronctl/report.h"

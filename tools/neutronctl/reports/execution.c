@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/execution_report.h"
+#include "neutronctl/reports/execution.h"
 
 #include <inttypes.h>
 

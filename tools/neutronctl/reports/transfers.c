@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/transfers_report.h"
+#include "neutronctl/reports/transfers.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "neutronctl/verdict.h"
+#include "neutronctl/reports/verdict.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether a converted model runs whole here, as the runner judges it, and what to use if not. */
-#ifndef NEUTRONCTL_VERDICT_H
-#define NEUTRONCTL_VERDICT_H
+#ifndef NEUTRONCTL_REPORTS_VERDICT_H
+#define NEUTRONCTL_REPORTS_VERDICT_H
 
 #include <neutron/model.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The parts of a report that say what ran where. */
-#ifndef NEUTRONCTL_EXECUTION_REPORT_H
-#define NEUTRONCTL_EXECUTION_REPORT_H
+#ifndef NEUTRONCTL_REPORTS_EXECUTION_H
+#define NEUTRONCTL_REPORTS_EXECUTION_H
 
 #include "neutronctl/execution.h"
 #include "neutronctl/report.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef NEUTRONCTL_TRANSFERS_REPORT_H
-#define NEUTRONCTL_TRANSFERS_REPORT_H
+#ifndef NEUTRONCTL_REPORTS_TRANSFERS_H
+#define NEUTRONCTL_REPORTS_TRANSFERS_H
 
 #include <neutron/model.h>
 
