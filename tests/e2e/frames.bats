@@ -175,8 +175,15 @@ finds() {
 	holds ".detections[0] | .label == \"person\" and
 		([.box, [$x0, $y0, $x1, $y1]] | transpose | all(.[0] - 320 * .[1] | fabs < 12))"
 
+	# TensorFlow's own label file begins with the background.
 	printf '???\nperson\n' >labels
-	refuses 'remove that line' "${detect[@]}" -i skier.ppm -l labels
+	run -0 "${detect[@]}" -i skier.ppm -l labels --json
+	holds '.detections[0].label == "person"'
+
+	# Like its training pictures, a wide one is stretched unless --resize says otherwise.
+	{ printf 'P6 320 200 255\n' && head -c 192000 "$CORPUS/inputs/skigirl_320x320.rgb"; } >wide.ppm
+	"${detect[@]}" -i wide.ppm --resize stretch -o stretched
+	"${detect[@]}" -i wide.ppm -e stretched/out?.bin
 }
 
 @test "frames: the commands of the camera guide work" {
