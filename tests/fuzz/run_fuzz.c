@@ -2,8 +2,8 @@
 /* Draw a converted model, and run it on sim as neutronctl does, with made-up inputs. */
 #include <stdlib.h>
 
+#include "neutronctl/execution.h"
 #include "neutronctl/reports/dot.h"
-#include "neutronctl/results.h"
 #include "runner/plan.h"
 
 #define MAX_TENSOR_BYTES 65536
@@ -35,6 +35,7 @@ static void draw_and_run(struct execution *execution)
 	const struct input_settings settings = { 0 };
 	FILE *sink = fopen("/dev/null", "we");
 	struct neutron_error error;
+	struct neutron_class best;
 	struct input_file *input_files = NULL;
 
 	dot_print(sink, &execution->model, &error);
@@ -44,8 +45,8 @@ static void draw_and_run(struct execution *execution)
 	    !execution_load_inputs(execution, NULL, &settings, &input_files, &error) &&
 	    !execution_connect(execution, &error) && !execution_run(execution, input_files, &error))
 		for (uint32_t i = 0; i < execution->info->output_count; i++)
-			free(result_top(execution_output(execution, i), execution->output_data[i],
-					1));
+			neutron_best_classes(execution_output(execution, i),
+					     execution->output_data[i], &best, 1);
 	execution_free_inputs(execution, input_files);
 }
 
