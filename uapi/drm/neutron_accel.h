@@ -18,7 +18,8 @@ extern "C" {
  * A job runs out of one buffer, which holds its microcode, weights, tensor
  * array and tensors. The kernel does not know how they are laid out. The
  * device is not cache coherent: it sees only what was synced to it, and the
- * CPU only what was synced back.
+ * CPU sees only what was synced back. In these comments a "file" is one open
+ * file description of the node.
  *
  * Ioctls 0 to 2 have the numbers and layouts of NXP's proposed driver. Those
  * from 0x20 on are this driver's own. With them an inference takes two system
@@ -84,7 +85,7 @@ extern "C" {
  * @pad: Must be zero.
  * @map_offset: Out: the offset to give mmap(), with ``MAP_SHARED``.
  *
- * The new buffer is zero, for the CPU and for the device. ``ENOSPC`` means that
+ * The CPU and the device both see zeros in the new buffer. ``ENOSPC`` means that
  * the file's device address space is full.
  */
 struct drm_neutron_create_bo {
@@ -179,7 +180,7 @@ enum drm_neutron_query_type {
  * struct drm_neutron_query - Argument of %DRM_IOCTL_NEUTRON_QUERY
  * @type: An &enum drm_neutron_query_type.
  * @size: In: bytes at @pointer, at most 4096. Out: the size of the kernel's
- *	structure. The answer is cut or zero-filled to fit.
+ *	structure. The answer is truncated or padded with zeros to fit.
  * @pointer: Where the answer goes. Unused when @size is zero.
  */
 struct drm_neutron_query {
@@ -277,7 +278,7 @@ struct drm_neutron_counters {
  * struct drm_neutron_array - An array in the caller's memory
  * @stride: Size of one element, at most 4096. Unused when @count is zero.
  * @count: Number of elements.
- * @pointer: Address of the first.
+ * @pointer: Address of the first element.
  */
 struct drm_neutron_array {
 	__u32 stride;
@@ -333,7 +334,7 @@ enum drm_neutron_fence_op {
  * @handle: The syncobj, or the sync_file's descriptor.
  * @point: The point on a timeline syncobj; otherwise zero.
  *
- * An input fence orders the job. An error on it does not stop the job.
+ * A job starts once its input fences have signalled, even if they carry errors.
  */
 struct drm_neutron_fence {
 	__u32 op;
@@ -366,7 +367,7 @@ enum drm_neutron_submit_flags {
  * @timeout_ms: How long the job may run once the device has it; zero for the
  *	default.
  * @ranges: Array of &struct drm_neutron_range. Their sizes may add up to twice
- *	the buffer's at most.
+ *	the buffer's size at most.
  * @fences: Array of &struct drm_neutron_fence.
  * @job_id: Out: the job's number in this file, counting from 1.
  * @fence_fd: Out: with %DRM_NEUTRON_SUBMIT_FENCE_FD, a close-on-exec sync_file
@@ -374,9 +375,9 @@ enum drm_neutron_submit_flags {
  * @pad: Must be zero.
  *
  * The jobs of one file run in order. A failed call has queued nothing and
- * changed no syncobj. ``EBUSY`` means too many unfinished jobs or uncollected
- * results; ``ENOPKG`` and ``ENOEXEC`` are as in
- * &drm_neutron_firmware_info.error.
+ * changed no syncobj. ``EBUSY`` means that the file has too many unfinished
+ * jobs or uncollected results. ``ENOPKG`` means that the firmware file cannot
+ * be read, and ``ENOEXEC`` that it is not a valid image.
  */
 struct drm_neutron_submit {
 	__u32 type;
@@ -423,7 +424,7 @@ enum drm_neutron_status {
  * struct drm_neutron_wait - Argument of %DRM_IOCTL_NEUTRON_WAIT
  * @job_id: A job submitted with %DRM_NEUTRON_SUBMIT_KEEP_RESULT.
  * @deadline_ns: When to give up with ``ETIME``, on ``CLOCK_MONOTONIC``. Zero
- *	polls, and ``INT64_MAX`` waits for as long as it takes.
+ *	returns at once, and ``INT64_MAX`` waits for as long as it takes.
  * @flags: Must be zero.
  * @status: Out: an &enum drm_neutron_status.
  * @firmware_code: Out: the code of a %DRM_NEUTRON_STATUS_FIRMWARE_ERROR.
@@ -434,9 +435,9 @@ enum drm_neutron_status {
  * @signal_ns: Out: when its outputs were synced and its fence signalled.
  * @synced_bytes: Out: the total size of the ranges that were synced for it.
  *
- * The call succeeds when the job has ended, however it ended: check @status.
- * That collects the result, and another wait for it fails with ``ENOENT``. A
- * failed call collects nothing.
+ * The call succeeds when the job has ended, even if the job failed, so check
+ * @status. A successful call collects the result, and another wait for the same
+ * job then fails with ``ENOENT``. A failed call collects nothing.
  */
 struct drm_neutron_wait {
 	__u64 job_id;
@@ -484,8 +485,8 @@ struct drm_neutron_export_range {
 
 /**
  * enum drm_neutron_bind_flags - Bits of &drm_neutron_bind.flags
- * @DRM_NEUTRON_BIND_WRITE: Jobs may write the dma-buf, which must be open for
- *	writing (``EACCES``).
+ * @DRM_NEUTRON_BIND_WRITE: Jobs may write the dma-buf. The call fails with
+ *	``EACCES`` unless the dma-buf is open for writing.
  */
 enum drm_neutron_bind_flags {
 	DRM_NEUTRON_BIND_WRITE = 1 << 0,
@@ -530,7 +531,7 @@ struct drm_neutron_bind {
  * @offset: The &drm_neutron_bind.offset of the binding to undo.
  *
  * Puts the buffer's own pages back. Fails with ``ENOENT`` if no binding starts
- * there, and with ``EBUSY`` as binding does.
+ * there, and with ``EBUSY`` in the same cases as %DRM_IOCTL_NEUTRON_BIND.
  */
 struct drm_neutron_unbind {
 	__u32 handle;

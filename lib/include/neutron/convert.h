@@ -22,10 +22,10 @@ extern "C" {
 /**
  * struct neutron_extent - a tensor's size, whatever its layout
  * @batches: N, the product of all sizes before the last three
- * @channels: C
- * @pixels: H x W
+ * @channels: C, the number of channels
+ * @pixels: the height times the width
  *
- * With one channel the two layouts are the same. So to quantise or dequantise a tensor and keep its
+ * With one channel, NCHW and NHWC are the same. So to quantise or dequantise a tensor and keep its
  * layout, describe it as one batch of one channel, with every element a pixel.
  */
 struct neutron_extent {
@@ -46,11 +46,11 @@ enum neutron_rounding {
 
 /**
  * struct neutron_quantization - real value = (quantised value - zero_point) * scale
- * @scale: positive and finite
- * @zero_point: within the quantised type's range
+ * @scale: the real size of one step, which must be positive and finite
+ * @zero_point: the quantised value that stands for 0, which must fit the quantised type
  * @min: lowest quantised value, such as -128 for int8 or 0 for uint8
  * @max: highest quantised value. Above 127 the type is uint8, otherwise int8
- * @rounding: used when quantising
+ * @rounding: how to round when quantising
  */
 struct neutron_quantization {
 	float scale;
@@ -65,12 +65,14 @@ struct neutron_quantization {
 /**
  * struct neutron_image - interleaved 8-bit pixels, and how the model wants them normalised
  * @pixels: the first row
- * @width: pixels in a row
- * @height: rows
- * @channels: 1 to %NEUTRON_IMAGE_MAX_CHANNELS
+ * @width: the number of pixels in a row
+ * @height: the number of rows
+ * @channels: the bytes in a pixel, from 1 to %NEUTRON_IMAGE_MAX_CHANNELS
  * @row_stride: bytes from one row to the next, at least @width * @channels
- * @mean: for each channel; real value = (pixel - mean) * scale
- * @scale: for each channel
+ * @mean: what to subtract from each channel
+ * @scale: what to multiply each channel by afterwards
+ *
+ * The real value that gets quantised is (pixel - mean) * scale.
  */
 struct neutron_image {
 	const uint8_t *pixels;
@@ -88,7 +90,7 @@ struct neutron_image {
  * @src: channels-first tensor
  * @extent: the tensor's size
  * @element_size: 1, 2, 4 or 8 bytes
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0, or -EINVAL for another element size or an extent that overflows.
  */
@@ -101,7 +103,7 @@ int neutron_nchw_to_nhwc(void *dst, const void *src, const struct neutron_extent
  * @src: channels-last tensor
  * @extent: the tensor's size
  * @element_size: 1, 2, 4 or 8 bytes
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0, or -EINVAL for another element size or an extent that overflows.
  */
@@ -113,8 +115,8 @@ int neutron_nhwc_to_nchw(void *dst, const void *src, const struct neutron_extent
  * @dst: channels-last 8-bit result
  * @src: channels-first float32 tensor
  * @extent: the tensor's size
- * @quantization: of the result
- * @error: optional
+ * @quantization: the result's quantisation
+ * @error: receives the message if the call fails; may be NULL
  *
  * NaN gives the zero point, and infinities saturate.
  *
@@ -129,8 +131,8 @@ int neutron_quantize_nchw_to_nhwc(void *dst, const void *src, const struct neutr
  * @dst: channels-first float32 result
  * @src: channels-last 8-bit tensor
  * @extent: the tensor's size
- * @quantization: of the source
- * @error: optional
+ * @quantization: the source's quantisation
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0, or -EINVAL for an invalid quantisation or an extent that overflows.
  */
@@ -142,8 +144,8 @@ int neutron_dequantize_to_nchw(void *dst, const void *src, const struct neutron_
  * neutron_image_to_int8() - normalise and quantise an image in one pass
  * @dst: channels-last 8-bit result, without row padding
  * @image: the source
- * @quantization: of the result, which is uint8 if its range says so
- * @error: optional
+ * @quantization: the result's quantisation, whose range decides between int8 and uint8
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0, or -EINVAL for an invalid image or quantisation.
  */

@@ -25,13 +25,15 @@ extern "C" {
 struct neutron_device;
 
 /**
- * struct neutron_device_options - how to open a device; zero means the default
- * @size: sizeof(struct neutron_device_options)
- * @tensor_order: the format of the firmware's tensor array, for bring-up on silicon. The default is
- *                $NEUTRON_TENSOR_ORDER, or else "inputs,weights,outputs,kernels,scratch" for NXP's
- *                microcode
+ * struct neutron_device_options - how to open a device
+ * @size: set this to sizeof(struct neutron_device_options)
+ * @tensor_order: the format of the table in which the firmware finds a job's tensors. Set it only
+ *                if "neutronctl compare" says so. The default is $NEUTRON_TENSOR_ORDER, or else
+ *                the format that the graph's target is known to use
  * @flags: %NEUTRON_DEVICE_DRY_RUN or 0
- * @reserved: 0
+ * @reserved: must be 0
+ *
+ * Every field but @size may be zero, which selects its default.
  */
 struct neutron_device_options {
 	size_t size;
@@ -41,8 +43,8 @@ struct neutron_device_options {
 };
 
 /*
- * Let a virtual NPU take graphs built for silicon. They are laid out and submitted but nothing is
- * computed, so their outputs cannot be read. neutron-virtd must have been told to allow it too.
+ * Let a virtual NPU take graphs that were built for silicon. It checks their memory accesses but
+ * computes nothing, so their outputs cannot be read. neutron-virtd needs its --dry-run option too.
  */
 #define NEUTRON_DEVICE_DRY_RUN (1u << 0)
 
@@ -62,15 +64,15 @@ enum neutron_interface {
  * struct neutron_device_info - what a device is. Later releases may append fields
  * @name: the node's path, or "sim"
  * @target: the target whose graphs it runs, such as "imx95" or "virt"
- * @fd: the open node, which stays the library's; -1 for "sim"
- * @driver_major: version of the driver's interface; 0 for "sim" and for NXP's driver
- * @driver_minor: likewise
+ * @fd: the node's descriptor, which the caller must not close; -1 for "sim"
+ * @driver_major: the major version of the driver's interface; 0 for "sim" and for NXP's driver
+ * @driver_minor: the minor version of that interface
  * @max_timeout_ms: the longest timeout that a job may have
  * @max_buffer_bytes: the most memory that a session may take
- * @isolated: an IOMMU keeps clients apart
- * @can_export: neutron_job_export() works
- * @can_bind: neutron_job_bind() works
- * @is_virtual: it is a virtual NPU. One whose @target is not "virt" can only make dry runs
+ * @isolated: true if an IOMMU keeps each client's jobs out of all other memory
+ * @can_export: true if neutron_job_export() works
+ * @can_bind: true if neutron_job_bind() works
+ * @is_virtual: true for a virtual NPU. One whose @target is not "virt" can only make dry runs
  * @interface: how the library reaches it
  */
 struct neutron_device_info {
@@ -90,10 +92,10 @@ struct neutron_device_info {
 
 /**
  * struct neutron_node_info - what can be known of a node without opening it
- * @size: set by the caller to sizeof(struct neutron_node_info)
+ * @size: set this to sizeof(struct neutron_node_info)
  * @target: as in &struct neutron_device_info; "" if sysfs does not say
  * @interface: which driver serves it
- * @is_virtual: it is a virtual NPU
+ * @is_virtual: true for a virtual NPU
  */
 struct neutron_node_info {
 	size_t size;
@@ -104,19 +106,19 @@ struct neutron_node_info {
 
 /**
  * neutron_device_list() - find the Neutron nodes, without opening them
- * @paths: the result: a NULL-terminated array, released with one free(). The nodes in /dev/accel
- *         come first, in numerical order, and then those of NXP's driver
- * @error: optional
+ * @paths: receives a NULL-terminated array of paths, which one free() releases. The nodes in
+ *         /dev/accel come first, in numerical order, and then those of NXP's driver
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: how many there are, which may be 0, or a negative errno.
+ * Return: the number of nodes, which may be 0, or a negative errno.
  */
 int neutron_device_list(char ***paths, struct neutron_error *error);
 
 /**
  * neutron_device_peek() - describe a node without opening it
- * @path: the node
- * @info: the result
- * @error: optional
+ * @path: the node's path
+ * @info: receives the description
+ * @error: receives the message if the call fails; may be NULL
  *
  * Opening /dev/neutron0 powers the NPU up and boots its firmware, which a program that only lists
  * devices should avoid.
@@ -128,11 +130,11 @@ int neutron_device_peek(const char *path, struct neutron_node_info *info,
 
 /**
  * neutron_device_open() - open a device
- * @name: a node or "sim". NULL means $NEUTRON_DEVICE, or else the first Neutron node; never "sim"
- *        unless the variable says so
- * @options: optional
- * @device: the result
- * @error: optional
+ * @name: a node's path, or "sim". NULL means $NEUTRON_DEVICE or, if that is not set, the first node
+ *        that neutron_device_list() finds. The library never falls back to "sim" by itself
+ * @options: the options, or NULL for the defaults
+ * @device: receives the open device
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0; -ENOENT if there is no such node, or none at all; -EACCES without permission; -ENOTTY
  * for something that is not a Neutron node; -ENOTSUP if NXP's driver is too old; or another
@@ -142,15 +144,17 @@ int neutron_device_open(const char *name, const struct neutron_device_options *o
 			struct neutron_device **device, struct neutron_error *error);
 
 /**
- * neutron_device_close() - give a device up. It stays open until its last session is gone
- * @device: may be NULL
+ * neutron_device_close() - close a device
+ * @device: the device, or NULL
+ *
+ * Sessions on the device go on working, and keep it open until the last of them is freed.
  */
 void neutron_device_close(struct neutron_device *device);
 
 /**
  * neutron_device_check() - ask whether a device that was opened earlier can still be used
  * @device: the device
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0; -ENODEV if the device is gone; or -ECHILD if a parent process opened it. After either
  * error, close the device and open it again.

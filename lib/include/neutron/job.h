@@ -16,8 +16,12 @@ extern "C" {
  * use it again; none of that allocates. Several jobs can be in flight, so that the CPU fills one
  * while the NPU works on another. One thread at a time may use a job.
  *
- * From neutron_job_submit() until neutron_job_wait() has given its result, the tensors are the
- * NPU's, and the functions that touch them return -EBUSY.
+ * A job is in flight from neutron_job_submit() until neutron_job_wait() has given its result. In
+ * that time its tensors belong to the NPU, and the functions that touch them return -EBUSY.
+ *
+ * Tensors are numbered in two ways. An "argument" counts them as the model's operator or delegate
+ * call lists them. An "index" counts them as the NPU does, in the order of &struct neutron_graph.
+ * The two differ only for an ExecuTorch payload, which may reorder or ignore arguments.
  */
 struct neutron_job;
 
@@ -32,16 +36,20 @@ enum neutron_direction {
 };
 
 /**
- * struct neutron_data_format - the caller's side of a tensor; zero means as the model states it
- * @size: sizeof(struct neutron_data_format)
- * @type: %NEUTRON_TYPE_FLOAT32 for an 8-bit tensor quantises or dequantises on the way. Any other
- *        type must be the tensor's own
- * @rank: of @shape and @dim_order
- * @shape: needed for a channels-last tensor of a bare payload, which has none of its own
+ * struct neutron_data_format - how the caller's data differs from the model's tensor
+ * @size: set this to sizeof(struct neutron_data_format)
+ * @type: the type of the caller's elements. With %NEUTRON_TYPE_FLOAT32 and an 8-bit tensor, the
+ *        library quantises or dequantises as it copies. Any other type must be the tensor's own
+ * @rank: the number of entries in @shape and @dim_order
+ * @shape: the tensor's shape. Only a channels-last tensor of a bare payload needs it, because a
+ *         payload does not state shapes
  * @dim_order: the dimensions in the caller's memory, outermost first. For a channels-last tensor
  *             of a payload: {0, 1, 2, 3} is NCHW and {0, 2, 3, 1} is NHWC. For a .tflite's tensor:
  *             {0, 1, 2, 3} is NHWC and {0, 3, 1, 2} is NCHW
- * @quantization: needed for float data if the tensor has no scale, as in most .pte files
+ * @quantization: the scale and zero point for float data. It is needed if the tensor has no scale
+ *                of its own, as in most .pte files
+ *
+ * Every field but @size may be zero, which means that the data is as the model states it.
  */
 struct neutron_data_format {
 	size_t size;
@@ -54,12 +62,13 @@ struct neutron_data_format {
 
 /**
  * struct neutron_timings - where a job's latest run took its time. Later releases may append fields
- * @input_ns: converting the inputs
- * @submit_ns: submitting
- * @wait_ns: from then until neutron_job_wait() saw the end: queueing, the NPU and waking up
- * @output_ns: converting the outputs
- * @queue_ns: from submission until the NPU had the job: other jobs, power-up and cache maintenance
- * @device_ns: the NPU's own time
+ * @input_ns: the time spent converting the inputs
+ * @submit_ns: the time that the submitting call took
+ * @wait_ns: the time from that call's return until neutron_job_wait() saw the job's end
+ * @output_ns: the time spent converting the outputs
+ * @queue_ns: the time from submission until the NPU had the job, which goes on other jobs,
+ *            powering up and cache maintenance
+ * @device_ns: the time for which the NPU worked on the job
  */
 struct neutron_timings {
 	uint64_t input_ns;
@@ -73,10 +82,11 @@ struct neutron_timings {
 /**
  * struct neutron_profile_event - a point in time, as the firmware recorded it
  * @event: its event code
- * @opcode: %NEUTRON_PROFILE_KERNEL_CALL for an operator of the model; others are passed on as they are
+ * @opcode: %NEUTRON_PROFILE_KERNEL_CALL if the step is an operator of the model. The meaning of
+ *          other values is not public
  * @function: its function code
  * @timestamp_code: its timestamp code
- * @time: in the firmware's ticks, which wrap
+ * @time: the firmware's clock in ticks, which wraps around
  */
 struct neutron_profile_event {
 	uint8_t event;
@@ -99,34 +109,34 @@ struct neutron_profile_record {
 };
 
 /**
- * neutron_job_create() - take one of a session's tensor sets
+ * neutron_job_create() - create a job, which takes one of a session's sets of tensors
  * @session: the session
- * @job: the result
- * @error: optional
+ * @job: receives the job
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: 0, -EBUSY if the session's job_count are all taken, or -ENOMEM.
+ * Return: 0, -EBUSY if the session already has as many jobs as its options allow, or -ENOMEM.
  */
 int neutron_job_create(struct neutron_session *session, struct neutron_job **job,
 		       struct neutron_error *error);
 
 /**
- * neutron_job_free() - wait for a job if it is in flight, and give its tensor set back
- * @job: may be NULL
+ * neutron_job_free() - free a job, after waiting for it if it is in flight
+ * @job: the job, or NULL
  */
 void neutron_job_free(struct neutron_job *job);
 
 /**
  * neutron_job_set_input() - convert an input into the job buffer, in one pass
  * @job: the job
- * @argument: index among the call's inputs. One that the NPU does not use is ignored
- * @data: the tensor
- * @size: its bytes, which must be exact
- * @format: optional
- * @error: optional
+ * @argument: the number of the input argument. If the NPU does not use it, nothing is copied
+ * @data: the tensor's elements
+ * @size: the size of @data in bytes, which must fit the tensor exactly
+ * @format: how @data differs from the model's tensor, or NULL if it does not
+ * @error: receives the message if the call fails; may be NULL
  *
  * An input keeps its value from run to run.
  *
- * Return: 0, -EINVAL for a wrong index, size or format, or -EBUSY.
+ * Return: 0, -EINVAL for a wrong argument, size or format, or -EBUSY if the job is in flight.
  */
 int neutron_job_set_input(struct neutron_job *job, uint32_t argument, const void *data, size_t size,
 			  const struct neutron_data_format *format, struct neutron_error *error);
@@ -134,10 +144,10 @@ int neutron_job_set_input(struct neutron_job *job, uint32_t argument, const void
 /**
  * neutron_job_set_image() - normalise and quantise an image into the job buffer, in one pass
  * @job: the job
- * @argument: index among the call's inputs; an 8-bit tensor that the NPU takes as NHWC
- * @image: of the tensor's height, width and channels
- * @quantization: NULL for the tensor's own
- * @error: optional
+ * @argument: the number of the input argument, which must be 8-bit and NHWC on the NPU
+ * @image: the pixels, which must have the tensor's height, width and channels
+ * @quantization: the scale and zero point to apply, or NULL for the tensor's own
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: as neutron_job_set_input().
  */
@@ -149,13 +159,14 @@ int neutron_job_set_image(struct neutron_job *job, uint32_t argument,
 /**
  * neutron_job_get_output() - convert an output out of the job buffer, in one pass
  * @job: the job
- * @argument: index among the call's outputs
- * @data: the result
- * @size: its bytes, which must be exact
- * @format: optional
- * @error: optional
+ * @argument: the number of the output argument
+ * @data: receives the tensor's elements
+ * @size: the size of @data in bytes, which must fit the tensor exactly
+ * @format: how @data differs from the model's tensor, or NULL if it does not
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: as neutron_job_set_input(), or -ENODATA unless the latest run computed a result.
+ * Return: as neutron_job_set_input(), or -ENODATA if the job has not run, has failed or is a dry
+ * run.
  */
 int neutron_job_get_output(struct neutron_job *job, uint32_t argument, void *data, size_t size,
 			   const struct neutron_data_format *format, struct neutron_error *error);
@@ -163,45 +174,49 @@ int neutron_job_get_output(struct neutron_job *job, uint32_t argument, void *dat
 /**
  * neutron_job_get_memory() - find a tensor's place in the job buffer, to use it with no copy
  * @job: the job
- * @direction: input or output
- * @index: in the NPU's order, as in &struct neutron_graph
- * @data: the result, in the NPU's layout, aligned to 64 bytes and valid until the job is freed.
- *        Leave it alone while the job is in flight, and never write to an output
- * @size: its bytes; optional
- * @error: optional
+ * @direction: whether the tensor is an input or an output
+ * @index: the tensor's number in the NPU's order
+ * @data: receives the tensor's address, which is aligned to 64 bytes
+ * @size: receives the tensor's size in bytes; may be NULL
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: 0, or -EINVAL for a wrong index or a bound tensor.
+ * The memory holds the tensor in the NPU's layout, and is valid until the job is freed. Do not
+ * touch it while the job is in flight, and never write to an output.
+ *
+ * Return: 0, or -EINVAL for a wrong index or a tensor that is bound to a dma-buf.
  */
 int neutron_job_get_memory(struct neutron_job *job, enum neutron_direction direction,
 			   uint32_t index, void **data, size_t *size, struct neutron_error *error);
 
 /**
  * neutron_job_export() - share a tensor, and nothing else of the job buffer, as a dma-buf
- * @job: of a session with %NEUTRON_SESSION_SHAREABLE
- * @direction: input or output
- * @index: in the NPU's order
- * @fd: the result, for the caller to close. The tensor is at its offset 0. That of an output
- *      is read-only
- * @error: optional
+ * @job: a job of a session with %NEUTRON_SESSION_SHAREABLE
+ * @direction: whether the tensor is an input or an output
+ * @index: the tensor's number in the NPU's order
+ * @fd: receives the dma-buf, which the caller must close. The tensor starts at its offset 0. An
+ *      output's dma-buf is read-only
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: 0, -EINVAL, or -ENOTSUP on a device that cannot export.
+ * Return: 0; -EINVAL for a wrong index or a session that is not shareable; or -ENOTSUP on a device
+ * that cannot export.
  */
 int neutron_job_export(struct neutron_job *job, enum neutron_direction direction, uint32_t index,
 		       int *fd, struct neutron_error *error);
 
 /**
  * neutron_job_bind() - make the NPU use a foreign dma-buf as a tensor, with no copy
- * @job: of a session with %NEUTRON_SESSION_SHAREABLE
- * @direction: input or output
- * @index: in the NPU's order
+ * @job: a job of a session with %NEUTRON_SESSION_SHAREABLE
+ * @direction: whether the tensor is an input or an output
+ * @index: the tensor's number in the NPU's order
  * @fd: the dma-buf, which the caller may close afterwards; -1 to go back to the job's own memory
- * @offset: of the tensor in the dma-buf, a multiple of the page size
- * @error: optional
+ * @offset: where the tensor starts in the dma-buf; a multiple of the page size
+ * @error: receives the message if the call fails; may be NULL
  *
- * It replaces an earlier binding, which is gone even if the call fails. To make a run wait for the
- * dma-buf's producer, call neutron_job_add_fence() before it.
+ * The call first undoes the tensor's earlier binding, even if it then fails. To make a run wait for
+ * the dma-buf's producer, call neutron_job_add_fence() before it.
  *
- * Return: 0, -EINVAL, -EBUSY, or -ENOTSUP on a device that cannot bind.
+ * Return: 0; -EINVAL for a wrong index, offset or dma-buf, or a session that is not shareable;
+ * -EBUSY if the job is in flight; or -ENOTSUP on a device that cannot bind.
  */
 int neutron_job_bind(struct neutron_job *job, enum neutron_direction direction, uint32_t index,
 		     int fd, uint64_t offset, struct neutron_error *error);
@@ -213,7 +228,7 @@ int neutron_job_bind(struct neutron_job *job, enum neutron_direction direction, 
  * @job: the job
  * @fd: a sync_file, or a dma-buf, which stands for the writes that are pending on it now. The
  *      caller may close it afterwards
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * The fence applies to the next submission that succeeds, and to no later one. That submission
  * returns at once, and the NPU reads the inputs only after all of the job's fences have signalled,
@@ -221,14 +236,14 @@ int neutron_job_bind(struct neutron_job *job, enum neutron_direction direction, 
  * does not count this time.
  *
  * Return: 0; -EINVAL for any other kind of descriptor; -E2BIG if the job has %NEUTRON_MAX_FENCES
- * already; or -EBUSY.
+ * already; or -EBUSY if it is in flight.
  */
 int neutron_job_add_fence(struct neutron_job *job, int fd, struct neutron_error *error);
 
 /**
  * neutron_job_submit() - queue a job and return at once
  * @job: the job
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0; -EBUSY if it is in flight; -ENODATA if an input was never set, mapped, exported or
  * bound; -EAGAIN if the device's queue is full; -ENODEV if the device is gone.
@@ -240,21 +255,24 @@ int neutron_job_submit(struct neutron_job *job, struct neutron_error *error);
 /**
  * neutron_job_wait() - wait for a job's result
  * @job: a job that was submitted
- * @timeout_ms: how long to wait: 0 only asks, and %NEUTRON_WAIT_FOREVER relies on the session's
- *              timeout. Signals do not end the wait
- * @error: optional
+ * @timeout_ms: how long to wait. With 0 the call returns at once, and with %NEUTRON_WAIT_FOREVER
+ *              it waits until the job ends or times out. Signals do not end the wait
+ * @error: receives the message if the call fails; may be NULL
  *
- * Return: -EINPROGRESS if the job is still in flight. Otherwise its result, as often as asked: 0;
- * -ETIMEDOUT if it ran past the session's timeout; -EFAULT for a device fault; -EREMOTEIO for an
- * error of the firmware, see neutron_job_get_firmware_error(); -ENODEV if the device is gone; or
- * another negative errno. A job that failed can be submitted again.
+ * Once a job has ended, each further call gives the same result. A job that failed can be submitted
+ * again.
+ *
+ * Return: 0 if the job succeeded; -EINPROGRESS if it is still in flight; -ETIMEDOUT if it ran past
+ * the session's timeout; -EFAULT if the NPU halted on a fault; -EREMOTEIO if the firmware refused
+ * it (see neutron_job_get_firmware_error()); -ENODEV if the device is gone; or another negative
+ * errno.
  */
 int neutron_job_wait(struct neutron_job *job, int timeout_ms, struct neutron_error *error);
 
 /**
  * neutron_job_run() - submit a job and wait for it
  * @job: the job
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * If the device's queue is full, this call waits for room, so any number of threads may make it.
  *
@@ -265,7 +283,7 @@ int neutron_job_run(struct neutron_job *job, struct neutron_error *error);
 /**
  * neutron_job_check() - ask whether a job belongs to this process, without a system call
  * @job: the job
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: 0, or -ECHILD if the job was inherited through fork().
  */
@@ -274,10 +292,10 @@ int neutron_job_check(const struct neutron_job *job, struct neutron_error *error
 /**
  * neutron_job_get_fd() - get a descriptor for poll() or epoll
  * @job: the job
- * @error: optional
+ * @error: receives the message if the call fails; may be NULL
  *
- * It is readable from the end of each run until neutron_job_wait() has given the result. It belongs
- * to the job: do not read or close it.
+ * The descriptor is readable from the end of each run until neutron_job_wait() has given the
+ * result. It belongs to the job: do not read or close it.
  *
  * Return: the descriptor, the same for the job's whole life, or a negative errno.
  */
@@ -302,12 +320,13 @@ const struct neutron_timings *neutron_job_get_timings(const struct neutron_job *
 /**
  * neutron_job_get_profile() - decode the profile of the latest run
  * @job: the job
- * @records: the result
- * @capacity: of @records; may be 0
- * @error: optional
+ * @records: receives the first @capacity records
+ * @capacity: how many records fit into @records; may be 0
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: how many records there are, which may exceed @capacity and is 0 for a graph converted
- * without profiling; -EBUSY; or -ENODATA unless the latest run computed a result.
+ * without profiling; -EBUSY if the job is in flight; or -ENODATA if it has not run, has failed or
+ * is a dry run.
  */
 int neutron_job_get_profile(struct neutron_job *job, struct neutron_profile_record *records,
 			    size_t capacity, struct neutron_error *error);

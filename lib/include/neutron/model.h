@@ -18,13 +18,17 @@ extern "C" {
  * A model is a parsed file. It needs no device and never changes, so threads may share it. The
  * structures that describe it belong to the library and last until neutron_model_free(); later
  * releases may append fields to them. Strings come from the file and may hold any bytes.
+ *
+ * A converted model has one or more graphs, which are the parts that the NPU runs. Each graph has
+ * three blobs: its microcode, its weights and its kernels. A .pte file packs the three into a
+ * payload, behind a short header.
  */
 struct neutron_model;
 
 /**
  * struct neutron_blob - a range of bytes
  * @data: the first byte
- * @size: how many there are
+ * @size: the number of bytes
  */
 struct neutron_blob {
 	const uint8_t *data;
@@ -36,7 +40,7 @@ struct neutron_blob {
  * @NEUTRON_CONTAINER_TFLITE: a .tflite file
  * @NEUTRON_CONTAINER_PTE: an ExecuTorch program
  * @NEUTRON_CONTAINER_PAYLOAD: the data of one NeutronBackend delegate
- * @NEUTRON_CONTAINER_BLOBS: nothing; see neutron_model_from_blobs()
+ * @NEUTRON_CONTAINER_BLOBS: no file, as the model came from neutron_model_from_blobs()
  */
 enum neutron_container {
 	NEUTRON_CONTAINER_TFLITE,
@@ -47,10 +51,11 @@ enum neutron_container {
 
 /**
  * enum neutron_payload_variant - the header of a NeutronBackend payload
- * @NEUTRON_PAYLOAD_AUTO: as an option, tell from the bytes; in a graph, there is no payload
- * @NEUTRON_PAYLOAD_A: counts and formats
- * @NEUTRON_PAYLOAD_B: adds the argument count and the maps. It equals C with version 0
- * @NEUTRON_PAYLOAD_C: adds a version byte
+ * @NEUTRON_PAYLOAD_AUTO: in the options, this lets the library recognise the header. In a graph,
+ *                        it means that the graph has no payload
+ * @NEUTRON_PAYLOAD_A: the oldest header, with the number and the layout of the tensors
+ * @NEUTRON_PAYLOAD_B: adds the number of arguments, and the argument that each tensor belongs to
+ * @NEUTRON_PAYLOAD_C: adds a version byte. With version 0, its bytes are those of variant B
  */
 enum neutron_payload_variant {
 	NEUTRON_PAYLOAD_AUTO,
@@ -61,9 +66,9 @@ enum neutron_payload_variant {
 
 /**
  * enum neutron_microcode_layout - the header of a graph's microcode
- * @NEUTRON_MICROCODE_LEGACY: early converters, with no kernels blob
- * @NEUTRON_MICROCODE_V0: before converter 2.2.1
- * @NEUTRON_MICROCODE_V1: since then, and the virt target
+ * @NEUTRON_MICROCODE_LEGACY: from NXP's early converters, which wrote no kernels blob
+ * @NEUTRON_MICROCODE_V0: from NXP's converters before 2.2.1
+ * @NEUTRON_MICROCODE_V1: from NXP's converter 2.2.1 or later, or from this project's compiler
  */
 enum neutron_microcode_layout {
 	NEUTRON_MICROCODE_LEGACY,
@@ -75,22 +80,22 @@ enum neutron_microcode_layout {
  * struct neutron_graph - a part of a model that the NPU runs as one job
  * @method: index of the method that calls it
  * @position: index of that call among the method's operators
- * @target: such as "imx95" or "virt"; "" if the model does not say
- * @layout: of the microcode header
+ * @target: the NPU that it was built for, such as "imx95" or "virt"; "" if the model does not say
+ * @layout: the layout of the microcode's header
  * @build_hash: identifies the converter's build
- * @variant: of the payload
+ * @variant: the kind of header that the payload has
  * @payload: the whole payload; empty in a .tflite
  * @microcode: the instructions, with their header
  * @weights: the constants
  * @kernels: code for the NPU's controller
- * @scratch_bytes: working memory
- * @profile_bytes: room for profile records
- * @debug_bytes: room for debug output
- * @input_argument_count: inputs of the call, which the NPU need not all use
- * @input_count: inputs of the NPU
- * @output_count: outputs of the NPU, and of the call
- * @inputs: in the NPU's order
- * @outputs: in the NPU's order
+ * @scratch_bytes: the size of the working memory that a job needs
+ * @profile_bytes: the size of the area for profile records
+ * @debug_bytes: the size of the area for debug output
+ * @input_argument_count: the number of inputs that the call passes. The NPU may ignore some
+ * @input_count: the number of inputs that the NPU reads
+ * @output_count: the number of outputs, which is the same for the NPU and the call
+ * @inputs: the inputs, in the NPU's order
+ * @outputs: the outputs, in the NPU's order
  */
 struct neutron_graph {
 	uint32_t method;
@@ -115,11 +120,11 @@ struct neutron_graph {
 
 /**
  * struct neutron_operator - one step of a method
- * @name: such as "SOFTMAX", "aten::add.out", a custom code or a delegate's id
+ * @name: its kind, such as "SOFTMAX", "aten::add.out", a custom code or a delegate's id
  * @graph: what the NPU runs for it, or NULL if it stays on the host
- * @input_count: of @inputs
- * @output_count: of @outputs
- * @inputs: ids of the tensors that it reads, constants included but not a graph's blobs
+ * @input_count: the number of entries in @inputs
+ * @output_count: the number of entries in @outputs
+ * @inputs: ids of the tensors that it reads, which include constants but not a graph's blobs
  * @outputs: ids of the tensors that it writes
  */
 struct neutron_operator {
@@ -132,14 +137,14 @@ struct neutron_operator {
 };
 
 /**
- * struct neutron_method - an entry point: a .pte's method, or a .tflite's main subgraph or signature
- * @name: such as "forward" or "main"
- * @input_count: of @inputs
- * @output_count: of @outputs
- * @operator_count: of @operators
- * @inputs: in argument order. A value that is no tensor has an unknown type and no bytes
- * @outputs: likewise
- * @operators: in execution order
+ * struct neutron_method - an entry point: a .pte's method, or a .tflite's subgraph or signature
+ * @name: its name, such as "forward" or "main"
+ * @input_count: the number of entries in @inputs
+ * @output_count: the number of entries in @outputs
+ * @operator_count: the number of entries in @operators
+ * @inputs: its inputs, in order. An input that is not a tensor has an unknown type and no bytes
+ * @outputs: its outputs, described in the same way
+ * @operators: its steps, in the order in which they run
  * @signature: the key of a .tflite's signature, such as "serving_default"; otherwise ""
  *
  * The first method of a .tflite is its main subgraph, and has that subgraph's name. Each further
@@ -158,15 +163,15 @@ struct neutron_method {
 
 /**
  * struct neutron_model_info - what a model holds
- * @container: its kind
- * @file: all of its bytes; empty for bare blobs
- * @converter_version: such as "3.0.1"; "" if unknown
- * @target: that of the first graph; "" if there is none or it does not say
- * @host_operator_count: operators of all methods that are no graph
- * @method_count: of @methods; a bare payload or bare blobs have one
- * @graph_count: of @graphs; 0 for a model that was not converted
- * @methods: in the file's order
- * @graphs: method by method, in execution order
+ * @container: the kind of file
+ * @file: all of the file's bytes; empty for bare blobs
+ * @converter_version: the version of the converter that made it, such as "3.0.1"; "" if unknown
+ * @target: the target of the first graph; "" if there is none or it does not say
+ * @host_operator_count: how many operators of all its methods stay on the CPU
+ * @method_count: the number of entries in @methods, which is 1 for a bare payload or bare blobs
+ * @graph_count: the number of entries in @graphs, which is 0 if the model was not converted
+ * @methods: the entry points, in the file's order
+ * @graphs: the graphs of each method in turn, in the order in which they run
  */
 struct neutron_model_info {
 	enum neutron_container container;
@@ -181,11 +186,13 @@ struct neutron_model_info {
 };
 
 /**
- * struct neutron_model_options - what a model's bytes may not say; zero means the default
- * @size: sizeof(struct neutron_model_options)
- * @target: for graphs that name none
- * @variant: of the payloads, for when the bytes fit both A and B
- * @argument_count: for a bare payload, the inputs and outputs of its DelegateCall together
+ * struct neutron_model_options - facts that a model's own bytes may leave open
+ * @size: set this to sizeof(struct neutron_model_options)
+ * @target: the target to assume for graphs that name none
+ * @variant: the payloads' kind of header, which is needed if the bytes fit both A and B
+ * @argument_count: for a bare payload, how many inputs and outputs its DelegateCall has in all
+ *
+ * Every field but @size may be zero, which selects its default.
  */
 struct neutron_model_options {
 	size_t size;
@@ -197,9 +204,9 @@ struct neutron_model_options {
 /**
  * neutron_model_open() - read and parse a .tflite, a .pte or a bare payload
  * @path: a regular file
- * @options: optional
- * @model: the result
- * @error: optional
+ * @options: the options, or NULL for the defaults
+ * @model: receives the model
+ * @error: receives the message if the call fails; may be NULL
  *
  * The whole file is copied into memory, so it may be overwritten or removed afterwards. A model
  * without graphs opens too; see neutron_model_check_converted().
@@ -213,11 +220,11 @@ int neutron_model_open(const char *path, const struct neutron_model_options *opt
 
 /**
  * neutron_model_from_memory() - parse a model in place
- * @data: of any alignment; it must stay unchanged until neutron_model_free()
- * @size: its bytes
- * @options: optional
- * @model: the result
- * @error: optional
+ * @data: the file's bytes, at any alignment. They must stay unchanged until neutron_model_free()
+ * @size: the number of bytes
+ * @options: the options, or NULL for the defaults
+ * @model: receives the model
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: as neutron_model_open().
  */
@@ -225,17 +232,17 @@ int neutron_model_from_memory(const void *data, size_t size,
 			      const struct neutron_model_options *options,
 			      struct neutron_model **model, struct neutron_error *error);
 
-/* As the size of a bare blob: trust the microcode's header. */
+/* Give this as the size of a blob to take the size from the microcode's header, unchecked. */
 #define NEUTRON_SIZE_FROM_HEADER SIZE_MAX
 
 /**
  * neutron_model_from_blobs() - make a model of one graph from the operands of a NeutronGraph node
- * @microcode: its size, like the others, may be %NEUTRON_SIZE_FROM_HEADER
+ * @microcode: the instructions. The size of any of the blobs may be %NEUTRON_SIZE_FROM_HEADER
  * @weights: the constants
- * @kernels: may be empty
- * @options: optional
- * @model: the result. The blobs' bytes must stay unchanged until neutron_model_free()
- * @error: optional
+ * @kernels: code for the NPU's controller, which may be empty
+ * @options: the options, or NULL for the defaults
+ * @model: receives the model. The blobs' bytes must stay unchanged until neutron_model_free()
+ * @error: receives the message if the call fails; may be NULL
  *
  * Return: as neutron_model_open().
  */
@@ -245,8 +252,10 @@ int neutron_model_from_blobs(struct neutron_blob microcode, struct neutron_blob 
 			     struct neutron_model **model, struct neutron_error *error);
 
 /**
- * neutron_model_free() - free a model. Sessions made from it carry on
- * @model: may be NULL
+ * neutron_model_free() - free a model
+ * @model: the model, or NULL
+ *
+ * Sessions that were made from it go on working.
  */
 void neutron_model_free(struct neutron_model *model);
 
@@ -274,7 +283,7 @@ int neutron_model_find_method(const struct neutron_model *model, const char *nam
 /**
  * neutron_model_check_converted() - check that a model has something for the NPU
  * @model: the model
- * @error: optional; says how to convert it, or that it is another vendor's or is not quantised
+ * @error: receives the reason why the model has no graph, and what to do about it; may be NULL
  *
  * Return: 0 if it has a graph, or -ENOEXEC.
  */

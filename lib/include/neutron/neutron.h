@@ -17,7 +17,7 @@ extern "C" {
 /**
  * neutron_version() - get the library's version
  *
- * Return: such as "0.1.0".
+ * Return: a constant string of the form "MAJOR.MINOR.PATCH".
  */
 const char *neutron_version(void);
 

@@ -42,20 +42,20 @@ enum neutron_type {
 
 /**
  * struct neutron_tensor - an input or output of a graph or a method
- * @name: as in the file, so possibly unprintable; "" if the container has no names
- * @id: its index among a .tflite's tensors or a .pte method's values; -1 without a container
+ * @name: its name in the file, which may hold unprintable bytes; "" if the file has no names
+ * @id: its index among a .tflite's tensors or a .pte method's values; -1 in a bare payload
  * @argument: its index among the input arguments, or among the output arguments
- * @type: of its elements
- * @rank: 0 for a scalar, and without a container
- * @shape: as the container states it: NHWC in a .tflite, NCHW in a .pte
+ * @type: the type of its elements
+ * @rank: the number of dimensions; 0 for a scalar, and if no file states the shape
+ * @shape: the sizes as the file states them. For an image that is NHWC in a .tflite, NCHW in a .pte
  * @dim_order: the dimensions in the caller's memory, outermost first
- * @bytes: its exact size
- * @scale: 0 if the container gives no per-tensor quantisation
+ * @bytes: its size in bytes, with no padding
+ * @scale: the quantisation's scale; 0 if the file gives none for the tensor as a whole
  * @zero_point: real value = (quantised value - @zero_point) * @scale
- * @channels_last: the payload's format flag: @shape is NCHW, but the NPU wants NHWC. A .tflite's
- *                 shapes are the NPU's own, so there it is false
+ * @channels_last: true if @shape is NCHW but the NPU wants the data as NHWC. It is always false in
+ *                 a .tflite, whose shapes are already the NPU's
  *
- * Owned by the library. Later releases may append fields.
+ * The structure belongs to the library. Later releases may append fields.
  */
 struct neutron_tensor {
 	const char *name;
@@ -80,7 +80,7 @@ struct neutron_tensor {
 const char *neutron_type_name(enum neutron_type type);
 
 /**
- * neutron_type_size() - the bytes in an element
+ * neutron_type_size() - get the size of an element in bytes
  * @type: any value
  *
  * Return: the size, or 0 for an unknown type.

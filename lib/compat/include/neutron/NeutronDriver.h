@@ -61,14 +61,14 @@ typedef struct {
 	uint32_t hashUint32;
 } NeutronSdkVersion;
 
-/* Open $NEUTRON_DEVICE or the first Neutron node. Calls are counted, and need not be undone. */
+/* Opens $NEUTRON_DEVICE, or the first Neutron node. It may be called any number of times. */
 NeutronError neutronInit(void);
-/* Models that are still prepared go on working. */
+/* Undoes one neutronInit(). Models that are still prepared go on working. */
 NeutronError neutronDeinit(void);
 
-/* The blobs are copied. *hdl is overwritten, never followed, and is invalid after a failure. */
+/* Copies the blobs. The old value of *hdl is ignored, and a failure leaves the invalid handle. */
 NeutronError neutronModelPrepare(const NeutronModelConfig *mcfg, NeutronModelHandle *hdl);
-/* Harmless for the invalid handle. */
+/* Frees a model. With the invalid handle it does nothing, and succeeds. */
 NeutronError neutronModelUnprepare(NeutronModelHandle hdl);
 
 /* Point the data slots of both arrays into NPU memory, which is valid until unprepare. */
