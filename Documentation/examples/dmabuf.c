@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* dmabuf MODEL < inputs > outputs: let a producer that has only a dma-buf fill the input. */
+/* dmabuf MODEL < inputs > outputs: run a model of one graph, whose input comes through a dma-buf. */
 #include <linux/dma-buf.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

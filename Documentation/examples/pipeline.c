@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pipeline MODEL < inputs > outputs: read each input in place while the NPU works on another. */
+/* pipeline MODEL < inputs > outputs: run a model of one graph, with two jobs in flight. */
 #include <poll.h>
 
 #include "example.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* run MODEL < inputs > outputs: run a model's first graph on each input, and time its steps. */
+/* run MODEL < inputs > outputs: run a model of one graph on each input, and time its steps. */
 #include "example.h"
 
 static void print_timings(struct neutron_job *job)
@@ -33,8 +33,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		return 2;
 	check(neutron_model_open(argv[1], NULL, &model, &error));
-	check(neutron_model_check_converted(model, &error));
-	graph = neutron_model_get_info(model)->graphs[0];
+	graph = only_graph(model);
 	check(neutron_device_open(NULL, NULL, &device, &error));
 	check(neutron_session_create(device, graph, &options, &session, &error));
 	check(neutron_job_create(session, &job, &error));

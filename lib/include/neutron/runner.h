@@ -11,40 +11,47 @@ extern "C" {
 /**
  * DOC: Runners
  *
- * A runner is a whole model loaded on one device. It runs the model's Neutron graphs on the NPU
- * and the operators around them on the CPU. It checks everything and builds its tables when it is
- * created, and from then on it needs neither the model nor its file. Threads may share a runner.
+ * A runner is a whole model that is loaded on one device. It runs the model's Neutron graphs on the
+ * NPU, and the operators around them on the CPU. It checks everything and builds its tables when it
+ * is created, and from then on it needs neither the model nor its file. Threads may share a runner.
  * These functions are in libneutron-runner, whose pkg-config name is neutron-runner.
  *
  * Runners and inferences belong to the process that created them. A child of fork() may free the
- * ones that it inherits, which leaves the parent's untouched. Any other call on them that can fail
- * does so, with a message, and the child must not use their memory.
+ * ones that it inherits, which does not affect the parent. In the child, the calls that set, run or
+ * read an inference return -ECHILD, and the inference's memory must not be used.
  */
 struct neutron_runner;
 
-/* Run only the graph that the options name, with its own inputs and outputs. */
+/* The flags of struct neutron_runner_options, which describes them. */
 #define NEUTRON_RUNNER_ONE_GRAPH (1u << 0)
-/*
- * Only submit the graphs: run no host operator, and give no outputs. The model may then have
- * operators that the runner lacks. A virtual NPU takes a model for silicon in this way, if the
- * device was opened with NEUTRON_DEVICE_DRY_RUN.
- */
 #define NEUTRON_RUNNER_DRY_RUN (1u << 1)
-/* Read the clock at each stage, for neutron_inference_get_timings(). */
 #define NEUTRON_RUNNER_TIMINGS (1u << 2)
-/* Describe the data flow between the steps too, in &struct neutron_runner_info. */
 #define NEUTRON_RUNNER_EDGES (1u << 3)
 
 /**
- * struct neutron_runner_options - how to load a model; zero means the default
+ * struct neutron_runner_options - how to load a model; 0 chooses each field's default
  * @size: sizeof(struct neutron_runner_options)
- * @method: the name of a .pte's method or of a .tflite's signature. The default is the method
- *          "forward", or a .tflite's first one; if that has no Neutron graph, the first that has
- * @graph: with %NEUTRON_RUNNER_ONE_GRAPH, an index among the graphs of &struct neutron_model_info
- * @inference_count: how many inferences may exist at once: 1 by default, at most %NEUTRON_MAX_JOBS
- * @timeout_ms: how long the NPU may work on one graph; %NEUTRON_DEFAULT_TIMEOUT_MS by default
- * @flags: %NEUTRON_RUNNER_ONE_GRAPH, %NEUTRON_RUNNER_DRY_RUN, %NEUTRON_RUNNER_TIMINGS,
- *         %NEUTRON_RUNNER_EDGES
+ * @method: the name of a .pte's method, or of a .tflite's signature. The default is "forward" for a
+ *          .pte and the first one for a .tflite. If that has no Neutron graph, the default is the
+ *          first method that has one
+ * @graph: the graph to run with %NEUTRON_RUNNER_ONE_GRAPH, as an index among the graphs of
+ *         &struct neutron_model_info
+ * @inference_count: how many inferences may exist at once. The default is 1, and the limit is
+ *                   %NEUTRON_MAX_JOBS
+ * @timeout_ms: how long the NPU may work on one graph. The default is %NEUTRON_DEFAULT_TIMEOUT_MS
+ * @flags: any of the four flags below
+ *
+ * %NEUTRON_RUNNER_ONE_GRAPH runs only the graph that @graph names. The runner then has that graph's
+ * inputs and outputs in place of the model's.
+ *
+ * %NEUTRON_RUNNER_DRY_RUN submits the graphs, but runs no host operator and gives no outputs. The
+ * model may then have operators that the runner lacks. This is how a virtual NPU takes a model for
+ * silicon, if the device was opened with %NEUTRON_DEVICE_DRY_RUN.
+ *
+ * %NEUTRON_RUNNER_TIMINGS makes each inference read the clock at every stage, for
+ * neutron_inference_get_timings().
+ *
+ * %NEUTRON_RUNNER_EDGES adds the data flow between the steps to &struct neutron_runner_info.
  */
 struct neutron_runner_options {
 	size_t size;
@@ -57,11 +64,11 @@ struct neutron_runner_options {
 
 /**
  * enum neutron_step_kind - where a step runs
- * @NEUTRON_STEP_GRAPH: it is a Neutron graph, which runs on the NPU
- * @NEUTRON_STEP_HOST: it is an operator that runs on the CPU
- * @NEUTRON_STEP_CONVERSION: it quantises floats for one graph, or dequantises one graph's output,
- *                           and takes the place of the copy into or out of the job buffer
- * @NEUTRON_STEP_UNSUPPORTED: the runner cannot run it
+ * @NEUTRON_STEP_GRAPH: the step is a Neutron graph, which runs on the NPU
+ * @NEUTRON_STEP_HOST: the step is an operator that runs on the CPU
+ * @NEUTRON_STEP_CONVERSION: the step quantises a graph's input or dequantises a graph's output. It
+ *                           takes the place of the copy into or out of the job buffer
+ * @NEUTRON_STEP_UNSUPPORTED: the runner cannot run the step
  */
 enum neutron_step_kind {
 	NEUTRON_STEP_GRAPH,
@@ -71,11 +78,14 @@ enum neutron_step_kind {
 };
 
 /**
- * struct neutron_step - one operator of a model. Later releases may append fields
- * @name: such as "SOFTMAX" or "aten::add.out"; as in the file, so possibly unprintable
- * @kind: where it runs
- * @graph: for %NEUTRON_STEP_GRAPH, its index among the graphs of &struct neutron_model_info
- * @reason: for %NEUTRON_STEP_UNSUPPORTED, why it cannot run; otherwise NULL
+ * struct neutron_step - one operator of a model
+ * @name: the operator's name, such as "SOFTMAX" or "aten::add.out". It may come from the file, so
+ *        it may hold characters that cannot be printed
+ * @kind: where the step runs
+ * @graph: for %NEUTRON_STEP_GRAPH, the index among the graphs of &struct neutron_model_info
+ * @reason: for %NEUTRON_STEP_UNSUPPORTED, why the step cannot run. It is NULL for other steps
+ *
+ * The library owns this structure. Later releases may append fields.
  */
 struct neutron_step {
 	const char *name;
@@ -88,11 +98,13 @@ struct neutron_step {
 #define NEUTRON_EDGE_TO_OUTPUT (1u << 1)
 
 /**
- * struct neutron_edge - a tensor on its way to one of its readers. Constants have no edges
- * @tensor: the tensor
- * @from: the step that writes it or, with %NEUTRON_EDGE_FROM_INPUT, the model's input that it is
- * @to: the step that reads it or, with %NEUTRON_EDGE_TO_OUTPUT, the model's output that it is
- * @flags: those two, or 0
+ * struct neutron_edge - a tensor on its way to one of its readers
+ * @tensor: the tensor, which is never a constant
+ * @from: the index of the step that writes the tensor. With %NEUTRON_EDGE_FROM_INPUT, it is the
+ *        tensor's index among the model's inputs
+ * @to: the index of the step that reads the tensor. With %NEUTRON_EDGE_TO_OUTPUT, it is the tensor's
+ *      index among the model's outputs
+ * @flags: any of %NEUTRON_EDGE_FROM_INPUT and %NEUTRON_EDGE_TO_OUTPUT
  */
 struct neutron_edge {
 	const struct neutron_tensor *tensor;
@@ -102,20 +114,23 @@ struct neutron_edge {
 };
 
 /**
- * struct neutron_runner_info - what a runner takes, gives and does. Later releases may append fields
+ * struct neutron_runner_info - the inputs, outputs and steps of a runner
  * @container: the kind of file that the model came from
  * @method: the name of the method that runs
- * @target: that of its graphs, such as "imx95" or "virt"; "" if the model does not say
- * @input_count: of @inputs
- * @output_count: of @outputs
- * @step_count: of @steps
+ * @target: the target of the graphs, such as "imx95" or "virt". It is "" if the model does not say
+ * @input_count: the number of @inputs
+ * @output_count: the number of @outputs
+ * @step_count: the number of @steps
  * @graph_count: how many of the steps are Neutron graphs
  * @unsupported_count: how many of the steps cannot run
- * @inputs: in the model's order. The tensors of a bare payload are int8 vectors in the NPU's layout
- * @outputs: likewise
- * @steps: in the model's order
- * @edges: with %NEUTRON_RUNNER_EDGES, the data flow in the order of its readers; otherwise NULL
- * @edge_count: of @edges
+ * @inputs: the model's inputs, in its own order
+ * @outputs: the model's outputs, in its own order
+ * @steps: the model's operators, in its own order
+ * @edges: the data flow, in the order of its readers. It is NULL without %NEUTRON_RUNNER_EDGES
+ * @edge_count: the number of @edges
+ *
+ * A bare payload states no shapes, so its tensors are int8 vectors in the NPU's layout. The library
+ * owns this structure. Later releases may append fields.
  */
 struct neutron_runner_info {
 	enum neutron_container container;
@@ -134,17 +149,20 @@ struct neutron_runner_info {
 };
 
 /**
- * neutron_runner_check() - find out, with no device, whether a model runs whole
+ * neutron_runner_check() - find out, without a device, whether a model runs whole
  * @model: a model for any target
- * @options: optional
- * @info: optional; receives a description, to be freed with neutron_runner_info_free(), or NULL if
- *        the model cannot be described. A model that is refused may still have a description,
- *        whose steps then name every operator that cannot run. It does not depend on @model
- * @error: optional
+ * @options: optional; the options with which the model would be loaded
+ * @info: optional; receives a description of the model, or NULL if there can be none
+ * @error: optional; receives the message of a failure
  *
- * Return: 0; -ENOTSUP if an operator cannot run; -ENOEXEC if the method has no Neutron graph;
- * -ENOENT if there is no such method, or -ERANGE no such graph; -E2BIG if the model needs too much
- * memory; -EBADMSG or -EINVAL for a damaged model; -EINVAL for bad options; -ENOMEM.
+ * A model that is refused may still get a description, whose steps then name every operator that
+ * cannot run. The description stays valid after @model is freed. Free it with
+ * neutron_runner_info_free(), whatever this function returned.
+ *
+ * Return: 0 if the model runs whole. The result is -ENOTSUP if an operator cannot run, -ENOEXEC if
+ * the method has no Neutron graph, -ENOENT if there is no such method, and -ERANGE if there is no
+ * such graph. It is -E2BIG if the model passes a limit, -EBADMSG or -EINVAL if it is damaged,
+ * -EINVAL if the options are not valid, and -ENOMEM if memory runs out.
  */
 int neutron_runner_check(const struct neutron_model *model,
 			 const struct neutron_runner_options *options,
@@ -152,7 +170,7 @@ int neutron_runner_check(const struct neutron_model *model,
 
 /**
  * neutron_runner_info_free() - free a description that neutron_runner_check() gave
- * @info: may be NULL
+ * @info: the description, which may be NULL
  */
 void neutron_runner_info_free(struct neutron_runner_info *info);
 
@@ -160,9 +178,9 @@ void neutron_runner_info_free(struct neutron_runner_info *info);
  * neutron_runner_create() - load a model on a device
  * @device: the device, which may be closed afterwards
  * @model: the model, which may be freed afterwards
- * @options: optional
- * @runner: the result
- * @error: optional
+ * @options: optional; NULL chooses the defaults
+ * @runner: receives the runner
+ * @error: optional; receives the message of a failure
  *
  * Return: 0, or an error of neutron_runner_check() or neutron_session_create().
  */
@@ -171,12 +189,15 @@ int neutron_runner_create(struct neutron_device *device, const struct neutron_mo
 			  struct neutron_runner **runner, struct neutron_error *error);
 
 /**
- * neutron_runner_open() - open a model's file and a device, and load the one on the other
- * @path: a converted .tflite or .pte, or a bare payload
- * @device: a name, as for neutron_device_open(); NULL for the default device
- * @options: optional
- * @runner: the result
- * @error: optional
+ * neutron_runner_open() - load a model from a file, on a device that is given by name
+ * @path: the file, which is a converted .tflite or .pte, or a bare payload
+ * @device: a name as for neutron_device_open(), or NULL for the default device
+ * @options: optional; NULL chooses the defaults
+ * @runner: receives the runner
+ * @error: optional; receives the message of a failure
+ *
+ * This function opens the model and the device, calls neutron_runner_create(), and releases both.
+ * To load several models on one open device, call neutron_runner_create() yourself.
  *
  * Return: 0, or an error of neutron_model_open(), neutron_device_open() or neutron_runner_create().
  */
@@ -185,8 +206,10 @@ int neutron_runner_open(const char *path, const char *device,
 			struct neutron_runner **runner, struct neutron_error *error);
 
 /**
- * neutron_runner_free() - give a runner up. It stays loaded until its last inference is gone
- * @runner: may be NULL
+ * neutron_runner_free() - free a runner
+ * @runner: the runner, which may be NULL
+ *
+ * The runner's inferences keep working. The model stays loaded until the last of them is freed.
  */
 void neutron_runner_free(struct neutron_runner *runner);
 
@@ -194,7 +217,7 @@ void neutron_runner_free(struct neutron_runner *runner);
  * neutron_runner_get_info() - describe a runner
  * @runner: the runner
  *
- * Return: the description, which lasts as long as the runner or any of its inferences.
+ * Return: a description that stays valid as long as the runner or any of its inferences exists.
  */
 const struct neutron_runner_info *neutron_runner_get_info(const struct neutron_runner *runner);
 
@@ -202,28 +225,31 @@ const struct neutron_runner_info *neutron_runner_get_info(const struct neutron_r
  * DOC: Inferences
  *
  * An inference is one set of a runner's tensors. Set its inputs, run it, read its outputs, and use
- * it again; none of that allocates memory. The runner starts no thread: the host operators run
- * inside neutron_inference_submit() and neutron_inference_wait(), on the caller's thread. With two
- * inferences in flight, the CPU therefore works on one while the NPU works on the other. One thread
- * at a time may use an inference.
+ * it again. After the first run, none of that allocates memory. One thread at a time may use an
+ * inference.
+ *
+ * The runner starts no thread. The host operators run inside neutron_inference_submit() and
+ * neutron_inference_wait(), on the caller's thread. With two inferences in flight, the CPU can
+ * therefore work on one while the NPU works on the other.
  *
  * An inference is in flight from neutron_inference_submit() until neutron_inference_wait() has
- * given its result. Meanwhile the functions that touch its tensors return -EBUSY.
+ * given its result. During that time, the functions that touch its tensors return -EBUSY.
  */
 struct neutron_inference;
 
 /**
- * struct neutron_inference_timings - where the latest run took its time. Later releases may append
- *                                    fields
- * @input_ns: setting the inputs, and converting tensors into job buffers
- * @submit_ns: submitting the graphs
- * @wait_ns: from each submission until the caller came back and the graph had ended, without
- *           @device_ns: other jobs, power-up, cache maintenance and waking up
+ * struct neutron_inference_timings - the time that each stage of the latest run took
+ * @input_ns: the time to set the inputs, and to convert tensors into job buffers
+ * @submit_ns: the time to submit the graphs
+ * @wait_ns: the time from each submission until the caller saw the graph end, less @device_ns. It
+ *           covers other jobs, powering up, cache maintenance and waking up
  * @device_ns: the NPU's own time
- * @output_ns: converting tensors out of job buffers, and getting the outputs
- * @host_ns: the operators that run on the CPU
+ * @output_ns: the time to convert tensors out of job buffers, and to get the outputs
+ * @host_ns: the time of the operators that run on the CPU
  * @step_ns: the time of each step of &struct neutron_runner_info. Where the runner has merged
- *           several operators, one of them has the time of all
+ *           several operators, one of them gets the time of all
+ *
+ * The library owns this structure. Later releases may append fields.
  */
 struct neutron_inference_timings {
 	uint64_t input_ns;
@@ -236,19 +262,21 @@ struct neutron_inference_timings {
 };
 
 /**
- * neutron_inference_create() - make a set of tensors for a runner
+ * neutron_inference_create() - create a set of tensors for a runner
  * @runner: the runner
- * @inference: the result
- * @error: optional
+ * @inference: receives the inference
+ * @error: optional; receives the message of a failure
  *
- * Return: 0, -EBUSY if the runner's inference_count exist already, or -ENOMEM.
+ * Return: 0, -EBUSY if the runner already has as many inferences as its options allow, or -ENOMEM.
  */
 int neutron_inference_create(struct neutron_runner *runner, struct neutron_inference **inference,
 			     struct neutron_error *error);
 
 /**
- * neutron_inference_free() - free an inference, after waiting for its graph if one is on the NPU
- * @inference: may be NULL
+ * neutron_inference_free() - free an inference
+ * @inference: the inference, which may be NULL
+ *
+ * If one of the inference's graphs is on the NPU, this function first waits for it to end.
  */
 void neutron_inference_free(struct neutron_inference *inference);
 
@@ -256,7 +284,7 @@ void neutron_inference_free(struct neutron_inference *inference);
  * neutron_inference_get_info() - describe an inference's runner
  * @inference: the inference
  *
- * Return: the same as neutron_runner_get_info().
+ * Return: the same description as neutron_runner_get_info() gives.
  */
 const struct neutron_runner_info *
 neutron_inference_get_info(const struct neutron_inference *inference);
@@ -264,16 +292,16 @@ neutron_inference_get_info(const struct neutron_inference *inference);
 /**
  * neutron_inference_set_input() - copy or convert data into an input
  * @inference: the inference
- * @index: among the runner's inputs
- * @data: the tensor
- * @size: its bytes, which must be exact
- * @format: optional, as for neutron_job_set_input(). With it, an 8-bit input takes float32 values,
- *          and an NHWC input takes NCHW data
- * @error: optional
+ * @index: the input's index among the runner's inputs
+ * @data: the tensor, which is no longer needed when the call returns
+ * @size: the size of @data in bytes, which must be exactly that of the tensor in this format
+ * @format: optional; says how @data differs from the model's tensor, as for neutron_job_set_input()
+ * @error: optional; receives the message of a failure
  *
- * An input keeps its value from run to run.
+ * With a format, an 8-bit input takes float32 values, and an NHWC input takes NCHW data. An input
+ * keeps its value from run to run.
  *
- * Return: 0, -EINVAL for a wrong index, size or format, or -EBUSY.
+ * Return: 0, -EINVAL for a wrong index, size or format, or -EBUSY if the inference is in flight.
  */
 int neutron_inference_set_input(struct neutron_inference *inference, uint32_t index,
 				const void *data, size_t size,
@@ -283,14 +311,15 @@ int neutron_inference_set_input(struct neutron_inference *inference, uint32_t in
 /**
  * neutron_inference_set_image() - normalise an image into an input
  * @inference: the inference
- * @index: among the runner's inputs; one int8, uint8 or float32 image, either NHWC or NCHW
- * @image: of the input's height, width and channels
- * @quantization: NULL for the input's own; ignored for a float32 input
- * @error: optional
+ * @index: the input, which must be one image of int8, uint8 or float32 values, in NHWC or NCHW
+ *         order
+ * @image: the pixels, which must have the input's height, width and channels
+ * @quantization: the quantisation to apply, or NULL for the input's own. A float32 input ignores it
+ * @error: optional; receives the message of a failure
  *
- * For a picture of another size or a camera's frame, use neutron_inference_set_frame().
+ * For a picture of another size, or for a camera's frame, use neutron_inference_set_frame().
  *
- * Return: as neutron_inference_set_input().
+ * Return: 0, -EINVAL if the image does not fit the input, or -EBUSY if the inference is in flight.
  */
 int neutron_inference_set_image(struct neutron_inference *inference, uint32_t index,
 				const struct neutron_image *image,
@@ -300,10 +329,12 @@ int neutron_inference_set_image(struct neutron_inference *inference, uint32_t in
 /**
  * neutron_inference_get_input_quantization() - find out which real values an input can hold
  * @inference: the inference
- * @index: among the runner's inputs
- * @quantization: the result: that of an 8-bit input, or that which a float32 input meets at once.
- *                Values beyond its range are clipped. The scale is 0 if there is none
- * @error: optional
+ * @index: the input's index among the runner's inputs
+ * @quantization: receives the quantisation, whose scale is 0 if there is none
+ * @error: optional; receives the message of a failure
+ *
+ * An 8-bit input gives its own quantisation. A float32 input that the model quantises straight away
+ * gives the quantisation of that step. In both cases, values beyond its range are clipped.
  *
  * Return: 0, or -EINVAL for a wrong index.
  */
@@ -315,85 +346,95 @@ int neutron_inference_get_input_quantization(const struct neutron_inference *inf
 /**
  * neutron_inference_get_output() - copy or convert an output of the latest run
  * @inference: the inference
- * @index: among the runner's outputs
- * @data: the result
- * @size: its bytes, which must be exact
- * @format: optional, as for neutron_inference_set_input()
- * @error: optional
+ * @index: the output's index among the runner's outputs
+ * @data: receives the tensor
+ * @size: the size of @data in bytes, which must be exactly that of the tensor in this format
+ * @format: optional; says how @data differs from the model's tensor, as for
+ *          neutron_job_get_output()
+ * @error: optional; receives the message of a failure
  *
- * Return: as neutron_inference_set_input(), or -ENODATA unless the latest run computed a result.
+ * Return: 0, -EINVAL for a wrong index, size or format, -EBUSY if the inference is in flight, or
+ * -ENODATA if it has not run, has failed or is a dry run.
  */
 int neutron_inference_get_output(struct neutron_inference *inference, uint32_t index, void *data,
 				 size_t size, const struct neutron_data_format *format,
 				 struct neutron_error *error);
 
 /**
- * neutron_inference_get_memory() - find an input's or an output's place, to use it with no copy
+ * neutron_inference_get_memory() - get the address of an input or an output, to use it in place
  * @inference: the inference
- * @direction: input or output
- * @index: among the runner's inputs or outputs
- * @data: the result: the tensor in the type and the dim order that the runner's description gives,
- *        aligned for that type. The address stays the same until the inference is freed. Leave the
- *        memory alone while the inference is in flight, and never write to an output
- * @size: its bytes; optional
- * @error: optional
+ * @direction: %NEUTRON_INPUT or %NEUTRON_OUTPUT
+ * @index: the tensor's index among the runner's inputs or outputs
+ * @data: receives the address, which stays the same until the inference is freed
+ * @size: optional; receives the tensor's size in bytes
+ * @error: optional; receives the message of a failure
  *
- * A tensor that a graph reads or writes as it is lies in that graph's job buffer. An input counts
- * as set once its place is known, so ask for the place first and fill it afterwards: what was set
- * before the first call may be lost. An output holds
- * a result after each run that succeeded.
+ * The tensor has the type and the dim order that the runner's description gives, and is aligned for
+ * that type. If a graph reads or writes it unchanged, it lies in that graph's job buffer. Do not
+ * touch the memory while the inference is in flight, and never write to an output.
  *
- * Return: 0, -EINVAL for a wrong index, -EBUSY, or -ENODATA for an output of a dry run.
+ * An input counts as set once you have its address. Ask for the address first and fill the input
+ * afterwards, because a value that was set before the first call may be lost. An output holds a
+ * result after each run that succeeded.
+ *
+ * Return: 0, -EINVAL for a wrong index, -EBUSY if the inference is in flight, or -ENODATA for an
+ * output of a dry run.
  */
 int neutron_inference_get_memory(struct neutron_inference *inference,
 				 enum neutron_direction direction, uint32_t index, void **data,
 				 size_t *size, struct neutron_error *error);
 
 /**
- * neutron_inference_submit() - run the operators before the first graph, queue it, and return
+ * neutron_inference_submit() - start an inference without waiting for the NPU
  * @inference: the inference
- * @error: optional
+ * @error: optional; receives the message of a failure
  *
- * Return: 0; -EBUSY if it is in flight; -ENODATA if an input was never set; or an error of
- * neutron_job_submit() or of a host operator. After an error it is not in flight.
+ * This function runs the host operators that come before the first graph, and queues that graph.
+ * Call neutron_inference_wait() to finish the inference.
+ *
+ * Return: 0, -EBUSY if the inference is already in flight, -ENODATA if an input was never set, or
+ * an error of neutron_job_submit() or of a host operator. A call that fails starts nothing, so it
+ * needs no wait.
  */
 int neutron_inference_submit(struct neutron_inference *inference, struct neutron_error *error);
 
 /**
- * neutron_inference_wait() - carry an inference on to its end
+ * neutron_inference_wait() - continue an inference until it ends or the time is up
  * @inference: an inference that was submitted
- * @timeout_ms: how long to wait for the NPU: 0 does only the work that needs no waiting, and
- *              %NEUTRON_WAIT_FOREVER relies on the runner's timeout. Signals do not end the wait
- * @error: optional
+ * @timeout_ms: how long to wait for the NPU. With 0, the call does only the work that needs no
+ *              waiting. With %NEUTRON_WAIT_FOREVER, only the runner's own timeout applies
+ * @error: optional; receives the message of a failure
  *
  * Whenever a graph ends, this function runs the host operators after it and submits the next graph.
+ * If the device's queue is full at that moment, it waits for room and for that graph, whatever
+ * @timeout_ms says. Signals do not end the wait. An inference that failed can be submitted again.
  *
- * Return: -EINPROGRESS if the inference is still in flight. Otherwise its result, as often as asked:
- * 0, an error of neutron_job_wait(), or that of a host operator, such as an index out of range. An
- * inference that failed can be submitted again.
+ * Return: -EINPROGRESS if the inference is still in flight. Otherwise the function returns the
+ * inference's result, as often as it is called. That is 0, an error of neutron_job_wait(), or the
+ * error of a host operator, such as an index that is out of range.
  */
 int neutron_inference_wait(struct neutron_inference *inference, int timeout_ms,
 			   struct neutron_error *error);
 
 /**
- * neutron_inference_run() - submit an inference and wait for its result
+ * neutron_inference_run() - run an inference and wait for its result
  * @inference: the inference
- * @error: optional
+ * @error: optional; receives the message of a failure
  *
- * Return: as neutron_inference_submit() and neutron_inference_wait().
+ * Return: 0, or an error of neutron_inference_submit() or neutron_inference_wait().
  */
 int neutron_inference_run(struct neutron_inference *inference, struct neutron_error *error);
 
 /**
  * neutron_inference_get_fd() - get a descriptor for poll() or epoll
  * @inference: the inference
- * @error: optional
+ * @error: optional; receives the message of a failure
  *
- * The descriptor is readable when neutron_inference_wait() can make progress. Call that with a
- * timeout of 0, and poll again if it returns -EINPROGRESS, as it may for a model of several graphs.
- * The descriptor belongs to the inference: do not read or close it.
+ * The descriptor is readable when neutron_inference_wait() can make progress. Call that function
+ * with a timeout of 0, and poll again if it returns -EINPROGRESS, as it may for a model of several
+ * graphs. The descriptor belongs to the inference, so do not read it or close it.
  *
- * Return: the descriptor, the same for the inference's whole life, or a negative errno.
+ * Return: the descriptor, which is the same for the inference's whole life, or a negative errno.
  */
 int neutron_inference_get_fd(struct neutron_inference *inference, struct neutron_error *error);
 
@@ -401,7 +442,8 @@ int neutron_inference_get_fd(struct neutron_inference *inference, struct neutron
  * neutron_inference_get_timings() - get the time that each stage of the latest run took
  * @inference: the inference
  *
- * Return: the timings, which the inference owns; all 0 without %NEUTRON_RUNNER_TIMINGS.
+ * Return: the timings, which the inference owns. They are all 0 unless the runner was created with
+ * %NEUTRON_RUNNER_TIMINGS.
  */
 const struct neutron_inference_timings *
 neutron_inference_get_timings(const struct neutron_inference *inference);
@@ -410,11 +452,11 @@ neutron_inference_get_timings(const struct neutron_inference *inference);
  * neutron_inference_get_profile() - decode the profile of one graph of the latest run
  * @inference: the inference
  * @step: the graph's index among the runner's steps
- * @records: the result
- * @capacity: of @records; may be 0
- * @error: optional
+ * @records: receives the records
+ * @capacity: how many records fit in @records, which may be 0
+ * @error: optional; receives the message of a failure
  *
- * Return: as neutron_job_get_profile(), or -EINVAL if the step is no graph.
+ * Return: the same as neutron_job_get_profile(), or -EINVAL if the step is not a graph.
  */
 int neutron_inference_get_profile(struct neutron_inference *inference, uint32_t step,
 				  struct neutron_profile_record *records, size_t capacity,
