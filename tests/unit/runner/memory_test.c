@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#include <neutron/results.h>
+
 #include "fixture.h"
 #include "support/model_runner.h"
 
@@ -78,6 +80,32 @@ static void test_running_allocates_nothing(void **state)
 	check_file("tests/e2e/files/detour.tflite", false);
 }
 
+static void test_nor_do_frames_and_boxes(void **state)
+{
+	struct neutron_frame frame = {
+		.size = sizeof(frame), .format = NEUTRON_FORMAT_NV12, .width = 100, .height = 60
+	};
+	static const uint8_t pixels[100 * 60 * 3 / 2];
+	const struct neutron_detection *boxes;
+	struct model_runner runner;
+	size_t size, count;
+	void *data = read_file("tests/e2e/files/quadrants.tflite", &size);
+
+	ok(model_runner_open(&runner, data, size, &error));
+	ok(neutron_frame_set_buffer(&frame, pixels, sizeof(pixels), 0, &error));
+	for (int run = 0; run < 3; run++) {
+		if (run == 1)
+			calls = 0;
+		ok(neutron_inference_set_frame(runner.inference, 0, &frame, NULL, NULL, &error));
+		ok(neutron_inference_run(runner.inference, &error));
+		ok(neutron_inference_get_detections(runner.inference, NULL, NULL, &boxes, &count,
+						    &error));
+	}
+	assert_int_equal(calls, 0);
+	model_runner_close(&runner);
+	free(data);
+}
+
 static void test_nor_do_the_operators_of_real_models(void **state)
 {
 	check_file("tails/yolov8n.virt.tflite", true);
@@ -118,6 +146,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_running_allocates_nothing),
+		cmocka_unit_test(test_nor_do_frames_and_boxes),
 		cmocka_unit_test(test_nor_do_the_operators_of_real_models),
 		cmocka_unit_test(test_planning_grows_linearly),
 	};

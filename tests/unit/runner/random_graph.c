@@ -6,7 +6,7 @@
 #include "support/random.h"
 
 #define MAX_TENSORS 128
-#define MAX_RANK 4
+#define MAX_RANK 5
 #define MAX_ELEMENTS 20000
 
 struct maker {
@@ -48,7 +48,7 @@ static int32_t constant_like(struct maker *maker, struct ir_tensor tensor)
 /* Sizes with many factors, so that reshaping has a choice. */
 static void draw_shape(struct maker *maker, struct ir_tensor *tensor, size_t elements)
 {
-	tensor->rank = draw(maker, 1, MAX_RANK);
+	tensor->rank = draw(maker, 1, draw(maker, 0, 3) ? 4 : MAX_RANK);
 	for (uint32_t axis = 0; axis < tensor->rank; axis++)
 		tensor->shape[axis] = 1;
 	for (size_t factor = 2; elements > 1; factor++)
@@ -110,7 +110,7 @@ static int32_t slice(struct maker *maker, int32_t input)
 static int32_t tile(struct maker *maker, int32_t input)
 {
 	struct ir_tensor result = described(maker, input);
-	int32_t times[MAX_RANK] = { 1, 1, 1, 1 }, output, operand;
+	int32_t times[MAX_RANK] = { 1, 1, 1, 1, 1 }, output, operand;
 	int axis = draw(maker, 0, (int)result.rank - 1);
 
 	times[axis] = draw(maker, 2, 3);
@@ -122,15 +122,21 @@ static int32_t tile(struct maker *maker, int32_t input)
 }
 
 /* It keeps the type and the scale. */
-static int32_t map(struct maker *maker, int32_t input)
+static int32_t map_with(struct maker *maker, int32_t input, enum ir_op op)
 {
-	static const enum ir_op ops[] = { IR_RELU6, IR_RELU_N1_TO_1, IR_ABS, IR_RELU, IR_RELU };
 	struct ir_tensor result = described(maker, input);
 	int32_t output = add(maker, &result);
 
-	add_node(maker->graph, ops[draw(maker, 0, result.type == NEUTRON_TYPE_INT8 ? 4 : 1)],
-		 &input, 1, &output, 1);
+	add_node(maker->graph, op, &input, 1, &output, 1);
 	return output;
+}
+
+static int32_t map(struct maker *maker, int32_t input)
+{
+	static const enum ir_op ops[] = { IR_RELU6, IR_RELU_N1_TO_1, IR_ABS, IR_RELU, IR_RELU };
+	bool is_int8 = maker->graph->tensors[input].type == NEUTRON_TYPE_INT8;
+
+	return map_with(maker, input, ops[draw(maker, 0, is_int8 ? 4 : 1)]);
 }
 
 /* A tensor that can stand beside @input: itself, a function of it, a constant, or an older one. */
@@ -180,6 +186,86 @@ static int32_t split(struct maker *maker, int32_t input)
 	add_node(maker->graph, IR_SPLIT, LIST(operand, input), outputs, 2)->options.num_splits = 2;
 	maker->made[maker->count++] = outputs[0];
 	return outputs[1];
+}
+
+static void insert_axis(struct ir_tensor *tensor, int axis, int32_t size)
+{
+	memmove(&tensor->shape[axis + 1], &tensor->shape[axis],
+		(tensor->rank++ - axis) * sizeof(int32_t));
+	tensor->shape[axis] = size;
+}
+
+static int32_t pack(struct maker *maker, int32_t input)
+{
+	struct ir_tensor result = described(maker, input);
+	int32_t axis = draw(maker, 0, (int)result.rank), other, output;
+	struct ir_node *node;
+
+	if (result.rank == MAX_RANK)
+		return reshape(maker, input);
+	other = companion(maker, input);
+	insert_axis(&result, axis, 2);
+	output = add(maker, &result);
+	node = add_node(maker->graph, IR_PACK, LIST(other, input), &output, 1);
+	node->options.axis = axis;
+	node->options.count = 2;
+	return output;
+}
+
+static int32_t broadcast(struct maker *maker, int32_t input)
+{
+	struct ir_tensor result = described(maker, input);
+	int32_t output, shape;
+
+	for (uint32_t axis = 0; axis < result.rank; axis++)
+		if (result.shape[axis] == 1)
+			result.shape[axis] = draw(maker, 1, 2);
+	shape = add_integers(maker->graph, result.shape, result.rank);
+	output = add(maker, &result);
+	add_node(maker->graph, IR_BROADCAST_TO, LIST(input, shape), &output, 1);
+	return output;
+}
+
+/* Cut an axis in three, of which any may be empty, and join the parts in another order. */
+static int32_t rotate(struct maker *maker, int32_t input)
+{
+	struct ir_tensor result = described(maker, input), part = result;
+	int32_t axis = draw(maker, 0, (int)result.rank - 1), sizes[3], parts[3], operands[2],
+		output;
+
+	sizes[0] = draw(maker, 0, result.shape[axis]);
+	sizes[1] = draw(maker, 0, result.shape[axis] - sizes[0]);
+	sizes[2] = result.shape[axis] - sizes[0] - sizes[1];
+	for (int i = 0; i < 3; i++) {
+		part.shape[axis] = sizes[i];
+		parts[i] = add(maker, &part);
+	}
+	operands[0] = add_integers(maker->graph, sizes, 3);
+	operands[1] = add_integers(maker->graph, &axis, 1);
+	add_node(maker->graph, IR_SPLIT_V, LIST(input, operands[0], operands[1]), parts, 3)
+		->options.num_splits = 3;
+	if (draw(maker, 0, 1))
+		parts[2] = map_with(maker, parts[2], IR_RELU6);
+	output = add(maker, &result);
+	add_node(maker->graph, IR_CONCATENATION, LIST(parts[2], parts[0], parts[1]), &output, 1)
+		->options.axis = axis;
+	return output;
+}
+
+/* An operator that no recipe can stand for, and that writes its output in several goes. */
+static int32_t pad(struct maker *maker, int32_t input)
+{
+	struct ir_tensor result = described(maker, input);
+	int32_t margins[MAX_RANK][2] = { 0 }, output, operand;
+	int axis = draw(maker, 0, (int)result.rank - 1);
+
+	for (int side = 0; side < 2; side++)
+		result.shape[axis] += margins[axis][side] = draw(maker, 0, 2);
+	operand = add_tensor(maker->graph, NEUTRON_TYPE_INT32, LIST(result.rank, 2));
+	maker->graph->tensors[operand].data = ir_copy(maker->graph, margins, sizeof(margins));
+	output = add(maker, &result);
+	add_node(maker->graph, IR_PAD, LIST(input, operand), &output, 1);
+	return output;
 }
 
 static int32_t combine(struct maker *maker, int32_t input)
@@ -245,8 +331,9 @@ static int32_t pick(struct maker *maker)
 static void add_step(struct maker *maker)
 {
 	static int32_t (*const steps[])(struct maker *, int32_t) = {
-		slice, split,	reshape, reshape, transpose, transpose,	  map,
-		map,   combine, convert, convert, tile,	     concatenate, concatenate,
+		slice,	     split,	  reshape, reshape,   transpose, transpose,
+		map,	     map,	  combine, convert,   convert,	 tile,
+		concatenate, concatenate, pack,	   broadcast, rotate,	 pad,
 	};
 	int32_t input = pick(maker), output;
 	bool is_large = ir_tensor_elements(&maker->graph->tensors[input]) > MAX_ELEMENTS;
@@ -281,5 +368,8 @@ void random_graph(struct ir_graph *graph, uint64_t seed)
 	for (int i = 0; i < maker.count; i++)
 		if (!maker.is_read[i] || !draw(&maker, 0, 11))
 			outputs[output_count++] = maker.made[i];
+	/* A model may list one tensor as two of its outputs. */
+	if (!draw(&maker, 0, 7))
+		outputs[output_count++] = maker.made[maker.count - 1];
 	set_interface(graph, inputs, input_count, outputs, output_count);
 }
