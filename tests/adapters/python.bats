@@ -34,8 +34,12 @@ setup_file() {
 }
 
 @test "python: the README and the guide work as written" {
+	install=$(code_blocks README.md sh Python)
+	[[ $install == "$(code_blocks Documentation/python.rst sh)" ]]
+	(cd "$TOP" && env -u MAKEFLAGS -u MAKELEVEL -u BUILD bash -ec "${install//build\/venv/$OLDPWD/venv}")
+
 	imitate_checkout
-	run -0 "$PYTHON" <(code_blocks README.md python Python)
+	run -0 venv/bin/python <(code_blocks README.md python Python)
 	[[ $output == 'Ankle boot' ]]
 
 	for heading in 'Run a model' 'Work in place' 'Several inferences at once'; do
