@@ -40,6 +40,29 @@ VECTOR_INLINE void pick_step(uint8_t *dst, const uint8_t *src, const struct colu
 	vector_store(dst, _mm256_xor_si256(bytes, _mm256_set1_epi8(INT8_MIN)));
 }
 
+/* A store has eight pixels and then eight spare bytes, which the next one overwrites. */
+static VECTOR_TARGET void pack_pixels(uint8_t *dst, const uint8_t *src, size_t pixels,
+				      uint8_t addend)
+{
+	const vector in_lanes = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
+	const vector across_lanes = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0);
+	const uint8_t *end = dst + 3 * pixels;
+
+#pragma GCC unroll 4
+	for (; end - dst >= (ptrdiff_t)VECTOR_BYTES; dst += 24, src += VECTOR_BYTES) {
+		vector bytes = _mm256_add_epi8(vector_load(src), _mm256_set1_epi8((char)addend));
+
+		bytes = _mm256_shuffle_epi8(bytes, in_lanes);
+		vector_store(dst, _mm256_permutevar8x32_epi32(bytes, across_lanes));
+	}
+	for (; dst != end; dst += 3, src += 4) {
+		dst[0] = src[0] + addend;
+		dst[1] = src[1] + addend;
+		dst[2] = src[2] + addend;
+	}
+}
+
 VECTOR_INLINE void normalize_step(uint8_t *floats, const uint8_t *src,
 				  const struct normalization *n)
 {
@@ -82,6 +105,6 @@ VECTOR_INLINE bool any_float_above(const uint8_t *floats, size_t vectors, float 
 
 #include "frame/rows.h"
 
-const struct frame_simd frame_avx2 = FRAME_VECTOR_SIMD("avx2");
+const struct frame_simd frame_avx2 = FRAME_VECTOR_SIMD("avx2", pack_pixels);
 
 #endif

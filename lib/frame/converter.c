@@ -186,12 +186,12 @@ int converter_create(struct neutron_converter **converter, const struct converte
 			       "the input is %ux%u, but a frame fills at most %d pixels a side",
 			       shape->width, shape->height, NEUTRON_FRAME_MAX_SIDE);
 
-	c = calloc(1, sizeof(*c));
+	c = aligned_alloc(_Alignof(struct neutron_converter), sizeof(*c));
 	if (!c)
 		return out_of_memory(error);
-	c->options = *options;
-	c->shape = *shape;
-	c->type = target->type;
+	*c = (struct neutron_converter){ .options = *options,
+					 .shape = *shape,
+					 .type = target->type };
 	c->is_float = target->type == NEUTRON_TYPE_FLOAT32;
 	c->planes = shape->planar ? shape->channels : 1;
 	c->pixel_bytes = neutron_type_size(target->type) * (shape->planar ? 1 : shape->channels);
@@ -274,7 +274,10 @@ static void pad(const struct neutron_converter *c, uint8_t *row, size_t first, s
 
 static void fill_tensor(struct neutron_converter *c, uint8_t *row, struct neutron_rectangle to)
 {
-	bool takes_pixels = !c->is_float && !c->shape.planar && c->map.method == LAYOUT_PIXELS_COPY;
+	bool only_adds = c->map.method == LAYOUT_PIXELS_ADD && sampler_can_add(&c->sampler);
+	bool takes_pixels = !c->is_float && !c->shape.planar &&
+			    (c->map.method == LAYOUT_PIXELS_COPY || only_adds);
+	uint8_t addend = takes_pixels ? c->map.tables[0][0] : 0;
 
 	for (uint32_t y = 0; y < c->shape.height; y++, row += c->shape.width * c->pixel_bytes) {
 		uint8_t *dst = row + to.x * c->pixel_bytes;
@@ -285,7 +288,7 @@ static void fill_tensor(struct neutron_converter *c, uint8_t *row, struct neutro
 			continue;
 		}
 		pad(c, row, 0, to.x);
-		pixels = sampler_row(&c->sampler, y - to.y, takes_pixels ? dst : c->pixels);
+		pixels = sampler_row(&c->sampler, y - to.y, takes_pixels ? dst : c->pixels, addend);
 		if (pixels != dst)
 			store_pixels(c, dst, c->plane_bytes, pixels, to.width);
 		pad(c, row, to.x + to.width, c->shape.width);

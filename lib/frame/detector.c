@@ -62,7 +62,7 @@ static float real_at(const struct head_output *output, const void *const *output
 
 static void quantize_threshold(struct neutron_detector *d)
 {
-	const struct values *values = &d->head.boxes.values;
+	const struct values *values = &d->head.scores.values;
 
 	if (neutron_type_size(values->type) != 1)
 		return;
@@ -133,16 +133,16 @@ neutron_detector_get_info(const struct neutron_detector *detector)
 static size_t next_above(const struct neutron_detector *d, const void *const *outputs, size_t index,
 			 size_t end)
 {
-	const uint8_t *data = outputs[d->head.boxes.index];
+	const uint8_t *data = outputs[d->head.scores.index];
 	float threshold = d->options.threshold;
 
 	if (d->searches_bytes)
 		return index +
 		       d->simd->find_byte_above(data + index, end - index, d->sign_flip, d->limit);
-	if (d->head.boxes.values.type == NEUTRON_TYPE_FLOAT32)
+	if (d->head.scores.values.type == NEUTRON_TYPE_FLOAT32)
 		return index + d->simd->find_float_above(data + index * sizeof(float), end - index,
 							 threshold);
-	while (index < end && !(real_at(&d->head.boxes, outputs, index) > threshold))
+	while (index < end && !(real_at(&d->head.scores, outputs, index) > threshold))
 		index++;
 	return index;
 }
@@ -165,25 +165,25 @@ static void propose(struct neutron_detector *d, size_t anchor, size_t class_inde
 static void search_classes(struct neutron_detector *d, const void *const *outputs)
 {
 	const struct head *head = &d->head;
-	size_t anchors = head->info.anchors, first = head->first_score * anchors;
+	size_t anchors = head->info.anchors, first = head->scores.first * anchors;
 	size_t end = first + head->info.classes * anchors;
 
 	for (size_t i = first; (i = next_above(d, outputs, i, end)) < end; i++)
-		propose(d, i % anchors, (i - first) / anchors, real_at(&head->boxes, outputs, i));
+		propose(d, i % anchors, (i - first) / anchors, real_at(&head->scores, outputs, i));
 }
 
 /* A class's score is at most 1, so an anchor whose objectness fails the threshold is passed over. */
 static void search_anchors(struct neutron_detector *d, const void *const *outputs)
 {
 	const struct head *head = &d->head;
-	size_t classes = head->info.classes, stride = head->value_stride;
+	size_t classes = head->info.classes, stride = head->scores.value_stride;
 
 	for (size_t anchor = 0; anchor < head->info.anchors; anchor++) {
-		size_t first = anchor * head->anchor_stride + head->first_score * stride;
+		size_t first = anchor * head->scores.anchor_stride + head->scores.first * stride;
 		float objectness = 1;
 
 		if (head->info.head == NEUTRON_HEAD_YOLOV5) {
-			objectness = real_at(&head->boxes, outputs, first - stride);
+			objectness = real_at(&head->scores, outputs, first - stride);
 			if (!(objectness > d->options.threshold))
 				continue;
 		}
@@ -192,8 +192,8 @@ static void search_anchors(struct neutron_detector *d, const void *const *output
 				i = next_above(d, outputs, first + i, first + classes) - first;
 			if (i < classes)
 				propose(d, anchor, i,
-					objectness *
-						real_at(&head->boxes, outputs, first + i * stride));
+					objectness * real_at(&head->scores, outputs,
+							     first + i * stride));
 		}
 	}
 }
@@ -235,12 +235,11 @@ static float read_box(const struct head *head, const void *const *outputs,
 		      struct neutron_detection *box)
 {
 	bool is_ssd = head->info.head == NEUTRON_HEAD_SSD;
-	size_t first = box->anchor * (is_ssd ? BOX_VALUES : head->anchor_stride);
+	size_t first = box->anchor * head->boxes.anchor_stride;
 	float v[BOX_VALUES];
 
 	for (size_t i = 0; i < BOX_VALUES; i++)
-		v[i] = real_at(&head->boxes, outputs,
-			       first + i * (is_ssd ? 1 : head->value_stride));
+		v[i] = real_at(&head->boxes, outputs, first + i * head->boxes.value_stride);
 	box->x0 = is_ssd ? v[1] : v[0] - v[2] / 2;
 	box->y0 = is_ssd ? v[0] : v[1] - v[3] / 2;
 	box->x1 = is_ssd ? v[3] : v[0] + v[2] / 2;
@@ -299,7 +298,7 @@ void neutron_detector_run(struct neutron_detector *d, const void *const *outputs
 	d->count = 0;
 	if (d->head.info.head == NEUTRON_HEAD_SSD)
 		search_ssd(d, outputs);
-	else if (d->head.info.head == NEUTRON_HEAD_YOLOV8 && d->head.anchor_stride == 1)
+	else if (d->head.info.head == NEUTRON_HEAD_YOLOV8 && d->head.scores.anchor_stride == 1)
 		search_classes(d, outputs);
 	else
 		search_anchors(d, outputs);

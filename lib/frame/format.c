@@ -18,13 +18,13 @@ static const struct frame_format formats[] = {
 	{ "yv12", NEUTRON_FORMAT_YV12, 0, FRAME_THREE_PLANE_420, 1, { 0, 1, 0 } },
 	{ "yuyv", NEUTRON_FORMAT_YUYV, 0, FRAME_PACKED_422, 2, { 0, 1, 3 } },
 	{ "uyvy", NEUTRON_FORMAT_UYVY, 0, FRAME_PACKED_422, 2, { 1, 0, 2 } },
-	{ "rgb", NEUTRON_FORMAT_RGB, 0, FRAME_RGB, 3, { 0, 1, 2 } },
-	{ "bgr", NEUTRON_FORMAT_BGR, 0, FRAME_RGB, 3, { 2, 1, 0 } },
+	{ "rgb", NEUTRON_FORMAT_RGB, NEUTRON_FOURCC('R', 'G', 'B', '3'), FRAME_RGB, 3, { 0, 1, 2 } },
+	{ "bgr", NEUTRON_FORMAT_BGR, NEUTRON_FOURCC('B', 'G', 'R', '3'), FRAME_RGB, 3, { 2, 1, 0 } },
 	{ "rgbx", NEUTRON_FORMAT_RGBX, NEUTRON_FOURCC('A', 'B', '2', '4'), FRAME_RGB, 4, { 0, 1, 2 } },
 	{ "bgrx", NEUTRON_FORMAT_BGRX, NEUTRON_FOURCC('A', 'R', '2', '4'), FRAME_RGB, 4, { 2, 1, 0 } },
 	{ "xrgb", NEUTRON_FORMAT_XRGB, NEUTRON_FOURCC('B', 'A', '2', '4'), FRAME_RGB, 4, { 1, 2, 3 } },
 	{ "xbgr", NEUTRON_FORMAT_XBGR, NEUTRON_FOURCC('R', 'A', '2', '4'), FRAME_RGB, 4, { 3, 2, 1 } },
-	{ "grey", NEUTRON_FORMAT_GREY, 0, FRAME_GREY, 1, { 0, 0, 0 } },
+	{ "grey", NEUTRON_FORMAT_GREY, NEUTRON_FOURCC('G', 'R', 'E', 'Y'), FRAME_GREY, 1, { 0, 0, 0 } },
 };
 /* clang-format on */
 
@@ -33,7 +33,8 @@ static const char *const synonyms[][2] = {
 	{ "yuv420p", "i420" }, { "yuy2", "yuyv" },  { "yuyv422", "yuyv" }, { "uyvy422", "uyvy" },
 	{ "rgb24", "rgb" },    { "bgr24", "bgr" },  { "rgba", "rgbx" },	   { "bgra", "bgrx" },
 	{ "argb", "xrgb" },    { "abgr", "xbgr" },  { "rgb0", "rgbx" },	   { "bgr0", "bgrx" },
-	{ "gray", "grey" },    { "gray8", "grey" },
+	{ "gray", "grey" },    { "gray8", "grey" }, { "yu12", "i420" },	   { "rgb3", "rgb" },
+	{ "bgr3", "bgr" },
 };
 
 int neutron_format_from_name(uint32_t *format, const char *name, struct neutron_error *error)
@@ -55,7 +56,7 @@ static int find_format(const struct frame_format **format, uint32_t fourcc,
 {
 	for (size_t i = 0; fourcc && i < ARRAY_SIZE(formats); i++) {
 		*format = &formats[i];
-		if (fourcc == formats[i].fourcc || fourcc == formats[i].fourcc_with_alpha)
+		if (fourcc == formats[i].fourcc || fourcc == formats[i].other_fourcc)
 			return 0;
 	}
 	return failure(error, -EINVAL,

@@ -15,7 +15,8 @@ enum frame_family {
 
 struct frame_format {
 	const char *name;
-	uint32_t fourcc, fourcc_with_alpha;
+	/* The other code is that with alpha in place of X, or else V4L2's where it differs. */
+	uint32_t fourcc, other_fourcc;
 	enum frame_family family;
 	/* Bytes from one pixel to the next in the first plane. */
 	uint8_t step;

@@ -12,17 +12,16 @@
 struct head_output {
 	uint32_t index;
 	struct values values;
+	/* Value v of anchor a is element a * anchor_stride + (first + v) * value_stride. */
+	size_t anchor_stride, value_stride, first;
 };
 
 struct head {
 	struct neutron_detector_info info;
-	struct head_output boxes;
-
-	/* YOLO: value v of anchor a is element a * anchor_stride + v * value_stride of @boxes. */
-	size_t anchor_stride, value_stride, first_score;
-
-	/* SSD: the shapes do not tell the scores from the classes, so these two are the usual order. */
-	struct head_output scores, classes, count;
+	/* A YOLO head has these in one output or in two. YOLOv5's objectness precedes its scores. */
+	struct head_output boxes, scores;
+	/* Only SSD has these. Its shapes do not tell the scores from the classes, which may be swapped. */
+	struct head_output classes, count;
 };
 
 int head_find(struct head *head, const struct neutron_image_shape *input,

@@ -90,6 +90,6 @@ VECTOR_INLINE bool any_float_above(const uint8_t *floats, size_t vectors, float 
 
 #include "frame/rows.h"
 
-const struct frame_simd frame_neon = FRAME_VECTOR_SIMD("neon");
+const struct frame_simd frame_neon = FRAME_VECTOR_SIMD("neon", NULL);
 
 #endif

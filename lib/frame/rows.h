@@ -77,10 +77,11 @@ static VECTOR_TARGET size_t find_float_above(const uint8_t *floats, size_t count
 	return i + frame_scalar.find_float_above(floats + i * sizeof(float), count - i, limit);
 }
 
-#define FRAME_VECTOR_SIMD(set_name)                                                       \
-	{                                                                                 \
-		.name = (set_name), .pick_columns = pick_columns, .normalize = normalize, \
-		.find_byte_above = find_byte_above, .find_float_above = find_float_above, \
+#define FRAME_VECTOR_SIMD(set_name, packer)                                                \
+	{                                                                                  \
+		.name = (set_name), .pick_columns = pick_columns, .pack_pixels = (packer), \
+		.normalize = normalize, .find_byte_above = find_byte_above,                \
+		.find_float_above = find_float_above,                                      \
 	}
 
 #endif

@@ -124,18 +124,15 @@ static bool has_whole_rows(const struct sampler *s)
 	if (!wants_chroma(s) || x.length != ratio * x.count || y.length != ratio * y.count ||
 	    (x.first | x.count) % 2)
 		return false;
-	if (ratio == 2)
-		return (y.first | y.count) % 2 == 0;
-	/* libyuv 1857 gets the chroma of the pixels after a row's last whole vector wrong. */
-	return s->format->fourcc == NEUTRON_FORMAT_YUYV && x.count % 32 == 0;
+	return ratio == 2 ? (y.first | y.count) % 2 == 0 : s->format->family == FRAME_PACKED_422;
 }
 
 static bool allocate_rows(struct sampler *s)
 {
 	uint8_t **rows[] = { &s->blended,	   &s->chroma_blended, &s->chroma_planes[0],
 			     &s->chroma_planes[1], &s->picked,	       &s->chroma_picked,
-			     &s->corrected };
-	size_t longest = MAX(s->span.bytes + 2, 3 * (size_t)s->sampling.x.count);
+			     &s->corrected,	   &s->wide_pixels };
+	size_t longest = MAX(s->span.bytes + 2, 4 * (size_t)s->sampling.x.count);
 	size_t size = align_up(longest, CACHE_LINE);
 
 	free(s->memory);
@@ -230,7 +227,11 @@ static const uint8_t *whole_row(struct sampler *s, uint32_t y, struct tap tap)
 	int width = (int)s->sampling.x.count;
 
 	if (s->format->family == FRAME_PACKED_422) {
-		YUY2ToNV12(row + s->span.first, 0, s->picked, 0, s->chroma_picked, 0, width, 1);
+		uint8_t *halves[] = { s->picked, s->chroma_picked };
+		size_t luma = s->format->offsets[0];
+
+		/* Every other byte is luma, and the rest are a row of NV12's chroma. */
+		SplitUVPlane(row + s->span.first, 0, halves[luma], 0, halves[!luma], 0, width, 1);
 	} else {
 		if (y % 2)
 			return s->picked + width;
@@ -253,15 +254,33 @@ static const uint8_t *picked_row(struct sampler *s, struct tap tap)
 	return columns_pick(s->simd, &s->columns, s->picked, row);
 }
 
-const uint8_t *sampler_row(struct sampler *s, uint32_t y, uint8_t *buffer)
+bool sampler_can_add(const struct sampler *s)
+{
+	return wants_chroma(s) && s->simd->pack_pixels;
+}
+
+static void convert_colours(struct sampler *s, uint8_t *dst, const uint8_t *luma, uint8_t addend)
+{
+	int width = (int)s->sampling.x.count;
+
+	if (!s->simd->pack_pixels) {
+		(s->v_first ? NV21ToRGB24Matrix : NV12ToRGB24Matrix)(luma, 0, s->chroma, 0, dst, 0,
+								     s->constants, width, 1);
+		return;
+	}
+	(s->v_first ? NV21ToARGBMatrix : NV12ToARGBMatrix)(luma, 0, s->chroma, 0, s->wide_pixels, 0,
+							   s->constants, width, 1);
+	s->simd->pack_pixels(dst, s->wide_pixels, width, addend);
+}
+
+const uint8_t *sampler_row(struct sampler *s, uint32_t y, uint8_t *buffer, uint8_t addend)
 {
 	struct tap tap = axis_tap(s->sampling.y, y);
 	const uint8_t *picked = s->has_whole_rows ? whole_row(s, y, tap) : picked_row(s, tap);
 	int width = (int)s->sampling.x.count;
 
 	if (wants_chroma(s))
-		(s->v_first ? NV21ToRGB24Matrix : NV12ToRGB24Matrix)(
-			picked, 0, s->chroma, 0, buffer, 0, s->constants, width, 1);
+		convert_colours(s, buffer, picked, addend);
 	else if (s->has_levels)
 		layout_map_pixels(s->layout, &s->levels, buffer, picked, width);
 	else if (s->format->family == FRAME_RGB && s->sampling.channels == 1)

@@ -41,6 +41,7 @@ struct sampler {
 
 	uint8_t *memory;
 	uint8_t *blended, *chroma_blended, *chroma_planes[2], *picked, *chroma_picked, *corrected;
+	uint8_t *wide_pixels;
 
 	const struct neutron_frame *frame;
 	/* Neighbouring rows often have the same chroma. */
@@ -52,8 +53,14 @@ struct sampler {
 bool sampler_begin(struct sampler *sampler, const struct neutron_frame *frame,
 		   const struct frame_format *format, const struct sampling *sampling);
 
-/* Rows must be asked for in order. Gives row @y, either in @buffer, which must hold exactly one row, or somewhere else. */
-const uint8_t *sampler_row(struct sampler *sampler, uint32_t y, uint8_t *buffer);
+/* Whether sampler_row() can add to the pixels at no cost, and always writes them to its buffer. */
+bool sampler_can_add(const struct sampler *sampler);
+
+/*
+ * Gives row @y, either in @buffer, which must hold exactly one row, or somewhere else. Rows must be
+ * asked for in order. @addend must be 0 unless sampler_can_add().
+ */
+const uint8_t *sampler_row(struct sampler *sampler, uint32_t y, uint8_t *buffer, uint8_t addend);
 
 void sampler_free(struct sampler *sampler);
 

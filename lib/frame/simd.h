@@ -42,6 +42,11 @@ struct normalization {
 struct frame_simd {
 	const char *name;
 	void (*pick_columns)(uint8_t *dst, const uint8_t *src, const struct column_plan *plan);
+	/*
+	 * The first three bytes of each of @pixels of four, plus @addend modulo 256. NULL unless libyuv
+	 * makes three-byte pixels by way of four-byte ones itself, as it does on x86.
+	 */
+	void (*pack_pixels)(uint8_t *dst, const uint8_t *src, size_t pixels, uint8_t addend);
 	/* (byte - mean) * scale. @count is a whole number of pixels. */
 	void (*normalize)(uint8_t *floats, const uint8_t *src, size_t count,
 			  const struct normalization *normalization);

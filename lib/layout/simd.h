@@ -29,7 +29,8 @@ struct layout_transposition {
  * with the constants at i modulo the period. That is clamped, and then XORed with @sign_flip.
  */
 struct layout_ramps {
-	uint16_t base[LAYOUT_RAMP_PERIOD], whole[LAYOUT_RAMP_PERIOD];
+	_Alignas(64) uint16_t base[LAYOUT_RAMP_PERIOD];
+	uint16_t whole[LAYOUT_RAMP_PERIOD];
 	uint16_t shift[LAYOUT_RAMP_PERIOD], fraction[LAYOUT_RAMP_PERIOD];
 	int8_t min, max;
 	uint8_t sign_flip;

@@ -31,7 +31,7 @@ extern "C" {
  * The pixel formats. Each value is the code of the same format in <drm_fourcc.h>. The RGB formats
  * are named here for the order of their bytes in memory, as in GStreamer, whereas DRM names them
  * for the bits of a little-endian word. The DRM codes with alpha in place of X are accepted too,
- * and the alpha is ignored.
+ * and the alpha is ignored. So are V4L2's codes, which differ only for RGB, BGR and grey.
  */
 #define NEUTRON_FORMAT_NV12 NEUTRON_FOURCC('N', 'V', '1', '2')
 #define NEUTRON_FORMAT_NV21 NEUTRON_FOURCC('N', 'V', '2', '1')

@@ -57,7 +57,8 @@ size_t neutron_best_classes(const struct neutron_tensor *tensor, const void *dat
  * @NEUTRON_HEAD_AUTO: tell from the shapes, and fail if they do not settle it
  * @NEUTRON_HEAD_YOLOV5: one output that holds, for each anchor, the centre, width and height of a
  *                       box, an objectness, and a score for each class
- * @NEUTRON_HEAD_YOLOV8: the same without the objectness. YOLO11 has this head too
+ * @NEUTRON_HEAD_YOLOV8: the same without the objectness. YOLO11 has this head too. If this kind is
+ *                       named, the boxes and the scores may also be two outputs
  * @NEUTRON_HEAD_SSD: the four outputs of TFLite_Detection_PostProcess: boxes, classes, scores and
  *                    their count, in any order
  */

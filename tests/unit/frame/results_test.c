@@ -126,6 +126,48 @@ static void yolo_heads_of_every_form_give_the_same_boxes(void **state)
 	}
 }
 
+static void boxes_and_scores_may_be_outputs_of_their_own(void **state)
+{
+	const struct neutron_detection expected[] = { { 2, 7, 0.75f, 12, 12, 28, 20 },
+						      { 1, CELLS - 1, 0.5f, 39, 7, 41, 9 } };
+
+	for (int round = 0; round < 8; round++) {
+		bool box_rows = round & 1, score_rows = round & 2, first = round & 4;
+		uint8_t boxes[4 * CELLS] = { 0 };
+		int8_t scores[3 * CELLS] = { 0 };
+		struct neutron_detector *detector;
+		struct neutron_tensor outputs[2];
+		const void *data[2];
+
+		outputs[first] = box_rows ? TENSOR(UINT8, 1, CELLS, 4) : TENSOR(UINT8, 1, 4, CELLS);
+		outputs[!first] =
+			score_rows ? TENSOR(INT8, 1, CELLS, 3) : TENSOR(INT8, 1, 3, CELLS);
+		outputs[first].scale = 2;
+		outputs[!first].scale = 1.0f / 64;
+		data[first] = boxes;
+		data[!first] = scores;
+		for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+			const struct neutron_detection *e = &expected[i];
+			const float box[] = { (e->x0 + e->x1) / 2, (e->y0 + e->y1) / 2,
+					      e->x1 - e->x0, e->y1 - e->y0 };
+			size_t a = e->anchor, class = e->class_index;
+
+			for (size_t v = 0; v < 4; v++)
+				boxes[box_rows ? a * 4 + v : v * CELLS + a] = (uint8_t)(box[v] / 2);
+			scores[score_rows ? a * 3 + class : class * CELLS + a] =
+				(int8_t)(e->score * 64);
+		}
+
+		assert_refused(create(&detector, INPUT, outputs, 2, (options){ 0 }), -EINVAL,
+			       &error, "option 'head' to yolov8");
+		assert_ok(create(&detector, INPUT, outputs, 2,
+				 (options){ .head = NEUTRON_HEAD_YOLOV8 }),
+			  &error);
+		assert_detections(detector, data, NULL, expected, 2);
+		neutron_detector_free(detector);
+	}
+}
+
 static size_t count_boxes(const struct neutron_tensor *output, const void *data, options chosen)
 {
 	const struct neutron_detection *found;
@@ -240,6 +282,8 @@ static void real_shapes_settle_the_head(void **state)
 		    HEAD(YOLOV5, 80, 25200));
 	assert_head(OUTPUTS(TENSOR(INT8, 1, 56, 8400)), (options){ .classes = 1 },
 		    HEAD(YOLOV8, 1, 8400));
+	assert_head(OUTPUTS(TENSOR(INT8, 1, 8400), TENSOR(INT8, 1, 8400, 4)),
+		    (options){ .head = NEUTRON_HEAD_YOLOV8 }, HEAD(YOLOV8, 1, 8400));
 	assert_head(OUTPUTS(TENSOR(INT8, 1, 1000, 85)), (options){ .head = NEUTRON_HEAD_YOLOV5 },
 		    HEAD(YOLOV5, 80, 1000));
 }
@@ -259,6 +303,9 @@ static void other_shapes_are_refused_with_the_option_to_set(void **state)
 	const options none = { 0 };
 
 	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 1000, 85)), none, -EINVAL, "option 'head'");
+	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 8400, 85)), none, -EINVAL, "option 'head'");
+	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 2034, 91), TENSOR(INT8, 1, 2034, 4)), none, -ENOTSUP,
+		       "2 outputs");
 	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 56, 8400)), none, -EINVAL, "option 'classes'");
 	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 1001)), none, -ENOTSUP, "1 output of 1x1001");
 	assert_no_head(OUTPUTS(TENSOR(INT8, 1, 0, 8400)), none, -ENOTSUP, "cannot decode");
@@ -301,6 +348,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(yolo_heads_of_every_form_give_the_same_boxes),
+		cmocka_unit_test(boxes_and_scores_may_be_outputs_of_their_own),
 		cmocka_unit_test(each_option_has_its_effect),
 		cmocka_unit_test(noise_gives_only_boxes_within_the_picture),
 		cmocka_unit_test(ssd_outputs_are_found_in_any_order),

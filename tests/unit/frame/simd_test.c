@@ -78,6 +78,24 @@ static void normalization_matches_its_definition(void **state)
 	}
 }
 
+static void packing_drops_each_fourth_byte(void **state)
+{
+	const struct frame_simd *simd = *state;
+	uint64_t seed = 4;
+
+	for (size_t pixels = 1; pixels < 100; pixels++) {
+		uint8_t *src = malloc(4 * pixels), *dst = malloc(3 * pixels);
+		uint8_t addend = (uint8_t)random_between(&seed, 0, UINT8_MAX);
+
+		random_fill(&seed, src, 4 * pixels);
+		simd->pack_pixels(dst, src, pixels, addend);
+		for (size_t i = 0; i < 3 * pixels; i++)
+			assert_int_equal(dst[i], (uint8_t)(src[i / 3 * 4 + i % 3] + addend));
+		free(dst);
+		free(src);
+	}
+}
+
 static void searches_find_the_first_value_at_every_place(void **state)
 {
 	const struct frame_simd *simd = *state;
@@ -129,11 +147,14 @@ int main(void)
 		cmocka_unit_test(normalization_matches_its_definition),
 		cmocka_unit_test(searches_find_the_first_value_at_every_place),
 	};
+	const struct CMUnitTest packing[] = { cmocka_unit_test(packing_drops_each_fourth_byte) };
 	int failed = cmocka_run_group_tests_name("scalar", tests, use_scalar_simd, NULL);
 
 	if (frame_best_simd() == &frame_scalar) {
 		print_message("[  SKIPPED ] this CPU has no vector routines\n");
 		return failed;
 	}
+	if (frame_best_simd()->pack_pixels)
+		failed += cmocka_run_group_tests_name("packing", packing, use_vector_simd, NULL);
 	return failed + cmocka_run_group_tests_name("vector", tests, use_vector_simd, NULL);
 }
