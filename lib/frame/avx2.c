@@ -40,27 +40,45 @@ VECTOR_INLINE void pick_step(uint8_t *dst, const uint8_t *src, const struct colu
 	vector_store(dst, _mm256_xor_si256(bytes, _mm256_set1_epi8(INT8_MIN)));
 }
 
-/* A store has eight pixels and then eight spare bytes, which the next one overwrites. */
+#define PACK_PIXELS ((size_t)32)
+
+/* Eight pixels as six words, of which the first comes to word @turn of the vector. */
+VECTOR_INLINE vector pack_eight(const uint8_t *src, size_t turn)
+{
+	static const int32_t words[] = { 0, 1, 2, 4, 5, 6, 0, 0, 0, 1, 2, 4, 5, 6, 0, 0 };
+	const vector in_lanes = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
+
+	return _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(vector_load(src), in_lanes),
+					   vector_load((const uint8_t *)&words[8 - turn]));
+}
+
+VECTOR_INLINE void pack_step(uint8_t *dst, const uint8_t *src, vector addend)
+{
+	vector a = pack_eight(src, 0), b = pack_eight(src + VECTOR_BYTES, 6);
+	vector c = pack_eight(src + 2 * VECTOR_BYTES, 4), d = pack_eight(src + 3 * VECTOR_BYTES, 2);
+
+	vector_store(dst, _mm256_add_epi8(_mm256_blend_epi32(a, b, 0xc0), addend));
+	vector_store(dst + VECTOR_BYTES, _mm256_add_epi8(_mm256_blend_epi32(b, c, 0xf0), addend));
+	vector_store(dst + 2 * VECTOR_BYTES,
+		     _mm256_add_epi8(_mm256_blend_epi32(c, d, 0xfc), addend));
+}
+
 static VECTOR_TARGET void pack_pixels(uint8_t *dst, const uint8_t *src, size_t pixels,
 				      uint8_t addend)
 {
-	const vector in_lanes = _mm256_broadcastsi128_si256(
-		_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
-	const vector across_lanes = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0);
-	const uint8_t *end = dst + 3 * pixels;
+	vector addends = _mm256_set1_epi8((char)addend);
+	size_t last = pixels - PACK_PIXELS;
 
-#pragma GCC unroll 4
-	for (; end - dst >= (ptrdiff_t)VECTOR_BYTES; dst += 24, src += VECTOR_BYTES) {
-		vector bytes = _mm256_add_epi8(vector_load(src), _mm256_set1_epi8((char)addend));
+	if (pixels < PACK_PIXELS) {
+		for (size_t i = 0; i < 3 * pixels; i++)
+			dst[i] = src[i + i / 3] + addend;
+		return;
+	}
 
-		bytes = _mm256_shuffle_epi8(bytes, in_lanes);
-		vector_store(dst, _mm256_permutevar8x32_epi32(bytes, across_lanes));
-	}
-	for (; dst != end; dst += 3, src += 4) {
-		dst[0] = src[0] + addend;
-		dst[1] = src[1] + addend;
-		dst[2] = src[2] + addend;
-	}
+	for (size_t i = 0; i < last; i += PACK_PIXELS)
+		pack_step(dst + 3 * i, src + 4 * i, addends);
+	pack_step(dst + 3 * last, src + 4 * last, addends);
 }
 
 VECTOR_INLINE void normalize_step(uint8_t *floats, const uint8_t *src,

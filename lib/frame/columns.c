@@ -28,6 +28,8 @@ static int64_t centre_of(struct axis axis, uint32_t pixel)
 
 struct tap axis_tap(struct axis axis, uint32_t pixel)
 {
+	if (axis.length == axis.count)
+		return (struct tap){ axis.first + pixel, 0 };
 	return tap_between((int64_t)axis.first * 256 + centre_of(axis, pixel) - 128, axis.first,
 			   axis.first + axis.length - 1);
 }

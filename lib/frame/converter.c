@@ -186,7 +186,7 @@ int converter_create(struct neutron_converter **converter, const struct converte
 			       "the input is %ux%u, but a frame fills at most %d pixels a side",
 			       shape->width, shape->height, NEUTRON_FRAME_MAX_SIDE);
 
-	c = aligned_alloc(_Alignof(struct neutron_converter), sizeof(*c));
+	c = malloc(sizeof(*c));
 	if (!c)
 		return out_of_memory(error);
 	*c = (struct neutron_converter){ .options = *options,

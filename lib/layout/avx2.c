@@ -174,26 +174,36 @@ VECTOR_INLINE vector add_to_bytes(vector bytes, uint8_t addend)
 	return _mm256_add_epi8(bytes, _mm256_set1_epi8((char)addend));
 }
 
-VECTOR_INLINE vector ramp_words(const uint8_t *src, const struct layout_ramps *r, size_t at)
+/* For the bytes from @at in each lane. The constants repeat after 24, so few registers hold them. */
+VECTOR_INLINE vector ramp_constants(const uint16_t *constants, size_t at)
 {
-	vector bytes = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)src));
-	vector shifted = _mm256_add_epi16(bytes, vector_load((const uint8_t *)&r->shift[at]));
-	vector part = _mm256_mulhi_epu16(shifted, vector_load((const uint8_t *)&r->fraction[at]));
-	vector whole = _mm256_mullo_epi16(shifted, vector_load((const uint8_t *)&r->whole[at]));
+	return _mm256_loadu2_m128i((const __m128i_u *)&constants[(at + LANE_BYTES) % 24],
+				   (const __m128i_u *)&constants[at % 24]);
+}
 
-	return _mm256_add_epi16(_mm256_add_epi16(whole, vector_load((const uint8_t *)&r->base[at])),
-				part);
+VECTOR_INLINE vector ramp_words(vector words, const struct layout_ramps *r, size_t at,
+				bool is_gentle)
+{
+	vector shifted = _mm256_add_epi16(words, ramp_constants(r->shift, at));
+	vector sums = _mm256_mulhi_epu16(shifted, ramp_constants(r->fraction, at));
+
+	if (!is_gentle)
+		sums = _mm256_add_epi16(sums,
+					_mm256_mullo_epi16(shifted, ramp_constants(r->whole, at)));
+	return _mm256_add_epi16(sums, ramp_constants(r->base, at));
 }
 
 VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layout_ramps *r,
-			     size_t at)
+			     size_t at, bool is_gentle)
 {
-	vector bytes = _mm256_packs_epi16(ramp_words(src, r, at),
-					  ramp_words(src + LANE_BYTES, r, at + LANE_BYTES));
+	vector bytes = vector_load(src), zero = _mm256_setzero_si256();
 
-	bytes = _mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0));
-	bytes = _mm256_min_epi8(_mm256_max_epi8(bytes, _mm256_set1_epi8(r->min)),
-				_mm256_set1_epi8(r->max));
+	bytes = _mm256_packs_epi16(
+		ramp_words(_mm256_unpacklo_epi8(bytes, zero), r, at, is_gentle),
+		ramp_words(_mm256_unpackhi_epi8(bytes, zero), r, at + LANE_BYTES / 2, is_gentle));
+	if (!is_gentle)
+		bytes = _mm256_min_epi8(_mm256_max_epi8(bytes, _mm256_set1_epi8(r->min)),
+					_mm256_set1_epi8(r->max));
 	vector_store(dst, _mm256_xor_si256(bytes, _mm256_set1_epi8((char)r->sign_flip)));
 }
 

@@ -88,12 +88,14 @@ static bool fit_ramps(struct layout_pixel_map *map, const float *scale,
 	ramps->sign_flip = layout_sign_offset(q);
 	ramps->min = (int8_t)(q->min - ramps->sign_flip);
 	ramps->max = (int8_t)(q->max - ramps->sign_flip);
+	ramps->is_gentle = ramps->min == INT8_MIN && ramps->max == INT8_MAX;
 	for (size_t channel = 0; channel < map->channels; channel++) {
 		struct ramp ramp;
 
 		if (!fit_ramp(&ramp, map->tables[channel], (double)scale[channel] / q->scale,
 			      ramps))
 			return false;
+		ramps->is_gentle &= !ramp.whole;
 		for (size_t i = channel; i < LAYOUT_RAMP_PERIOD; i += map->channels) {
 			ramps->base[i] = ramp.base;
 			ramps->whole[i] = ramp.whole;

@@ -142,7 +142,7 @@ VECTOR_INLINE uint16x8_t ramp_constants(const uint16_t *constants, size_t at)
 }
 
 VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layout_ramps *r,
-			     size_t at)
+			     size_t at, bool is_gentle)
 {
 	uint16x8_t shifted[ROW_STEP / 8], sums[ROW_STEP / 8];
 	uint32x4_t parts[ROW_STEP / 8][2];
@@ -163,7 +163,9 @@ VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layo
 		sums[i] = vuzp2q_u16((uint16x8_t)parts[i][0], (uint16x8_t)parts[i][1]);
 	UNROLLED
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
-		sums[i] = vmlaq_u16(sums[i], shifted[i], ramp_constants(r->whole, at + 8 * i));
+		if (!is_gentle)
+			sums[i] = vmlaq_u16(sums[i], shifted[i],
+					    ramp_constants(r->whole, at + 8 * i));
 	UNROLLED
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		words[i] = (int16x8_t)vaddq_u16(sums[i], ramp_constants(r->base, at + 8 * i));
@@ -171,7 +173,8 @@ VECTOR_INLINE void ramp_step(uint8_t *dst, const uint8_t *src, const struct layo
 	for (size_t i = 0; i < ROW_STEP / VECTOR_BYTES; i++) {
 		int8x16_t values = vqmovn_high_s16(vqmovn_s16(words[2 * i]), words[2 * i + 1]);
 
-		values = vminq_s8(vmaxq_s8(values, vdupq_n_s8(r->min)), vdupq_n_s8(r->max));
+		if (!is_gentle)
+			values = vminq_s8(vmaxq_s8(values, vdupq_n_s8(r->min)), vdupq_n_s8(r->max));
 		vector_store(dst + i * VECTOR_BYTES,
 			     veorq_u8((vector)values, vdupq_n_u8(r->sign_flip)));
 	}

@@ -79,26 +79,30 @@ static VECTOR_TARGET void add(uint8_t *dst, const uint8_t *src, size_t count, ui
 }
 
 VECTOR_INLINE void ramp_period(uint8_t *restrict dst, const uint8_t *src,
-			       const struct layout_ramps *ramps)
+			       const struct layout_ramps *ramps, bool is_gentle)
 {
 	UNROLLED
 	for (size_t at = 0; at < LAYOUT_RAMP_PERIOD; at += ROW_STEP)
-		ramp_step(dst + at, src + at, ramps, at);
+		ramp_step(dst + at, src + at, ramps, at, is_gentle);
+}
+
+VECTOR_INLINE void ramp_row(uint8_t *restrict dst, const uint8_t *src, size_t last,
+			    const struct layout_ramps *ramps, bool is_gentle)
+{
+	for (size_t i = 0; i < last; i += LAYOUT_RAMP_PERIOD)
+		ramp_period(dst + i, src + i, ramps, is_gentle);
+	ramp_period(dst + last, src + last, ramps, is_gentle);
 }
 
 static VECTOR_TARGET void ramp(uint8_t *restrict dst, const uint8_t *src, size_t count,
 			       const struct layout_ramps *ramps)
 {
-	size_t last = count - LAYOUT_RAMP_PERIOD;
-
-	if (count < LAYOUT_RAMP_PERIOD) {
+	if (count < LAYOUT_RAMP_PERIOD)
 		layout_scalar.ramp(dst, src, count, ramps);
-		return;
-	}
-
-	for (size_t i = 0; i < last; i += LAYOUT_RAMP_PERIOD)
-		ramp_period(dst + i, src + i, ramps);
-	ramp_period(dst + last, src + last, ramps);
+	else if (ramps->is_gentle)
+		ramp_row(dst, src, count - LAYOUT_RAMP_PERIOD, ramps, true);
+	else
+		ramp_row(dst, src, count - LAYOUT_RAMP_PERIOD, ramps, false);
 }
 
 #define VECTOR_SIMD(set_name)                                                                   \

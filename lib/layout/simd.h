@@ -29,11 +29,12 @@ struct layout_transposition {
  * with the constants at i modulo the period. That is clamped, and then XORed with @sign_flip.
  */
 struct layout_ramps {
-	_Alignas(64) uint16_t base[LAYOUT_RAMP_PERIOD];
-	uint16_t whole[LAYOUT_RAMP_PERIOD];
+	uint16_t base[LAYOUT_RAMP_PERIOD], whole[LAYOUT_RAMP_PERIOD];
 	uint16_t shift[LAYOUT_RAMP_PERIOD], fraction[LAYOUT_RAMP_PERIOD];
 	int8_t min, max;
 	uint8_t sign_flip;
+	/* No @whole, and no clamp but the type's own, as when a model is calibrated on its pictures. */
+	bool is_gentle;
 };
 
 /* What one instruction set provides. No pointer needs any alignment, not even a float's. */

@@ -270,7 +270,7 @@ static void ramps_reproduce_nearly_every_table(void **state)
 {
 	uint8_t pixels[3 * LAYOUT_TABLE_SIZE], results[sizeof(pixels)];
 	uint64_t seed = 6;
-	int ramps = 0;
+	int ramps = 0, gentle = 0;
 
 	for (size_t i = 0; i < sizeof(pixels); i++)
 		pixels[i] = (uint8_t)(i / 3);
@@ -281,17 +281,22 @@ static void ramps_reproduce_nearly_every_table(void **state)
 
 		for (size_t c = 0; c < 3; c++) {
 			mean[c] = (float)random_between(&seed, -50000, 300000) / 997;
-			scale[c] = q.scale * (float)random_between(&seed, -40000, 40000) / 9973;
+			scale[c] = q.scale *
+				   (float)random_between(&seed, round % 2 ? 0 : -40000,
+							 round % 2 ? 9900 : 40000) /
+				   9973;
 		}
 		layout_prepare_pixels(*state, &map, 3, mean, scale, &q);
 		layout_map_pixels(*state, &map, results, pixels, LAYOUT_TABLE_SIZE);
 		ramps += map.method == LAYOUT_PIXELS_RAMPS;
+		gentle += map.method == LAYOUT_PIXELS_RAMPS && map.ramps.is_gentle;
 		for (size_t i = 0; i < sizeof(pixels); i++)
 			if (results[i] !=
 			    quantize_one(((float)pixels[i] - mean[i % 3]) * scale[i % 3], &q))
 				fail_msg("round %d: byte %zu", round, i);
 	}
 	assert_in_range(ramps, 1940, 2000);
+	assert_in_range(gentle, 100, 1100);
 }
 
 static int use_scalar_simd(void **state)

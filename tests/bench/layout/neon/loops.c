@@ -36,6 +36,7 @@ LOOP(quantize_executorch_32, 128, 32,
 LOOP(quantize_tflite_32, 128, 32, quantize_step(t.dst, t.src, &quantizer, NEUTRON_ROUNDING_TFLITE))
 LOOP(dequantize_32, 32, 128, dequantize_step(t.dst, t.src, &q, false))
 LOOP(look_up_32, 32, 32, look_up_step(t.dst, t.src, &table))
-LOOP(ramp_96, 96, 96, ramp_period(t.dst, t.src, &ramps))
+LOOP(gentle_ramp_96, 96, 96, ramp_period(t.dst, t.src, &ramps, true))
+LOOP(steep_ramp_96, 96, 96, ramp_period(t.dst, t.src, &ramps, false))
 
 #endif
