@@ -38,6 +38,7 @@ static const struct {
 	{ 4, "ftyphei", PICTURE("HEIF") },
 	{ 4, "ftypavi", SEEMS("an AVIF image, which cannot be read; convert it to PNG or JPEG") },
 	{ 4, "ftyp", SEEMS("a video; decode it to raw frames") },
+	{ 0, "YUV4MPEG2 ", SEEMS("a Y4M video; have FFmpeg write raw frames, with -f rawvideo") },
 	{ IN_TEXT, "<html", PAGE },
 	{ IN_TEXT, "<HTML", PAGE },
 	{ IN_TEXT, "<!DOCTYPE html", PAGE },

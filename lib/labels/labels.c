@@ -31,6 +31,8 @@ struct lines {
 	size_t highest_index, lowest_index;
 	/* With only a space after it, a number may belong to the name: "2 stars". */
 	bool punctuated;
+	/* Lines whose index and name may be one time or one range: "1:30", "0 - 9". */
+	size_t numeric;
 };
 
 static char *trim_end(char *text, const char *unwanted)
@@ -42,8 +44,15 @@ static char *trim_end(char *text, const char *unwanted)
 
 static char *trim(char *text)
 {
-	for (char *space = text; (space = strstr(space, NO_BREAK_SPACE));)
-		space[0] = space[1] = ' ';
+	char *to = text;
+
+	for (const char *from = text; *from; from++) {
+		bool is_space = !strncmp(from, NO_BREAK_SPACE, 2);
+
+		*to++ = (char)(is_space ? ' ' : *from);
+		from += is_space;
+	}
+	*to = '\0';
 	return trim_end(text + strspn(text, BLANKS), BLANKS);
 }
 
@@ -106,6 +115,9 @@ static void find_leading_index(struct lines *lines, struct line *line)
 		return;
 
 	lines->punctuated |= punctuated;
+	lines->numeric += isdigit((unsigned char)*name) && strtoul(name, NULL, 10) != index &&
+			  (end[strspn(end, " ")] == '-' ||
+			   (*end == ':' && strspn(end + 1, "0123456789") == 2));
 	set_index(lines, line, index, name);
 }
 
@@ -379,6 +391,10 @@ static int name_classes(struct labels *labels, const struct lines *lines,
 
 		return failure(error, ret, "%s; " IF_NAMES_HAVE_NUMBERS, cause.message);
 	}
+	if (!ret && 2 * lines->numeric > lines->indexed)
+		return failure(error, -EINVAL,
+			       "its lines may be times or ranges; " IF_NAMES_HAVE_NUMBERS
+			       ", or else --label-format indexed");
 	return ret ?: check_distinct(labels, lines, error);
 }
 

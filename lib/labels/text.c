@@ -58,7 +58,7 @@ static int write_json_name(FILE *stream, const char *index, struct json_object *
 		return -EINVAL;
 	if (index && (!*index || index[strspn(index, "0123456789")]))
 		return -EINVAL;
-	fprintf(stream, "%s%s%s\n", index ? index : "", index ? ":" : "",
+	fprintf(stream, "%s%s%s\n", index ? index : "", index ? ": " : "",
 		json_object_get_string(name));
 	return 0;
 }

@@ -69,6 +69,10 @@ int detection_check_model(const struct neutron_runner_info *model,
 		return failure_in(error, ret, "--detect");
 	}
 	*info = *neutron_detector_get_info(detector);
+	if (model->output_count == 1 && model->outputs[0]->scale > 1)
+		command_warn(
+			"warning: the output's scale is %g, so it cannot hold scores between 0 and 1; export the model with its boxes as fractions, or with its scores in an output of their own",
+			model->outputs[0]->scale);
 	neutron_detector_free(detector);
 	return 0;
 }

@@ -38,6 +38,7 @@ static void every_way_of_saving_gives_the_same_names(void **state)
 	static const char *const files[] = {
 		"cat\nsea lion\ndog\n",
 		"cat\nsea lion\ndog",
+		"cat\nsea\xc2\xa0lion\ndog",
 		"cat\r\nsea lion\r\ndog\r\n\r\n \r\n",
 		"cat\rsea lion\rdog\r",
 		"cat\r\r\nsea lion\r\r\ndog\r\r\n",
@@ -152,6 +153,9 @@ static void each_ambiguous_file_names_an_option_that_settles_it(void **state)
 		{ "0 toes\n1 toes\n2 toes\n", LABELS_PLAIN, "0 toes|1 toes|2 toes" },
 		{ "0 toes\n1 toe\n2 toes\n", LABELS_INDEXED, "toes|toe|toes" },
 		{ "0:00\n1:00\n2:00\n", LABELS_PLAIN, "0:00|1:00|2:00" },
+		{ "0:15\n1:30\n2:45\n", LABELS_PLAIN, "0:15|1:30|2:45" },
+		{ "0:15\n1:30\n2:45\n", LABELS_INDEXED, "15|30|45" },
+		{ "0 - 1\n1 - 2\n2 - 3\n", LABELS_PLAIN, "0 - 1|1 - 2|2 - 3" },
 		{ "0 - 9\r\n10 - 19\r\n'20 - 29' \r\n", LABELS_PLAIN, "0 - 9|10 - 19|'20 - 29' " },
 	};
 	char names[128], option[64];

@@ -133,6 +133,10 @@ static void a_ppm_of_any_depth_spans_the_same_range(void **state)
 		free(picture.pixels);
 		assert_refusal(file, strlen(files[i]) - 2, -EINVAL, "Premature end");
 	}
+	assert_ok(picture_decode(&picture, (const uint8_t *)"P5 1 1 65535\n\x55\x55", 15, &error),
+		  &error);
+	assert_memory_equal(picture.pixels, ((uint8_t[]){ 85, 85, 85 }), 3);
+	free(picture.pixels);
 }
 
 static void a_bmp_may_run_top_down(void **state)

@@ -13,7 +13,7 @@
 int picture_decode_pnm(struct picture *picture, const uint8_t *data, size_t size,
 		       struct neutron_error *error)
 {
-	int fd = memfd_create("picture", MFD_CLOEXEC), format = TJPF_RGB, width, height, ret;
+	int fd = memfd_create("picture", MFD_CLOEXEC), format = TJPF_UNKNOWN, width, height, ret;
 	uint8_t *pixels;
 	char path[32];
 
@@ -27,8 +27,9 @@ int picture_decode_pnm(struct picture *picture, const uint8_t *data, size_t size
 		return failure(error, -EINVAL, "bad PPM image: %s", tjGetErrorStr2(NULL));
 
 	ret = picture_allocate(picture, width, height, error);
-	if (!ret)
-		memcpy(picture->pixels, pixels, picture->width * picture->height * PICTURE_RGB);
+	/* TurboJPEG would refuse to make RGB of a 16-bit PGM. */
+	for (size_t i = 0; !ret && i < picture_bytes(picture); i++)
+		picture->pixels[i] = pixels[format == TJPF_GRAY ? i / PICTURE_RGB : i];
 	tjFree(pixels);
 	return ret;
 }
