@@ -91,6 +91,16 @@ finds() {
 	refuses 'no frame' "${detect[@]}" -i - --frame nv12:64x32 </dev/null
 }
 
+@test "frames: a stream that is not raw, or has no end, is refused" {
+	stream=("${detect[@]}" --frame nv12:64x32 -i)
+	refuses 'set the camera to a raw format' "${stream[@]}" - < <(cat "$FILES"/photograph.jpg{,})
+	refuses 'leave out --frame' "${stream[@]}" - <"$FILES/boot.png"
+	refuses '-f rawvideo' "${stream[@]}" - < <(printf 'YUV4MPEG2 W64 H32\nFRAME\n' && red_corner)
+	refuses 'standard input of -i -' "${stream[@]}" /dev/zero
+	run -0 "${stream[@]}" <(red_corner) --json
+	finds '[[0, [32, 0, 64, 16]]]'
+}
+
 @test "frames: --draw marks the boxes on the whole input" {
 	red_corner >frame
 	"${detect[@]}" -i frame --frame nv12:64x32 --draw boxes.png
@@ -191,7 +201,8 @@ finds() {
 	cp "$FILES/photograph.jpg" photo.jpg
 	printf 'red\ngreen\nblue\nnone\n' >labels.txt
 	head -c $((1280 * 720 * 3 / 2)) /dev/zero >frame.nv12
-	run -0 env NEUTRON_DEVICE=sim bash -ec "$("$TOP/tests/support/code-blocks" "$TOP/Documentation/camera.rst" sh)"
+	run -0 env NEUTRON_DEVICE=sim bash -ec "$("$TOP/tests/support/code-blocks" "$TOP/Documentation/camera.rst" sh 'Try a picture' &&
+		"$TOP/tests/support/code-blocks" "$TOP/Documentation/camera.rst" sh 'Try raw frames')"
 	contains "$output" '  red' '"frame":1' 'boxes '
 	[[ -s boxes.png ]]
 }

@@ -28,6 +28,18 @@ verbs() {
 	done
 }
 
+@test "usage: the examples of the manual's page work" {
+	cp "$DEMO_MODEL" model.tflite
+	cp "$DEMO_LABELS" labels.txt
+	cp "$FILES/boot.large.jpg" photo.jpg
+	cp "$FILES/boot.in0.npy" input.npy
+	cp "$FILES/boot.out0.npy" expected.npy
+	run -0 env NEUTRON_DEVICE=sim bash -eo pipefail -c \
+		"$("$TOP/tests/support/code-blocks" "$TOP/Documentation/neutronctl.rst" sh)"
+	contains "$output" 'Ankle boot' 'known answer' 'photo.jpg 9'
+	grep -q '<svg' model.svg
+}
+
 @test "usage: mistakes give one line and status 2" {
 	misuses 'no verb' neutronctl
 	misuses "unknown verb 'walk'" neutronctl walk

@@ -28,6 +28,12 @@ setup() {
 	classifies env LD_LIBRARY_PATH="$PREFIX/lib" ./classify
 }
 
+@test "the camera guide's program builds as the guide says" {
+	ln -s "$TOP/Documentation" .
+	bash -ec "$("$TOP/tests/support/code-blocks" Documentation/camera.rst sh 'Write the program')"
+	[[ $(LD_LIBRARY_PATH=$(pkg-config --variable libdir neutron) ./camera 2>&1) == *usage* ]]
+}
+
 @test "a program built with pkg-config alone runs yolov8n whole" {
 	[ "${CORPUS-}" ] || skip "CORPUS is not set"
 	read -ra flags < <(pkg-config --cflags --libs neutron-runner)

@@ -23,6 +23,21 @@ finds_the_bars() {
 	finds_the_bars
 }
 
+@test "camera: the guide's commands for a live camera work" {
+	modprobe vivid n_devs=1 node_types=1 num_inputs=1 input_types=0
+	cp "$(compiled "$FILES/quadrants.tflite")" detector.tflite
+	run -0 bash -eo pipefail -c "$("$TOP/tests/support/code-blocks" "$TOP/Documentation/camera.rst" sh 'Use a live camera')"
+	contains "$output" 'Bytes per Line'
+	output=$(grep -o '{"format_version.*' <<<"$output")
+	holds 'length == 10 and all(any(.detections[]; .class == 1 and .box[2] == 320))' --slurp
+}
+
+@test "camera: the example takes an RGB camera, by V4L2's own code" {
+	modprobe vivid n_devs=1 node_types=1 num_inputs=1 input_types=0
+	v4l2-ctl --set-fmt-video pixelformat=RGB3
+	finds_the_bars
+}
+
 @test "camera: the example takes a multi-planar camera too" {
 	finds_the_bars multiplanar=2
 }
