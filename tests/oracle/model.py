@@ -22,6 +22,11 @@ class Tensor:
     data: Array = None  # an input's or a constant's
     constant: bool = False
     channel_axis: int = 0
+    channel_zero_points: Sequence[int] = ()
+
+    @property
+    def step(self) -> float:
+        return self.scales[0] if self.scales else 1
 
 
 @dataclass
@@ -30,6 +35,11 @@ class Case:
     outputs: Sequence[Tensor]
     options_table: str = ""
     options: dict[str, Any] = field(default_factory=dict)
+    version: int = 1
+    custom_options: bytes = b""
+    # Where the reference kernel is missing or wrong: what to compare with instead.
+    optimised: bool = False
+    expected: Sequence[Array] = ()
 
     def fed_inputs(self) -> list[Tensor]:
         return [tensor for tensor in self.inputs if tensor and not tensor.constant]
@@ -44,19 +54,26 @@ def add_tensor(model: Any, tensor: Tensor | None) -> int:
     if tensor.scales:
         entry.quantization = schema.QuantizationParametersT()
         entry.quantization.scale = list(tensor.scales)
-        entry.quantization.zeroPoint = [tensor.zero_point] * len(tensor.scales)
+        entry.quantization.zeroPoint = list(tensor.channel_zero_points) or [tensor.zero_point] * len(tensor.scales)
         entry.quantization.quantizedDimension = tensor.channel_axis
     if tensor.constant:
         entry.buffer = len(model.buffers)
         model.buffers.append(schema.BufferT())
-        model.buffers[-1].data = np.frombuffer(tensor.data.tobytes(), np.uint8)
+        data = np.frombuffer(tensor.data.tobytes(), np.uint8)
+        if tensor.dtype == "int4":
+            nibbles = np.append(data & 15, np.uint8([0] * (data.size % 2)))
+            data = nibbles[::2] | nibbles[1::2] << 4
+        model.buffers[-1].data = data
     model.subgraphs[0].tensors.append(entry)
     return len(model.subgraphs[0].tensors) - 1
 
 
 def serialize(name: str, case: Case) -> bytes:
     code, operator, graph = schema.OperatorCodeT(), schema.OperatorT(), schema.SubGraphT()
-    code.builtinCode = getattr(schema.BuiltinOperator, name)
+    code.builtinCode = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
+    code.version = case.version
+    if code.builtinCode == schema.BuiltinOperator.CUSTOM:
+        code.customCode, operator.customOptions = name, list(case.custom_options)
     code.deprecatedBuiltinCode = min(code.builtinCode, 127)
     graph.tensors, graph.operators = [], [operator]
     model = schema.ModelT()
@@ -80,9 +97,10 @@ def serialize(name: str, case: Case) -> bytes:
 
 
 def reference_outputs(content: bytes, case: Case) -> list[bytes]:
-    interpreter = Interpreter(
-        model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
-    )
+    if case.expected:
+        return [array.tobytes() for array in case.expected]
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if case.optimised else OpResolverType.BUILTIN_REF
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=kernels)
     interpreter.allocate_tensors()
     for detail, tensor in zip(interpreter.get_input_details(), case.fed_inputs(), strict=True):
         interpreter.set_tensor(detail["index"], tensor.data)

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: MIT
-"""A random case for each operator. None stands for a draw that is invalid or too large."""
+"""Random cases for the operators of convolutional networks.
+
+None stands for a draw that is invalid or too large.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from draw import Draw, float32, indices, like
-from model import Case, Tensor
+from model import Case, Tensor, reference_outputs, serialize
 
 SAME, VALID = 0, 1
 
@@ -18,21 +20,35 @@ def weighted(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """A filter with its channels along `axis`, a bias, and an output that seldom saturates."""
     channels = filter_shape[axis]
+    if not draw.quantized:
+        weights, bias = (replace(draw.tensor(s), constant=True) for s in (filter_shape, [channels]))
+        return weights, bias, Tensor(output_shape, draw.dtype)
     base = draw.log_uniform(0.001, 0.02)
     scales = [base]
-    if draw.chance(0.6):
+    if draw.dtype == "int8" and draw.chance(0.6):
         scales = [float32(base * draw.choice([1, draw.uniform(0.3, 2)])) for _ in range(channels)]
     # With small weights the multiplier is large, and its rounding shows in the result.
     shift = draw.choice([0, 0, 6])
-    weights = draw.values(filter_shape).clip(-127) >> shift
+    weights, zero_point = draw.values(filter_shape, "int8").clip(-127) >> shift, 0
+    if draw.dtype == "uint8":
+        zero_point = draw.randint(2, 253) if shift else draw.zero_point("uint8")
+        weights = (weights.astype(int) + (zero_point if shift else 128)).astype(np.uint8)
     gain = math.sqrt(math.prod(filter_shape) / channels) * (128 >> shift)
     bias = np.array([draw.gauss(0, 20 * gain) for _ in range(channels)]).astype(np.int32)
-    bias_scales = [float32(x.scales[0] * scale) for scale in scales]
+    bias_scales = [float32(x.step * scale) for scale in scales]
     return (
-        Tensor(filter_shape, "int8", scales, 0, weights, constant=True, channel_axis=axis),
+        Tensor(filter_shape, draw.dtype, scales, zero_point, weights, constant=True, channel_axis=axis),
         Tensor([channels], "int32", bias_scales, 0, bias, constant=True),
-        draw.output(output_shape, x.scales[0] * base, gain),
+        draw.output(output_shape, x.step * base, gain),
     )
+
+
+def vary_weights(draw: Draw, weights: Tensor, bias: Tensor, may_pack: bool = True) -> None:
+    """Now and then the model computes its filter or its bias, or packs the filter into 4 bits."""
+    if draw.chance(0.1):
+        draw.choice([weights, bias]).constant = False
+    elif may_pack and draw.dtype == "int8" and not weights.zero_point and draw.chance(0.1):
+        weights.dtype, weights.data = "int4", weights.data.clip(-7, 7)
 
 
 def slide(draw: Draw, x: Tensor, extents: Sequence[int]) -> tuple[list[int], dict[str, int]]:
@@ -63,6 +79,7 @@ def convolution(draw: Draw, depthwise: bool) -> Case | None:
     if min(sizes) < 1:
         return None
     weights, bias, y = weighted(draw, x, filter_shape, 3 if depthwise else 0, [*sizes, channels])
+    vary_weights(draw, weights, bias)
     table = "DepthwiseConv2DOptions" if depthwise else "Conv2DOptions"
     return Case([x, weights, bias], [y], table, options)
 
@@ -74,6 +91,7 @@ def transpose_conv(draw: Draw) -> Case | None:
         return None
     x = draw.tensor([*sizes, draw.size()])
     weights, bias, y = weighted(draw, x, [shape[3], *taps, x.shape[3]], 0, shape)
+    vary_weights(draw, weights, bias, may_pack=False)
     inputs = [indices(shape), weights, x, bias]
     return Case(inputs[: draw.choice([3, 4, 4])], [y], "TransposeConvOptions", options)
 
@@ -83,6 +101,12 @@ def fully_connected(draw: Draw) -> Case:
     depth = x.shape[-1] if keep else math.prod(x.shape[draw.randrange(len(x.shape)) :])
     rows = x.shape[:-1] if keep else [math.prod(x.shape) // depth]
     weights, bias, y = weighted(draw, x, [units, depth], 0, [*rows, units])
+    if draw.dtype == "int8" and len(weights.scales) == 1 and draw.chance(0.5):
+        weights.zero_point, weights.constant = draw.randint(-9, 9), draw.chance(0.5)
+    elif draw.dtype == "uint8" and draw.chance(0.2):
+        y = Tensor(y.shape, "int16", [float32(y.step / 200)])
+    else:
+        vary_weights(draw, weights, bias)
     inputs = [x, weights, bias if draw.chance(0.8) else None]
     return Case(inputs, [y], "FullyConnectedOptions", {"keepNumDims": keep} | draw.activation())
 
@@ -96,23 +120,35 @@ def pool(draw: Draw) -> Case | None:
     return Case([x], [like(x, [*sizes, x.shape[3]])], "Pool2DOptions", options)
 
 
-def mean(draw: Draw) -> Case:
-    x, keep = draw.tensor(draw.shape(1, 5)), draw.chance(0.5)
+def reduction(draw: Draw, rescales: bool = False) -> Case:
+    x, keep = draw.tensor(draw.shape(1, 6)), draw.chance(0.5)
     rank = len(x.shape)
     axes = draw.sample(range(rank), draw.randint(1, rank))
+    if draw.chance(0.15):
+        axes = draw.choices(axes, k=draw.randint(1, 3))
     if rank == 4 and draw.chance(0.5):
         axes = [1, 2]
     shape = [1 if i in axes else size for i, size in enumerate(x.shape) if keep or i not in axes]
-    y = like(x, shape) if draw.chance(0.3) else draw.output(shape, x.scales[0], 0.8)
+    y = draw.output(shape, x.step, 0.8) if rescales and draw.chance(0.7) else like(x, shape)
     inputs = [x, indices([draw.axis(axis, rank) for axis in axes])]
     return Case(inputs, [y], "ReducerOptions", {"keepDims": keep})
 
 
 def softmax(draw: Draw) -> Case:
     x = draw.tensor(draw.shape())
-    x.scales = [draw.log_uniform(0.002, 1.5)]
+    y = draw.fixed(x.shape, 1 / 256, -128)
+    if draw.quantized:
+        x.scales = [draw.log_uniform(0.002, 1.5)]
+        if draw.chance(0.25):
+            y = Tensor(x.shape, "int16", [1 / 65536], -32768)
     beta = draw.choice([1.0, draw.log_uniform(0.3, 3)])
-    return Case([x], [Tensor(x.shape, "int8", [1 / 256], -128)], "SoftmaxOptions", {"beta": beta})
+    case = Case([x], [y], "SoftmaxOptions", {"beta": beta})
+    if y.dtype == "int8" and draw.chance(0.3):
+        # NXP's converter writes this form. LiteRT lacks it, so its int8 result is moved by 128.
+        (signed,) = reference_outputs(serialize("SOFTMAX", case), case)
+        case.outputs = [replace(y, dtype="uint8", zero_point=0)]
+        case.expected = [np.frombuffer(signed, np.uint8) ^ 128]
+    return case
 
 
 def broadcast_pair(draw: Draw, max_rank: int) -> tuple[Tensor, Tensor, list[int]]:
@@ -127,16 +163,16 @@ def broadcast_pair(draw: Draw, max_rank: int) -> tuple[Tensor, Tensor, list[int]
 
 
 def add(draw: Draw, table: str) -> Case:
-    a, b, shape = broadcast_pair(draw, 5)
-    if draw.chance(0.3):
-        b.scales = [float32(a.scales[0] * draw.choice([1, 0.75, 2]))]
-    y = draw.output(shape, max(*a.scales, *b.scales), 1.5)
+    a, b, shape = broadcast_pair(draw, 6 if table == "AddOptions" else 5)
+    if draw.quantized and draw.chance(0.3):
+        b.scales = [float32(a.step * draw.choice([1, 0.75, 2]))]
+    y = draw.output(shape, max(a.step, b.step), 1.5)
     return Case([a, b], [y], table, draw.activation())
 
 
 def mul(draw: Draw) -> Case:
-    a, b, shape = broadcast_pair(draw, 5)
-    y = draw.output(shape, a.scales[0] * b.scales[0], draw.choice([4, 100]))
+    a, b, shape = broadcast_pair(draw, 6)
+    y = draw.output(shape, a.step * b.step, draw.choice([4, 100]))
     return Case([a, b], [y], "MulOptions", draw.activation())
 
 
@@ -150,13 +186,13 @@ def prelu(draw: Draw) -> Case:
     x = draw.tensor(draw.shape())
     shape = [draw.choice([1, size]) for size in x.shape[draw.randrange(len(x.shape)) :]]
     scale = draw.choice([draw.log_uniform(0.002, 0.02), 3 / 256])
-    alpha = replace(draw.tensor(shape), scales=[scale], constant=draw.chance(0.8))
-    return Case([x, alpha], [draw.output(x.shape, x.scales[0], 1)])
+    alpha = replace(draw.tensor(shape), scales=[scale] * draw.quantized, constant=draw.chance(0.8))
+    return Case([x, alpha], [draw.output(x.shape, x.step, 1)])
 
 
 def rescaling(draw: Draw) -> Case:
-    x = draw.tensor(draw.shape())
-    y = like(x, x.shape) if draw.chance(0.2) else draw.output(x.shape, x.scales[0], 1)
+    x = draw.tensor(draw.shape(1, 6) if draw.chance(0.95) else [])
+    y = like(x, x.shape) if draw.chance(0.2) else draw.output(x.shape, x.step, 1)
     return Case([x], [y])
 
 
@@ -167,20 +203,36 @@ def leaky_relu(draw: Draw) -> Case:
 
 def curve(draw: Draw, scale: float, zero_point: int) -> Case:
     x = draw.tensor(draw.shape())
-    return Case([x], [Tensor(x.shape, "int8", [scale], zero_point)])
+    return Case([x], [draw.fixed(x.shape, scale, zero_point)])
+
+
+def by_channel(draw: Draw, tensor: Tensor) -> Tensor:
+    axis = draw.randrange(len(tensor.shape))
+    scales = [float32(tensor.step * draw.uniform(0.5, 2)) for _ in range(tensor.shape[axis])]
+    zero_points = [draw.zero_point(tensor.dtype) * (tensor.dtype != "int16") for _ in scales]
+    return replace(tensor, scales=scales, channel_axis=axis, channel_zero_points=zero_points)
 
 
 def quantize(draw: Draw) -> Case:
-    x = draw.tensor(draw.shape(), draw.choice(["int8", "uint8"]))
-    y = draw.output(x.shape, x.scales[0], 1, draw.choice(["int8", "uint8"]))
-    if draw.chance(0.4):
-        steps = draw.values(x.shape) * 1.5 + draw.choice([0, draw.random()])
-        x = Tensor(x.shape, "float32", data=(steps * y.scales[0]).astype(np.float32))
+    x = draw.tensor(draw.shape())
+    y = draw.output(x.shape, x.step, 1, draw.choice(["int8", "uint8"]))
+    if draw.dtype == "int16":
+        x.scales, y = [float32(y.step / draw.uniform(100, 300))], replace(y, dtype="int8", zero_point=3)
+    elif draw.dtype == "float32" and draw.chance(0.2):
+        y = Tensor(x.shape, "int16", [float32(y.step / 200)])
+    if draw.dtype == "float32":
+        steps = draw.values(x.shape, "int8") * 1.5 + draw.choice([0, draw.random()])
+        x.data = (steps * y.step).astype(np.float32)
+        y = by_channel(draw, y) if draw.chance(0.3) else y
     return Case([x], [y])
 
 
 def dequantize(draw: Draw) -> Case:
-    x = draw.tensor(draw.shape(), draw.choice(["int8", "uint8"]))
+    x = draw.tensor(draw.shape())
+    if draw.dtype == "int16":
+        x.scales = [draw.log_uniform(1e-5, 1e-2)]
+    elif draw.quantized and draw.chance(0.3):
+        x = by_channel(draw, x)
     return Case([x], [Tensor(x.shape, "float32")])
 
 
@@ -193,13 +245,14 @@ def reshape(draw: Draw) -> Case:
 def transpose(draw: Draw) -> Case:
     x = draw.tensor(draw.shape(2, 6))
     order = draw.sample(range(len(x.shape)), len(x.shape))
-    return Case([x, indices(order)], [like(x, [x.shape[axis] for axis in order])])
+    stated = [draw.axis(axis, len(order)) for axis in order]
+    return Case([x, indices(stated)], [like(x, [x.shape[axis] for axis in order])])
 
 
 def pad(draw: Draw, with_value: bool) -> Case:
     x = draw.tensor(draw.shape(1, 5))
     amounts = [[draw.choice([0, 0, 1, 3]) for _ in range(2)] for _ in x.shape]
-    inputs = [x, indices(amounts)]
+    inputs = [x, draw.parameter(amounts)]
     if with_value:
         inputs.append(replace(x, shape=[1], data=draw.values([1]), constant=draw.chance(0.8)))
     return Case(inputs, [like(x, np.pad(x.data, amounts).shape)])
@@ -211,30 +264,44 @@ def plain_slice(draw: Draw) -> Case:
     rest = [size - first for size, first in zip(x.shape, begin, strict=True)]
     sizes = [draw.choice([-1, draw.randint(1, most)]) for most in rest]
     shape = [most if size < 0 else size for size, most in zip(sizes, rest, strict=True)]
-    return Case([x, indices(begin), indices(sizes)], [like(x, shape)])
+    stated = draw.parameter(begin)
+    return Case([x, stated, replace(stated, data=np.array(sizes, stated.dtype))], [like(x, shape)])
 
 
 def strided_slice(draw: Draw) -> Case | None:
     x = draw.tensor(draw.shape(1, 5))
-    masks = {"beginMask": 0, "endMask": 0, "shrinkAxisMask": 0}
-    bounds, shape = [], []
-    for axis, size in enumerate(x.shape):
+    masks = {f"{name}Mask": 0 for name in ("begin", "end", "shrinkAxis", "ellipsis", "newAxis")}
+    bounds, shape, rest = [], [], list(x.shape)
+    while rest and not (bounds and not masks["ellipsisMask"] and draw.chance(0.1)):
+        entry = 1 << len(bounds)
+        if not masks["ellipsisMask"] and draw.chance(0.1):
+            skipped = draw.randint(1, len(rest))
+            masks["ellipsisMask"] = entry
+            bounds.append([0, 0, 1])
+            shape, rest = shape + rest[:skipped], rest[skipped:]
+            continue
+        if len(x.shape) + masks["newAxisMask"].bit_count() < 5 and draw.chance(0.1):
+            masks["newAxisMask"] |= entry
+            bounds.append([0, 0, 1])
+            shape.append(1)
+            continue
+        size = rest.pop(0)
         if draw.chance(0.15):
             index = draw.randrange(size)
-            masks["shrinkAxisMask"] |= 1 << axis
+            masks["shrinkAxisMask"] |= entry
             bounds.append([draw.axis(index, size), index + 1, 1])
             continue
         begin, end = (draw.randint(-size - 1, size + 1) for _ in range(2))
         stride, open_begin, open_end = draw.choice([1, 1, 2, 3, -1, -2]), *draw.choices([0, 1], k=2)
-        masks["beginMask"] |= open_begin << axis
-        masks["endMask"] |= open_end << axis
+        masks["beginMask"] |= open_begin * entry
+        masks["endMask"] |= open_end * entry
         bounds.append([begin, end, stride])
         kept = slice(None if open_begin else begin, None if open_end else end, stride)
         shape.append(len(range(size)[kept]))
     if 0 in shape:
         return None
     inputs = [x, *(indices(column) for column in zip(*bounds, strict=True))]
-    return Case(inputs, [like(x, shape)], "StridedSliceOptions", masks)
+    return Case(inputs, [like(x, shape + rest)], "StridedSliceOptions", masks)
 
 
 def resized(shape: Sequence[int], axis: int, size: int) -> list[int]:
@@ -245,17 +312,19 @@ def concatenation(draw: Draw) -> Case:
     parts = [draw.tensor(draw.shape(1, 5))]
     rank = len(parts[0].shape)
     axis = draw.randrange(rank)
-    for _ in range(draw.randint(1, 3)):
+    for _ in range(draw.part_count() - 1):
         shape = resized(parts[0].shape, axis, draw.randint(1, 4))
         parts.append(
             replace(parts[0], shape=shape, data=draw.values(shape), constant=draw.chance(0.2))
         )
+    if draw.dtype == "uint8" and draw.chance(0.6):
+        parts[1:] = [replace(draw.output(p.shape, p.step, 1), data=p.data) for p in parts[1:]]
     y = like(parts[0], np.concatenate([part.data for part in parts], axis).shape)
     return Case(parts, [y], "ConcatenationOptions", {"axis": draw.axis(axis, rank)})
 
 
 def split(draw: Draw) -> Case:
-    shape, count = draw.shape(), draw.randint(1, 4)
+    shape, count = draw.shape(), draw.part_count()
     axis = draw.randrange(len(shape))
     x = draw.tensor(resized(shape, axis, shape[axis] * count))
     inputs = [indices(draw.axis(axis, len(shape))), x]
@@ -271,39 +340,3 @@ def resize(draw: Draw, table: str) -> Case:
     return Case([x, indices(sizes)], [like(x, [x.shape[0], *sizes, x.shape[3]])], table, options)
 
 
-OPERATORS: dict[str, Callable[[Draw], Case | None]] = {
-    "ABS": rescaling,
-    "ADD": partial(add, table="AddOptions"),
-    "AVERAGE_POOL_2D": pool,
-    "CONCATENATION": concatenation,
-    "CONV_2D": partial(convolution, depthwise=False),
-    "DEPTHWISE_CONV_2D": partial(convolution, depthwise=True),
-    "DEQUANTIZE": dequantize,
-    "FULLY_CONNECTED": fully_connected,
-    "LEAKY_RELU": leaky_relu,
-    "LOGISTIC": partial(curve, scale=1 / 256, zero_point=-128),
-    "MAXIMUM": extreme,
-    "MAX_POOL_2D": pool,
-    "MEAN": mean,
-    "MINIMUM": extreme,
-    "MUL": mul,
-    "PAD": partial(pad, with_value=False),
-    "PADV2": partial(pad, with_value=True),
-    "PRELU": prelu,
-    "QUANTIZE": quantize,
-    "RELU": rescaling,
-    "RELU6": rescaling,
-    "RELU_0_TO_1": rescaling,
-    "RELU_N1_TO_1": rescaling,
-    "RESHAPE": reshape,
-    "RESIZE_BILINEAR": partial(resize, table="ResizeBilinearOptions"),
-    "RESIZE_NEAREST_NEIGHBOR": partial(resize, table="ResizeNearestNeighborOptions"),
-    "SLICE": plain_slice,
-    "SOFTMAX": softmax,
-    "SPLIT": split,
-    "STRIDED_SLICE": strided_slice,
-    "SUB": partial(add, table="SubOptions"),
-    "TANH": partial(curve, scale=1 / 128, zero_point=0),
-    "TRANSPOSE": transpose,
-    "TRANSPOSE_CONV": transpose_conv,
-}

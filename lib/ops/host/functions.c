@@ -18,7 +18,8 @@ static float apply_float(const struct op *op, float x)
 	case OP_FLOOR:
 		return floorf(x);
 	case OP_ROUND:
-		return nearbyintf(x);
+		/* The sum turns -0 into the reference kernel's +0. */
+		return nearbyintf(x) + 0.0f;
 	case OP_SIGN:
 		return (float)((x > 0) - (x < 0));
 	case OP_SIN:

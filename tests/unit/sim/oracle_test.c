@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: MIT
 /*
- * Replays one-operator models against the outputs of TensorFlow Lite's reference kernels. The cases
- * are those committed, or those of the file that is named; tests/oracle/make_cases.py writes them.
+ * Replays one-operator models against the outputs of TensorFlow Lite's reference kernels, on the
+ * NPU and on the host. The cases are those committed, or those of the file that is named;
+ * tests/oracle/make_cases.py writes them.
  */
+#include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "ops/operand.h"
 #include "paths.h"
 #include "sim/stream.h"
 #include "support/model_runner.h"
 #include "support/test.h"
 
 #define OPCODE_LIMIT 256
+/* For float32 results that are marked as approximate, relative to the largest of them. */
+#define TOLERANCE 1e-5f
 
 struct replay {
 	struct neutron_blob rest;
-	char name[64];
-	unsigned int cases, failures;
-	bool seen[OPCODE_LIMIT];
+	char name[96];
+	unsigned int cases, npu_cases, failures;
+	bool seen[OPCODE_LIMIT], seen_kinds[OP_KIND_COUNT];
 };
 
 static struct neutron_blob next_blob(struct replay *replay)
@@ -46,16 +52,39 @@ static uint8_t *next_tensor(struct replay *replay, const struct model_runner *ru
 	return tensor;
 }
 
-static void compare(struct replay *replay, const uint8_t *actual, struct neutron_blob expected)
+/* The first byte of the first element that differs, or the size. */
+static size_t find_difference(const struct replay *replay, const uint8_t *actual,
+			      struct neutron_blob expected)
 {
-	for (size_t i = 0; i < expected.size; i++) {
-		if (actual[i] != expected.data[i]) {
-			print_error("%s: byte %zu is %d, not %d\n", replay->name, i,
-				    (int8_t)actual[i], (int8_t)expected.data[i]);
-			replay->failures++;
-			return;
-		}
+	float largest = 0;
+	size_t i = 0;
+
+	if (replay->name[0] != '~') {
+		while (i < expected.size && actual[i] == expected.data[i])
+			i++;
+		return i;
 	}
+
+	/* A sum that cancels keeps the rounding errors of its terms. */
+	for (size_t n = 0; n < expected.size / sizeof(float); n++)
+		largest = fmaxf(largest, fabsf(load_float(expected.data, n)));
+	while (i < expected.size &&
+	       fabsf(load_float(actual + i, 0) - load_float(expected.data + i, 0)) <=
+		       TOLERANCE * fmaxf(largest, 1))
+		i += sizeof(float);
+	return i;
+}
+
+static void compare(struct replay *replay, const char *place, const uint8_t *actual,
+		    struct neutron_blob expected)
+{
+	size_t i = find_difference(replay, actual, expected);
+
+	if (i == expected.size)
+		return;
+	print_error("%s, on %s: byte %zu is %u, not %u\n", replay->name, place, i, actual[i],
+		    expected.data[i]);
+	replay->failures++;
 }
 
 /* The device took the best path for this processor. The others must agree with it. */
@@ -76,59 +105,129 @@ static void check_other_paths(struct replay *replay, const struct neutron_graph 
 	}
 }
 
-static void replay_case(struct replay *replay)
+static void report_refusal(struct replay *replay, const struct neutron_error *error)
 {
-	struct neutron_blob name = next_blob(replay), model = next_blob(replay), blob;
-	struct model_runner runner;
+	print_error("%s: %s\n", replay->name, error->message);
+	replay->failures++;
+}
+
+/* Feed the case's inputs, which come next, and compare its outputs. */
+static void run_case(struct replay *replay, struct model_runner *runner, const char *place)
+{
 	struct neutron_error error;
+	struct neutron_blob blob;
 	uint8_t *tensor;
 
-	snprintf(replay->name, sizeof(replay->name), "%.*s", (int)name.size, name.data);
-	if (model_runner_open(&runner, model.data, model.size, &error))
-		fail_msg("%s: %s", replay->name, error.message);
-
-	for (uint32_t i = 0; (tensor = next_tensor(replay, &runner, NEUTRON_INPUT, i, &blob)); i++)
+	for (uint32_t i = 0; (tensor = next_tensor(replay, runner, NEUTRON_INPUT, i, &blob)); i++)
 		memcpy(tensor, blob.data, blob.size);
-	if (model_runner_run(&runner, &error))
-		fail_msg("%s: %s", replay->name, error.message);
-	for (uint32_t i = 0; (tensor = next_tensor(replay, &runner, NEUTRON_OUTPUT, i, &blob)); i++)
-		compare(replay, tensor, blob);
+	if (model_runner_run(runner, &error))
+		report_refusal(replay, &error);
+	for (uint32_t i = 0; (tensor = next_tensor(replay, runner, NEUTRON_OUTPUT, i, &blob)); i++)
+		compare(replay, place, tensor, blob);
+}
 
-	check_other_paths(replay, neutron_model_get_info(runner.model)->graphs[0]);
+static void run_on_host(struct replay *replay, struct neutron_blob model, bool plain)
+{
+	struct model_runner runner;
+	struct neutron_error error;
+
+	if (plain ? model_runner_open_plain(&runner, model.data, model.size, &error) :
+		    model_runner_open_host(&runner, model.data, model.size, &error))
+		report_refusal(replay, &error);
+	else
+		run_case(replay, &runner, plain ? "the host's plain path" : "the host");
 	model_runner_close(&runner);
+}
+
+/* False if the compiler leaves the operator on the host. */
+static bool run_on_npu(struct replay *replay, struct neutron_blob model)
+{
+	struct model_runner runner;
+	struct neutron_error error;
+	int ret = model_runner_open(&runner, model.data, model.size, &error);
+
+	if (ret && ret != -ENOEXEC)
+		report_refusal(replay, &error);
+	if (!ret) {
+		run_case(replay, &runner, "the NPU");
+		check_other_paths(replay, neutron_model_get_info(runner.model)->graphs[0]);
+	}
+	model_runner_close(&runner);
+	return !ret;
+}
+
+static bool is_named(const struct replay *replay, const char *operator_name)
+{
+	const char *name = replay->name + (replay->name[0] == '~');
+	size_t length = strlen(operator_name);
+
+	return !strncmp(name, operator_name, length) && name[length] == ' ';
+}
+
+static void skip_list(struct replay *replay)
+{
+	while (next_blob(replay).size)
+		;
+}
+
+static void replay_case(struct replay *replay, bool compiled)
+{
+	struct neutron_blob name = next_blob(replay), model = next_blob(replay);
+	const struct neutron_blob tensors = replay->rest;
+
+	snprintf(replay->name, sizeof(replay->name), "%.*s", (int)name.size, name.data);
+	replay->npu_cases += run_on_npu(replay, model);
+	for (int plain = 0; !compiled && plain < 2; plain++) {
+		replay->rest = tensors;
+		run_on_host(replay, model, plain);
+	}
+	replay->rest = tensors;
+	skip_list(replay);
+	skip_list(replay);
+	for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++)
+		replay->seen_kinds[kind] |= is_named(replay, op_kind_name(kind));
 	replay->cases++;
 }
 
-static struct replay replay_file(const char *path)
+static struct replay replay_file(const char *path, bool compiled)
 {
 	struct replay replay = { 0 };
 	void *file = read_file(path, &replay.rest.size);
 
 	replay.rest.data = file;
 	while (replay.rest.size)
-		replay_case(&replay);
+		replay_case(&replay, compiled);
 	free(file);
 
-	print_message("%u cases, %u wrong outputs\n", replay.cases, replay.failures);
+	print_message("%u cases, %u of them on the NPU too, %u failures\n", replay.cases,
+		      replay.npu_cases, replay.failures);
 	assert_int_not_equal(replay.cases, 0);
 	assert_int_equal(replay.failures, 0);
 	return replay;
 }
 
-static void every_operator_matches_its_reference_kernel(void **state)
+static void assert_every_opcode_seen(const struct replay *replay)
 {
-	struct replay replay = replay_file(*state);
-	struct replay first = replay_file("tests/models/virt-isa-1.cases");
-
 	for (uint32_t opcode = 0; opcode < OPCODE_LIMIT; opcode++)
-		if (first.seen[opcode] && !replay.seen[opcode])
-			fail_msg("no case has %s", isa_opcode_name(opcode));
+		if (isa_opcode_name(opcode) && !replay->seen[opcode])
+			fail_msg("no case has the instruction %s", isa_opcode_name(opcode));
 }
 
-/* That file is never made again: it stands for the models that users have compiled. */
+static void every_operator_matches_its_reference_kernel(void **state)
+{
+	struct replay replay = replay_file(*state, false);
+
+	assert_every_opcode_seen(&replay);
+	/* The cases have the names that a .tflite has, so those of SLICE and NeutronTable cover these. */
+	for (enum op_kind kind = OP_FOREIGN + 1; kind < OP_KIND_COUNT; kind++)
+		if (!replay.seen_kinds[kind] && kind != OP_DYNAMIC_SLICE && kind != OP_TABLE)
+			fail_msg("no case has the operator %s", op_kind_name(kind));
+}
+
+/* These files are never made again: they stand for the models that users have compiled. */
 static void version_1_microcode_still_runs(void **state)
 {
-	replay_file("tests/models/virt-isa-1.cases");
+	replay_file("tests/models/virt-isa-1.cases", true);
 }
 
 int main(int argc, char **argv)
