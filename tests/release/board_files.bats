@@ -70,6 +70,12 @@ only_adds_to() {
 	done
 }
 
+# step_3 PATTERN: those commands of the bring-up guide's third step that match.
+step_3() {
+	"$TOP/tests/support/code-blocks" "$TOP/Documentation/bring-up.rst" sh \
+		"Step 3: boot a kernel with this project's driver" | grep -E "$1"
+}
+
 @test "an NPU that bypasses the SMMU gets no stream, and keeps its memory pool" {
 	NAMED=vendors- vendor_nodes okay 'memory-region = <&linux_cma>;' | tree board.dtb -@
 	run -0 devicetree board.dtb board.dtb new.dtb
@@ -80,12 +86,13 @@ only_adds_to() {
 }
 
 @test "the running tree decides: an SMMU that the boot loader disabled is not used" {
-	NAMED='' vendor_nodes okay "$STREAM" | tree boot.dtb -@
+	NAMED='' vendor_nodes okay "$STREAM" | tree board.dtb -@
 	NAMED='' vendor_nodes disabled "$STREAM" | tree running.dtb -@
-	run -0 devicetree running.dtb boot.dtb new.dtb
+	NEUTRON=$TOP run -0 sh -ec "$(step_3 devicetree)"
 	[[ $output == *'the SMMU is disabled'* ]]
-	run -1 fdtget new.dtb $NPU iommus
-	run -0 devicetree --bypass boot.dtb
+	run -1 fdtget board-neutron.dtb $NPU iommus
+	fdtget board-neutron.dtb $NPU compatible
+	run -0 devicetree --bypass board.dtb
 	[[ $output == imx95-neutron.dtso:* ]]
 }
 
@@ -150,8 +157,8 @@ configure() {
 	grep -qx CONFIG_NEUTRON=y stock
 	run -1 grep -E '^CONFIG_(DRM_ACCEL|DRM_SCHED|TRACEPOINTS)=' stock
 
-	"$LINUX/scripts/kconfig/merge_config.sh" -m .config "$fragment" >/dev/null
-	configure olddefconfig
+	ln -s "$LINUX/scripts/kconfig/merge_config.sh" scripts/kconfig
+	NEUTRON=$TOP eval "$(step_3 config | sed 's/^make /configure /')"
 	run -1 grep -vxFf .config <(grep ^CONFIG "$fragment")
 	for option in $(sed -n 's/^\tselect //p' "$TOP/kernel/neutron/Kconfig") DEV_COREDUMP TRACEPOINTS; do
 		grep -q "^CONFIG_$option=[ym]" .config

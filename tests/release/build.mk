@@ -11,9 +11,13 @@ check-install check-cross check-deb: check-%:
 .PHONY: check-board-files
 
 check-board-files:
+	$(Q)tools/setup/install build run check debug
 	$(Q)bats --print-output-on-failure tests/release/board_files.bats
 
 .PHONY: check-board-kit
 
-check-board-kit: board-kit all
+# It installs first and then starts afresh, as flags are read from the installed packages.
+check-board-kit:
+	$(Q)tools/setup/install build run check debug
+	+$(Q)$(MAKE) $(ALL_CORES) board-kit all
 	$(Q)BUILD=$(BUILD) bats --print-output-on-failure tests/release/board_kit.bats
