@@ -192,9 +192,15 @@ static int generate(struct generator *g, struct npu_program *program, struct neu
 	ret = constant_pool_init(&g->constants, constants, error);
 	if (!ret)
 		ret = plan_memory(g, program, error);
-	for (uint32_t step = 0; !ret && step < g->partition->node_count; step++)
-		if (!is_view(g, node_at(g, step)))
-			ret = emit(g, node_at(g, step), error);
+	program->positions = calloc(g->partition->node_count, sizeof(*program->positions));
+	if (!ret && !program->positions)
+		ret = out_of_memory(error);
+	for (uint32_t step = 0; !ret && step < g->partition->node_count; step++) {
+		if (is_view(g, node_at(g, step)))
+			continue;
+		ret = emit(g, node_at(g, step), error);
+		program->positions[program->instruction_count++] = node_at(g, step)->position;
+	}
 	if (!ret)
 		ret = finish(g, program, error);
 	isa_encoder_release(&g->encoder);
@@ -234,6 +240,7 @@ void codegen_free(struct npu_program *programs, uint32_t count)
 	for (uint32_t i = 0; programs && i < count; i++) {
 		free(programs[i].microcode);
 		free(programs[i].weights);
+		free(programs[i].positions);
 	}
 	free(programs);
 }

@@ -9,6 +9,8 @@ struct npu_program {
 	uint8_t *microcode, *weights;
 	size_t microcode_bytes, weights_bytes;
 	uint32_t scratch_bytes, profile_bytes;
+	uint32_t *positions; /* in the source, of the operator behind each instruction */
+	uint32_t instruction_count;
 };
 
 /*

@@ -17,6 +17,9 @@ struct compile_options {
 	/* .tflite: sizes for the inputs, such as "1x224x224x3", with commas between inputs. */
 	const char *input_shapes;
 	bool profile; /* give each graph room for a profile record of each instruction */
+	/* .tflite, optional: told the source's operator behind each instruction of a graph, in order. */
+	void (*map_instruction)(void *cookie, uint32_t instruction, uint32_t position);
+	void *cookie;
 	const struct pte_compile_options *pte; /* .pte; NULL means the defaults */
 };
 

@@ -58,25 +58,6 @@ void task_convert(const struct task *task, void *to, const void *from)
 					   &task->conversion.quantization, NULL);
 }
 
-static int run_unbound(const struct plan *plan, uint32_t step, void *const *operands,
-		       struct neutron_error *error)
-{
-	const struct ir_node *node = &plan->ir.nodes[step];
-	void **data = calloc(plan->ir.tensor_count, sizeof(*data));
-	int ret;
-
-	if (!data)
-		return out_of_memory(error);
-	for (uint32_t i = 0; i < node->input_count; i++)
-		if (node->inputs[i] != IR_NONE)
-			data[node->inputs[i]] = operands[i];
-	for (uint32_t i = 0; i < node->output_count; i++)
-		data[node->outputs[i]] = operands[node->input_count + i];
-	ret = plan->run_unbound(plan, step, data, error);
-	free(data);
-	return ret;
-}
-
 static int run_on_host(struct neutron_inference *inference, const struct task *task)
 {
 	void *const *operands = &inference->operands[task->first_operand];
@@ -90,8 +71,6 @@ static int run_on_host(struct neutron_inference *inference, const struct task *t
 
 	if (task->kind == TASK_OPERATOR)
 		ret = op_run(task->prepared, &buffers, error);
-	else if (task->kind == TASK_UNBOUND)
-		ret = run_unbound(&inference->runner->plan, task->step, operands, error);
 	else
 		task_convert(task, operands[TO], operands[FROM]);
 	if (!ret)

@@ -4,16 +4,9 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "ops/aten/aten_ops.h"
 #include "format/float_argument.h"
+#include "ir/pte/bind.h"
 #include "runner/plan.h"
-
-/* What is known of a step before the plan has its steps. */
-struct host_step {
-	struct plan_step step;
-	struct call call;
-	const struct kernel *kernel; /* NULL for a graph, and for what neutron/convert.h does */
-};
 
 struct host {
 	struct pte_program *program;
@@ -21,15 +14,6 @@ struct host {
 	struct dataflow flow;
 	uint32_t next_graph;
 };
-
-static int run_step(const struct plan *plan, uint32_t index, void *const *data,
-		    struct neutron_error *error)
-{
-	const struct host_step *step = plan->ir.nodes[index].origin;
-
-	step->kernel->run(step->call, data);
-	return 0;
-}
 
 static void release(void *context)
 {
@@ -40,7 +24,7 @@ static void release(void *context)
 	free(host);
 }
 
-static int add_step(struct plan *plan, struct ir_node node, struct host_step step,
+static int add_step(struct plan *plan, struct ir_node node, struct plan_step step,
 		    struct neutron_error *error)
 {
 	int index;
@@ -52,60 +36,44 @@ static int add_step(struct plan *plan, struct ir_node node, struct host_step ste
 	return MIN(index, 0);
 }
 
-static bool describe_conversion(struct host_step *step)
+/* The runner can fold such a step into the copy to or from a graph. */
+static bool describe_conversion(struct call call, struct plan_step *step)
 {
-	const struct dataflow *flow = step->call.flow;
-	const struct flow_tensor *input = &flow->tensors[call_input(step->call, 0)];
-	const struct flow_tensor *output = &flow->tensors[call_output(step->call)];
-	bool quantizes = flow->nodes[step->call.node].id == ATEN_QUANTIZE;
+	const struct ir_node *node = &call.flow->graph->nodes[call.node];
+	enum aten_id id = call.flow->nodes[call.node].id;
+	enum dim_order order;
 	struct affine affine;
 
-	if (!call_conversion(step->call, &affine) || input->order != output->order)
+	if ((id != ATEN_QUANTIZE && id != ATEN_DEQUANTIZE) || node->has_side_effects ||
+	    !call_conversion(call, &affine))
 		return false;
-	step->step.kind = quantizes ? PLAN_QUANTIZE : PLAN_DEQUANTIZE;
-	step->step.quantization = affine_quantization(affine);
+	order = call.flow->tensors[node->inputs[0]].order;
+	if (order == DIM_ORDER_OTHER || order != call.flow->tensors[node->outputs[0]].order)
+		return false;
+	step->kind = id == ATEN_QUANTIZE ? PLAN_QUANTIZE : PLAN_DEQUANTIZE;
+	step->quantization = affine_quantization(affine);
 	return true;
-}
-
-static bool has_other_order(const struct dataflow *flow, const int32_t *tensors, uint32_t count)
-{
-	for (uint32_t i = 0; i < count; i++)
-		if (flow->tensors[tensors[i]].order == DIM_ORDER_OTHER)
-			return true;
-	return false;
-}
-
-static const char *find_reason(struct host_step *step)
-{
-	const struct dataflow *flow = step->call.flow;
-	const struct flow_node *described = &flow->nodes[step->call.node];
-	const struct ir_node *node = &flow->graph->nodes[step->call.node];
-	bool converts = described->id == ATEN_QUANTIZE || described->id == ATEN_DEQUANTIZE;
-
-	if (described->instruction && described->instruction->type == PTE_DELEGATE_CALL)
-		return "it is a call of another backend, which only ExecuTorch has";
-	step->kernel = kernel_for_movement(described->id) ?: kernel_for_arithmetic(described->id);
-	step->kernel = step->kernel ?: kernel_for_window(described->id);
-	if (!step->kernel && !converts)
-		return "only ExecuTorch has this kernel";
-	if (node->has_side_effects)
-		return "it uses a mutable buffer or a number that changes at run time";
-	if (has_other_order(flow, node->inputs, node->input_count) ||
-	    has_other_order(flow, node->outputs, node->output_count))
-		return "its tensors must be contiguous or channels-last";
-	if (converts && describe_conversion(step))
-		step->kernel = NULL;
-	else if (!step->kernel || !step->kernel->accepts(step->call))
-		return "only ExecuTorch has this kernel for these types, shapes and arguments";
-	return NULL;
 }
 
 static int add_host_node(struct plan *plan, const struct dataflow *flow, uint32_t index,
 			 struct neutron_error *error)
 {
-	struct host_step step = { .call = { flow, index } };
+	struct plan_step step = { .kind = PLAN_HOST };
+	struct ir_binding binding = { 0 };
+	struct neutron_error reason;
+	int ret = 0;
 
-	step.step.reason = find_reason(&step);
+	if (!describe_conversion((struct call){ flow, index }, &step))
+		ret = pte_bind(flow, index, &plan->ir.arena, &binding, &reason);
+	if (ret && ret != -ENOMEM)
+		step.reason = ir_printf(&plan->ir, "%s", reason.message);
+	if (ret && !step.reason)
+		return out_of_memory(error);
+	if (!ret) {
+		step.op = binding.op;
+		step.inputs = binding.inputs;
+		step.outputs = binding.outputs;
+	}
 	return add_step(plan, flow->graph->nodes[index], step, error);
 }
 
@@ -131,7 +99,7 @@ static int add_conversions(struct plan *plan, const struct pte_delegate *delegat
 	int ret = 0;
 
 	for (uint32_t i = 0; !ret && i < count; i++) {
-		struct host_step step = { .step.kind = is_input ? PLAN_QUANTIZE : PLAN_DEQUANTIZE };
+		struct plan_step step = { .kind = is_input ? PLAN_QUANTIZE : PLAN_DEQUANTIZE };
 		struct ir_node node = {
 			.op = is_input ? IR_QUANTIZE : IR_DEQUANTIZE,
 			.input_count = 1,
@@ -141,7 +109,7 @@ static int add_conversions(struct plan *plan, const struct pte_delegate *delegat
 		};
 
 		if (from[i] != to[i] &&
-		    float_argument_read(delegate, is_input, i, &step.step.quantization))
+		    float_argument_read(delegate, is_input, i, &step.quantization))
 			ret = add_step(plan, node, step, error);
 	}
 	return ret;
@@ -154,7 +122,7 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 	const struct pte_instruction *instruction = host->flow.nodes[index].instruction;
 	const struct pte_delegate *delegate = &host->flow.method->delegates[instruction->index];
 	uint32_t inputs = call->input_count, total = inputs + call->output_count;
-	struct host_step step = { .step = { .kind = PLAN_GRAPH, .graph = host->next_graph++ } };
+	struct plan_step step = { .kind = PLAN_GRAPH, .graph = host->next_graph++ };
 	struct ir_node node = *call;
 	int ret;
 
@@ -172,7 +140,7 @@ static int add_graph_node(struct plan *plan, struct host *host, uint32_t index,
 			return node.inputs[i];
 	}
 	if (call->has_side_effects || total != instruction->args.count)
-		step.step.reason = "its arguments must be tensors that are not mutable buffers";
+		step.reason = "its arguments must be tensors that are not mutable buffers";
 
 	ret = add_conversions(plan, delegate, true, call->inputs, node.inputs, inputs, error);
 	ret = ret ?: add_step(plan, node, step, error);
@@ -195,7 +163,7 @@ static int set_steps(struct plan *plan, const struct dataflow *flow, struct neut
 			return out_of_memory(error);
 	}
 	for (uint32_t i = 0; i < plan->ir.node_count; i++) {
-		plan->steps[i] = ((const struct host_step *)plan->ir.nodes[i].origin)->step;
+		plan->steps[i] = *(const struct plan_step *)plan->ir.nodes[i].origin;
 		plan->steps[i].reason = reason ?: plan->steps[i].reason;
 	}
 	return 0;
@@ -233,19 +201,16 @@ static uint32_t count_graphs(const struct pte_method *method)
 int pte_load_plan(const struct neutron_model_info *info, uint32_t index, struct plan *plan,
 		  struct neutron_error *error)
 {
-	struct neutron_blob file = { ir_copy(&plan->ir, info->file.data, info->file.size),
-				     info->file.size };
-	struct host *host = file.data ? calloc(1, sizeof(*host)) : NULL;
+	struct host *host = calloc(1, sizeof(*host));
 	const struct pte_method *method;
 	uint64_t operands = 0;
 	int ret;
 
 	if (!host)
 		return out_of_memory(error);
-	plan->run_unbound = run_step;
 	plan->context = host;
 	plan->release = release;
-	ret = pte_read(file, &host->program, error);
+	ret = pte_read(info->file, &host->program, error);
 	if (ret)
 		return ret;
 	method = &host->program->methods[index];

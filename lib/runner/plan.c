@@ -58,7 +58,7 @@ static void limit_work(struct plan *plan)
 	for (uint32_t n = 0; n < plan->ir.node_count; n++) {
 		struct plan_step *step = &plan->steps[n];
 
-		if (step->kind != PLAN_HOST || step->reason || !step->op.output_count)
+		if (step->kind != PLAN_HOST || step->reason)
 			continue;
 		work += MIN(op_work(&step->op), MAX_HOST_WORK + 1);
 		if (work > MAX_HOST_WORK)

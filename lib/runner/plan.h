@@ -45,9 +45,6 @@ struct plan {
 	const struct neutron_method *method;
 	bool is_whole; /* it is the method, and not one of its graphs */
 
-	/* For host steps that have no operator. @data has the bytes of each computed tensor. */
-	int (*run_unbound)(const struct plan *plan, uint32_t step, void *const *data,
-			   struct neutron_error *error);
 	/* Optional: what the importer keeps for as long as the plan. */
 	void *context;
 	void (*release)(void *context);

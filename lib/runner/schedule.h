@@ -50,7 +50,6 @@ enum task_kind {
 	TASK_COPY,
 	TASK_QUANTIZE,
 	TASK_DEQUANTIZE,
-	TASK_UNBOUND,
 };
 
 enum task_stage {

@@ -245,17 +245,7 @@ static int add_operator(struct scheduler *scheduler)
 
 int scheduler_add_host_step(struct scheduler *scheduler)
 {
-	const struct ir_node *node = &scheduler->plan->ir.nodes[scheduler->step];
-	const struct task unbound = {
-		.kind = TASK_UNBOUND,
-		.stage = TIMED_AS_HOST,
-		.input_count = node->input_count,
-		.output_count = node->output_count,
-	};
-
 	if (current_step(scheduler)->kind != PLAN_HOST)
 		return add_conversion(scheduler);
-	if (!current_step(scheduler)->op.output_count)
-		return add_task(scheduler, unbound, NULL, node->inputs, node->outputs);
 	return add_operator(scheduler);
 }

@@ -39,7 +39,7 @@ PTE=$TOP/tests/models/pte
 	head -c 480 "$PTE/network.channels_last.io" >in.bin
 	tail -c +481 "$PTE/network.channels_last.io" >expected.bin
 	neutronctl compile "$PTE/network.channels_last.pte" -o out.pte \
-		--operators-not-to-delegate convolution_default_1
+		--operators-not-to-delegate sin,convolution_default_1
 	run -0 neutronctl run out.pte -d sim -i in.bin --expect expected.bin --tolerance 0.01
 	contains "$output" 'ran 1 Neutron graph'
 }
@@ -56,7 +56,7 @@ PTE=$TOP/tests/models/pte
 	run -0 neutronctl compile "$PTE/network.branches.pte" -o out.pte
 	contains "${lines[0]}" 'in 2 Neutron graphs'
 	contains "$output" 'graph 1: ' 'On the host, in forward:' \
-		'aten_sin_default: The target does not have this operator.'
+		'aten_sin_default: The target has it only as part of a function of one quantised tensor.'
 	[[ $output != *aten_relu_default* ]]
 	run -0 neutronctl compile "$PTE/network.branches.pte" -o out.pte -v
 	contains "$output" 'aten_relu_default: graph 0' 'aten_cat_default: graph 1'
@@ -66,6 +66,13 @@ PTE=$TOP/tests/models/pte
 	holds '.nodes | all(.method == "forward" and (.graph == null) != (.reason == null))'
 	holds '([.graphs[].node_count] | add) == ([.nodes[] | select(.graph)] | length)'
 	holds '.nodes[] | select(.name == "aten_sin_default") | .operator == "aten::sin.out"'
+}
+
+@test "compile: an operator not to delegate that matches nothing is warned of" {
+	run -0 --separate-stderr neutronctl compile "$PTE/network.branches.pte" -o out.pte \
+		--operators-not-to-delegate aten::addmm,convolutoin
+	contains "$stderr" '"convolutoin" is among the operators not to delegate'
+	[[ $stderr != *addmm* ]]
 }
 
 @test "compile: the report of a .tflite" {

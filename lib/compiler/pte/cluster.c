@@ -4,11 +4,12 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "compiler/pte/operators.h"
+#include "compiler/pte/table.h"
 
 /* These keep the search linear. */
 #define MAX_OPERANDS 64
 #define MAX_CHAIN 16 /* from a dequantize to the compute node */
-#define MAX_OWNED 64
+#define MAX_OWNED 128
 
 /* Inputs beyond these give the same 8-bit result as the largest would. */
 #define SIGMOID_INPUT_LIMIT 6.25f
@@ -16,14 +17,16 @@
 
 #define NOT_DEQUANTIZED "It is not quantised: an input does not come from a dequantize."
 #define NOT_QUANTIZED "It is not quantised: its result does not go to a quantize alone."
+#define NO_FUNCTION "The target has it only as part of a function of one quantised tensor."
 #define TOO_LARGE "Its cluster has too many inputs or auxiliary nodes."
 
 struct search {
 	struct analysis *analysis;
 	const struct dataflow *flow;
 	struct cluster cluster;
-	uint32_t members[MAX_OPERANDS * MAX_CHAIN + MAX_OWNED + 2];
-	int32_t prelu_operands[2];
+	struct member members[MAX_OPERANDS * MAX_CHAIN + MAX_OWNED + 2];
+	int32_t pattern_operands[2];
+	uint32_t absorbed[FUNCTION_MAX_NODES];
 	uint32_t prelu_count;
 };
 
@@ -75,34 +78,64 @@ struct affine call_signed_affine(struct call call)
 struct site cluster_site(const struct analysis *analysis, const struct cluster *cluster,
 			 uint32_t member)
 {
-	uint32_t index = cluster->members[member];
+	uint32_t index = cluster->members[member].node;
 	const struct ir_node *node = &analysis->flow->graph->nodes[index];
-	bool computes = member == cluster->borrowed_count;
+	bool computes = index == cluster_compute(cluster);
 
 	return (struct site){
 		.call = { analysis->flow, index },
 		.id = computes ? cluster->id : analysis->flow->nodes[index].id,
 		.operands = computes ? cluster->operands : node->inputs,
 		.operand_count = computes ? cluster->operand_count : 1,
+		.output = cluster->members[member].output,
+		.cluster = cluster,
 		.analysis = analysis,
 	};
 }
 
-int32_t site_source(struct site site)
+int32_t site_source(struct site site, uint32_t operand)
 {
-	if (!aten_is_dequantize(site.id) || is_static(site.call.flow, site.operands[0]))
-		return IR_NONE;
-	return site.operands[0];
+	int32_t tensor = site.operands[operand];
+
+	if (site.cluster->in_bytes)
+		return site_input(site, operand)->data ? IR_NONE : tensor;
+	return aten_is_dequantize(site.id) && !is_static(site.call.flow, tensor) ? tensor : IR_NONE;
+}
+
+bool site_is_exit(struct site site)
+{
+	return site.cluster->in_bytes ||
+	       (site.id == ATEN_QUANTIZE && site.call.node >= cluster_compute(site.cluster));
+}
+
+static int32_t member_result(const struct search *search, uint32_t index)
+{
+	struct member member = search->members[index];
+
+	return search->flow->graph->nodes[member.node].outputs[member.output];
 }
 
 static void add_member(struct search *search, uint32_t node)
 {
-	search->members[search->cluster.member_count++] = node;
+	search->members[search->cluster.member_count++] = (struct member){ .node = node };
 }
 
 static bool has_one_user(const struct dataflow *flow, int32_t tensor)
 {
 	return flow->tensors[tensor].user_count == 1 && !flow->tensors[tensor].is_output;
+}
+
+static bool tests_sign(const struct analysis *analysis, int32_t node)
+{
+	const struct dataflow *flow = analysis->flow;
+	struct ir_tensor limit;
+
+	if (node == IR_NONE || flow->nodes[node].kernel->formula != FORMULA_GT)
+		return false;
+	if (flow->graph->nodes[node].input_count == 1)
+		return call_number((struct call){ flow, node }, 1, 0) == 0;
+	limit = analysis_constant(analysis, flow->graph->nodes[node].inputs[1]);
+	return limit.data && ir_tensor_elements(&limit) == 1 && constant_element(&limit, 0) == 0;
 }
 
 /* Export writes prelu(x, alpha) as where(x > 0, x, alpha * x). */
@@ -113,23 +146,74 @@ static bool match_prelu(struct search *search, uint32_t where)
 	int32_t x = operands[1], greater = flow->tensors[operands[0]].producer;
 	int32_t product = flow->tensors[operands[2]].producer;
 
-	if (flow_producer_id(flow, operands[0]) != ATEN_GREATER ||
+	if (!tests_sign(search->analysis, greater) ||
 	    flow_producer_id(flow, operands[2]) != ATEN_MUL || !has_one_user(flow, operands[0]) ||
 	    !has_one_user(flow, operands[2]))
 		return false;
 	factors = flow->graph->nodes[product].inputs;
 	if (first_input(flow, greater) != x || (factors[0] != x && factors[1] != x) ||
-	    call_number((struct call){ flow, greater }, 1, 0) != 0 ||
 	    flow->graph->nodes[greater].has_side_effects ||
 	    flow->graph->nodes[product].has_side_effects)
 		return false;
 
-	search->prelu_operands[0] = x;
-	search->prelu_operands[1] = factors[factors[0] == x];
+	search->pattern_operands[0] = x;
+	search->pattern_operands[1] = factors[factors[0] == x];
 	search->cluster.id = ATEN_PRELU;
-	search->cluster.operands = search->prelu_operands;
+	search->cluster.operands = search->pattern_operands;
 	search->cluster.operand_count = 2;
+	search->absorbed[0] = greater;
+	search->absorbed[1] = product;
+	search->cluster.absorbed_count = 2;
 	return true;
+}
+
+/* Whether one operator between a dequantize and a quantize is better left to its own lowering. */
+static bool needs_no_table(const struct dataflow *flow, uint32_t node)
+{
+	for (uint32_t i = 0; i < flow->graph->nodes[node].input_count; i++)
+		if (find_dequantize(flow, flow->graph->nodes[node].inputs[i]) == IR_NONE)
+			return false;
+	return aten_operator(flow->nodes[node].id)->name &&
+	       !aten_has(flow->nodes[node].id, ATEN_CURVED);
+}
+
+/* NXP's targets have no tables, but their hardswish is worth finding in its decomposition. */
+static bool match_function(struct search *search, uint32_t last)
+{
+	const struct analysis *analysis = search->analysis;
+	bool nxp = target_is_nxp(analysis->target);
+	struct cluster function = {
+		.id = nxp ? ATEN_HARDSWISH : ATEN_TABLE,
+		.operands = &analysis->argument_of[first_output(search->flow, last)],
+		.operand_count = 1,
+		.absorbed = search->absorbed,
+	};
+	int count;
+
+	if (function.operands[0] == IR_NONE || function_continues(analysis, last) ||
+	    needs_no_table(search->flow, last))
+		return false;
+	count = function_gather(analysis, last, search->absorbed);
+	function.absorbed_count = count;
+	if (count < 0 || (nxp && !function_equals(analysis, &function, last, FORMULA_HARDSWISH)))
+		return false;
+	search->cluster = function;
+	return true;
+}
+
+/* Why a pointwise node that ends no function is no compute node on virt; NULL if it can be one. */
+static const char *left_to_a_table(const struct analysis *analysis, uint32_t node)
+{
+	const struct flow_node *described = &analysis->flow->nodes[node];
+	bool has_lowering = aten_operator(described->id)->lower;
+
+	if (target_is_nxp(analysis->target) || !described->kernel->formula)
+		return NULL;
+	if (analysis->argument_of[first_output(analysis->flow, node)] == IR_NONE)
+		return has_lowering ? NULL : NO_FUNCTION;
+	if (function_continues(analysis, node))
+		return NOT_QUANTIZED;
+	return has_lowering ? NULL : TOO_LARGE;
 }
 
 /* Quantisers other than NXP's leave these alone. */
@@ -150,7 +234,8 @@ static const char *walk_up(struct search *search, uint32_t operand)
 	while (weights ? !flow->graph->tensors[tensor].data : !dequantized) {
 		enum aten_id id = flow_producer_id(flow, tensor);
 
-		if (!weights && !aten_is_dequantize(id) && !aten_has(id, ATEN_AUXILIARY))
+		if (!weights && !aten_is_dequantize(id) &&
+		    !aten_has(id, ATEN_AUXILIARY | ATEN_PREPARES))
 			return NOT_DEQUANTIZED;
 		if (length == MAX_CHAIN)
 			return TOO_LARGE;
@@ -171,10 +256,9 @@ static const char *walk_down(struct search *search)
 	struct cluster *cluster = &search->cluster;
 
 	for (uint32_t next = cluster->borrowed_count; next < cluster->member_count; next++) {
-		uint32_t node = search->members[next];
-		const struct flow_tensor *result = &flow->tensors[first_output(flow, node)];
+		const struct flow_tensor *result = &flow->tensors[member_result(search, next)];
 
-		if (flow->nodes[node].id == ATEN_QUANTIZE)
+		if (flow->nodes[search->members[next].node].id == ATEN_QUANTIZE)
 			continue;
 		if (result->is_output || !result->user_count)
 			return NOT_QUANTIZED;
@@ -183,9 +267,9 @@ static const char *walk_down(struct search *search)
 
 			if (id != ATEN_QUANTIZE && !aten_has(id, ATEN_AUXILIARY))
 				return NOT_QUANTIZED;
-			if (first_input(flow, result->users[i]) != first_output(flow, node))
+			if (first_input(flow, result->users[i]) != member_result(search, next))
 				return NOT_QUANTIZED;
-			if (cluster->member_count - cluster->borrowed_count == MAX_OWNED)
+			if (cluster->member_count - cluster->borrowed_count >= MAX_OWNED)
 				return TOO_LARGE;
 			add_member(search, result->users[i]);
 		}
@@ -215,11 +299,14 @@ static const char *choose_quantization(const struct search *search)
 	const struct dataflow *flow = search->flow;
 
 	for (uint32_t i = search->cluster.member_count; i-- > search->cluster.borrowed_count;) {
-		int32_t index = first_output(flow, search->members[i]);
+		int32_t index = member_result(search, i);
 		const struct flow_tensor *result = &flow->tensors[index];
 		struct affine *wanted = &search->analysis->wanted[index];
 
-		if (flow->nodes[search->members[i]].id == ATEN_QUANTIZE)
+		if (search->cluster.in_bytes)
+			*wanted = search->analysis->meanings[index];
+		if (search->cluster.in_bytes ||
+		    flow->nodes[search->members[i].node].id == ATEN_QUANTIZE)
 			continue;
 		*wanted = wanted_by(search->analysis, result->users[0]);
 		for (uint32_t user = 1; user < result->user_count; user++)
@@ -230,57 +317,63 @@ static const char *choose_quantization(const struct search *search)
 	return NULL;
 }
 
+/* A split is a member for each part that is used. */
+static const char *add_compute(struct search *search, uint32_t compute)
+{
+	const struct ir_node *node = &search->flow->graph->nodes[compute];
+	struct cluster *cluster = &search->cluster;
+
+	cluster->borrowed_count = cluster->member_count;
+	for (uint32_t i = 0; cluster->id == ATEN_SPLIT && i < node->output_count; i++) {
+		if (i == MAX_OWNED / 2)
+			return TOO_LARGE;
+		if (flow_is_used(search->flow, node->outputs[i]))
+			search->members[cluster->member_count++] = (struct member){ compute, i };
+	}
+	if (cluster->member_count == cluster->borrowed_count)
+		add_member(search, compute);
+	return NULL;
+}
+
 static const char *walk(struct search *search, uint32_t compute)
 {
 	struct cluster *cluster = &search->cluster;
 	const char *reason = cluster->operand_count > MAX_OPERANDS ? TOO_LARGE : NULL;
 
-	for (uint32_t i = 0; !reason && i < cluster->operand_count; i++)
+	for (uint32_t i = 0; !reason && !cluster->in_bytes && i < cluster->operand_count; i++)
 		reason = walk_up(search, i);
-	if (reason)
-		return reason;
-	cluster->borrowed_count = cluster->member_count;
-	add_member(search, compute);
-	return walk_down(search);
+	reason = reason ?: add_compute(search, compute);
+	return reason || cluster->in_bytes ? reason : walk_down(search);
 }
 
 static bool can_compute(struct search *search, uint32_t node)
 {
 	const struct dataflow *flow = search->flow;
+	const struct analysis *analysis = search->analysis;
 	const struct ir_node *described = &flow->graph->nodes[node];
 	enum aten_id id = flow->nodes[node].id;
 
 	search->cluster = (struct cluster){
 		.id = id,
 		.operands = described->inputs,
-		.operand_count = id == ATEN_QUANTIZE ? 1 : described->input_count,
+		.operand_count = aten_has(id, ATEN_ONE_OPERAND) ? 1 : described->input_count,
+		.absorbed = search->absorbed,
+		.in_bytes = rearranges_bytes(flow, node),
 	};
-	if (search->analysis->cluster_of[node] != IR_NONE)
+	if (id == ATEN_UNKNOWN || analysis->cluster_of[node] != IR_NONE)
 		return false;
-	if (can_be_folded(id) && is_static(flow, described->inputs[0])) {
-		search->analysis->unclustered[node] = ARRANGES_CONSTANTS;
+	if (analysis->folded[described->outputs[0]] ||
+	    (can_be_folded(id) && is_static(flow, described->inputs[0]))) {
+		analysis->unclustered[node] = ARRANGES_CONSTANTS;
 		return false;
 	}
-	if (id == ATEN_WHERE)
-		return match_prelu(search, node);
+	if ((id == ATEN_WHERE && match_prelu(search, node)) || match_function(search, node))
+		return true;
+	analysis->unclustered[node] = left_to_a_table(analysis, node);
 	/* What is left where export removed a dropout, and no reason to leave the NPU. */
 	if (id == ATEN_QUANTIZE)
 		return flow_producer_id(flow, described->inputs[0]) == ATEN_DEQUANTIZE;
-	return aten_operator(id)->name;
-}
-
-/* The pattern's other nodes are borrowed, so the host keeps them only if it keeps the last. */
-static int adopt_prelu(struct search *search, int32_t cluster, struct neutron_error *error)
-{
-	const struct dataflow *flow = search->flow;
-	uint32_t where = cluster_compute(&search->analysis->clusters[cluster]);
-	const int32_t *operands = flow->graph->nodes[where].inputs;
-
-	search->analysis->cluster_of[flow->tensors[operands[0]].producer] = cluster;
-	search->analysis->cluster_of[flow->tensors[operands[2]].producer] = cluster;
-	flow->nodes[where].label =
-		aten_number_label(flow->graph, "aten_prelu_default", search->prelu_count++);
-	return flow->nodes[where].label ? 0 : out_of_memory(error);
+	return aten_operator(id)->name && !analysis->unclustered[node];
 }
 
 static int keep_cluster(struct search *search, struct neutron_error *error)
@@ -289,34 +382,49 @@ static int keep_cluster(struct search *search, struct neutron_error *error)
 	struct analysis *analysis = search->analysis;
 	int32_t index = (int32_t)analysis->cluster_count++;
 	struct cluster *cluster = &analysis->clusters[index];
+	struct flow_node *compute;
 
 	*cluster = search->cluster;
 	cluster->reason = choose_quantization(search);
-	cluster->members =
-		ir_copy(flow->graph, search->members, cluster->member_count * sizeof(uint32_t));
+	cluster->members = ir_copy(flow->graph, search->members,
+				   cluster->member_count * sizeof(struct member));
 	cluster->operands =
 		ir_copy(flow->graph, cluster->operands, cluster->operand_count * sizeof(int32_t));
-	if (!cluster->members || !cluster->operands)
+	cluster->absorbed =
+		ir_copy(flow->graph, search->absorbed, cluster->absorbed_count * sizeof(uint32_t));
+	if (!cluster->members || !cluster->operands || !cluster->absorbed)
 		return out_of_memory(error);
 
-	for (uint32_t i = 0; i < cluster->member_count; i++)
-		if (analysis->cluster_of[cluster->members[i]] == IR_NONE)
-			analysis->cluster_of[cluster->members[i]] = index;
-	if (flow->nodes[cluster_compute(cluster)].id == ATEN_WHERE)
-		return adopt_prelu(search, index, error);
-	return 0;
+	for (uint32_t i = 0; i < cluster->member_count + cluster->absorbed_count; i++) {
+		uint32_t node = i < cluster->member_count ?
+					cluster->members[i].node :
+					cluster->absorbed[i - cluster->member_count];
+
+		if (analysis->cluster_of[node] == IR_NONE)
+			analysis->cluster_of[node] = index;
+	}
+	compute = &flow->nodes[cluster_compute(cluster)];
+	if (cluster->id == ATEN_PRELU && compute->id == ATEN_WHERE)
+		compute->label =
+			aten_number_label(flow->graph, "aten_prelu_default", search->prelu_count++);
+	return compute->label ? 0 : out_of_memory(error);
 }
 
-int clusters_find(const struct dataflow *flow, const struct target *target,
+int clusters_find(const struct dataflow *flow, const struct target *target, bool is_partition,
 		  struct analysis *analysis, struct neutron_error *error)
 {
 	struct ir_graph *graph = flow->graph;
 	size_t nodes = graph->node_count + 1, tensors = graph->tensor_count + 1;
 	struct search search = { .analysis = analysis, .flow = flow };
+	int ret;
 
 	*analysis = (struct analysis){
 		.flow = flow,
 		.target = target,
+		.is_partition = is_partition,
+		.meanings = ir_alloc(graph, tensors, sizeof(struct affine)),
+		.folded = ir_alloc(graph, tensors, sizeof(const void *)),
+		.argument_of = ir_alloc(graph, tensors, sizeof(int32_t)),
 		.clusters = ir_alloc(graph, nodes, sizeof(struct cluster)),
 		.cluster_of = ir_alloc(graph, nodes, sizeof(int32_t)),
 		.unclustered = ir_alloc(graph, nodes, sizeof(const char *)),
@@ -325,21 +433,21 @@ int clusters_find(const struct dataflow *flow, const struct target *target,
 		.format_group = ir_alloc(graph, tensors, sizeof(uint32_t)),
 	};
 	if (!analysis->clusters || !analysis->cluster_of || !analysis->unclustered ||
-	    !analysis->wanted || !analysis->channels_last || !analysis->format_group)
+	    !analysis->wanted || !analysis->channels_last || !analysis->format_group ||
+	    !analysis->meanings || !analysis->folded || !analysis->argument_of)
 		return out_of_memory(error);
 	for (size_t i = 0; i < nodes; i++)
 		analysis->cluster_of[i] = IR_NONE;
 
-	for (uint32_t node = 0; node < graph->node_count; node++) {
-		int ret = 0;
-
+	ret = constants_fold(analysis, error);
+	meanings_find(analysis);
+	functions_find(analysis);
+	for (uint32_t node = 0; !ret && node < graph->node_count; node++) {
 		if (!can_compute(&search, node))
 			continue;
 		analysis->unclustered[node] = walk(&search, node);
 		if (!analysis->unclustered[node])
 			ret = keep_cluster(&search, error);
-		if (ret)
-			return ret;
 	}
-	return 0;
+	return ret;
 }

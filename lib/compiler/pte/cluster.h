@@ -8,12 +8,17 @@
 
 #define ARRANGES_CONSTANTS "It arranges constants for the host."
 
+/* A node, once for each of its outputs that the cluster uses. */
+struct member {
+	uint32_t node, output;
+};
+
 /*
  * The nodes from the compute node on belong to this cluster alone. Those before it are borrowed:
  * other clusters and the host may need them too, and then each computes them for itself.
  */
 struct cluster {
-	uint32_t *members; /* in an order that can run */
+	struct member *members; /* in an order that can run */
 	uint32_t member_count;
 	uint32_t borrowed_count;
 
@@ -21,6 +26,9 @@ struct cluster {
 	enum aten_id id;
 	const int32_t *operands;
 	uint32_t operand_count;
+	const uint32_t *absorbed; /* the pattern's other nodes, which are borrowed too */
+	uint32_t absorbed_count;
+	bool in_bytes; /* it is one node that rearranges 8-bit tensors, with no (de)quantize */
 
 	const char *reason; /* why it stays on the host, or NULL */
 };
@@ -29,6 +37,7 @@ struct cluster {
 struct analysis {
 	const struct dataflow *flow;
 	const struct target *target;
+	bool is_partition; /* the method is one partition of a program whose rules were checked */
 	struct cluster *clusters; /* in the order of their compute nodes */
 	uint32_t cluster_count;
 
@@ -39,6 +48,9 @@ struct analysis {
 	/* For each tensor. */
 	/* For the NPU's version, in int8: no scale if any will do, and limits only from a quantize. */
 	struct affine *wanted;
+	struct affine *meanings; /* of an 8-bit tensor, as int8; no scale if nothing tells */
+	const void **folded; /* its elements, if nodes compute them from constants alone */
+	int32_t *argument_of; /* the dequantised tensor that it is a function of, or IR_NONE */
 	bool *channels_last; /* as formats_infer() last left it */
 	uint32_t *format_group;
 };
@@ -49,17 +61,30 @@ struct site {
 	enum aten_id id;
 	const int32_t *operands;
 	uint32_t operand_count;
+	uint32_t output;
+	const struct cluster *cluster;
 	const struct analysis *analysis;
 };
 
-int clusters_find(const struct dataflow *flow, const struct target *target,
+int clusters_find(const struct dataflow *flow, const struct target *target, bool is_partition,
 		  struct analysis *analysis, struct neutron_error *error);
+
+/* Its first steps. */
+int constants_fold(const struct analysis *analysis, struct neutron_error *error);
+void meanings_find(const struct analysis *analysis);
+
+/* The tensor, with data if it is a constant or was folded into one. */
+struct ir_tensor analysis_constant(const struct analysis *analysis, int32_t tensor);
+
+bool rearranges_bytes(const struct dataflow *flow, uint32_t node);
 
 struct site cluster_site(const struct analysis *analysis, const struct cluster *cluster,
 			 uint32_t member);
 
-/* The 8-bit tensor that a member reads from outside its cluster, or IR_NONE. */
-int32_t site_source(struct site site);
+/* An operand, if it is an 8-bit tensor from outside the cluster; otherwise IR_NONE. */
+int32_t site_source(struct site site, uint32_t operand);
+/* Whether the site's result is an 8-bit tensor that the cluster hands on. */
+bool site_is_exit(struct site site);
 
 /* A quantize's or a dequantize's parameters, with uint8 ones shifted to int8. */
 struct affine call_signed_affine(struct call call);
@@ -72,7 +97,7 @@ bool is_static(const struct dataflow *flow, int32_t tensor);
 
 static inline uint32_t cluster_compute(const struct cluster *cluster)
 {
-	return cluster->members[cluster->borrowed_count];
+	return cluster->members[cluster->borrowed_count].node;
 }
 
 static inline const struct ir_tensor *site_input(struct site site, uint32_t index)
@@ -82,12 +107,12 @@ static inline const struct ir_tensor *site_input(struct site site, uint32_t inde
 
 static inline int32_t site_result(struct site site)
 {
-	return site.call.flow->graph->nodes[site.call.node].outputs[0];
+	return site.call.flow->graph->nodes[site.call.node].outputs[site.output];
 }
 
 static inline const struct ir_tensor *site_output(struct site site)
 {
-	return flow_output(site.call.flow, site.call.node);
+	return &site.call.flow->graph->tensors[site_result(site)];
 }
 
 static inline struct affine site_wanted(struct site site)

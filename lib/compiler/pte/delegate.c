@@ -13,7 +13,9 @@
 
 struct build {
 	const struct compile_options *options;
+	const struct dataflow *flow;
 	uint32_t tag;
+	FILE *step_names; /* only with profiling */
 	struct ir_graph graph;
 	void *pure;
 	size_t pure_size;
@@ -41,10 +43,41 @@ int pte_kernel_selection(const struct compile_report *report, void **text, size_
 	return fclose(stream) ? out_of_memory(error) : 0;
 }
 
+/* Of a cluster's nodes, those that a user would look for in a profile. */
+static void map_node(const struct build *build, uint32_t step, const struct cluster *cluster,
+		     uint32_t node)
+{
+	const struct pte_compile_options *options = build->options->pte;
+	enum aten_id id = build->flow->nodes[node].id;
+
+	if (node == cluster_compute(cluster) || (id != ATEN_QUANTIZE && !aten_is_dequantize(id)))
+		options->map_step(options->cookie, step, build->flow->nodes[node].position);
+}
+
+static void map_instruction(void *cookie, uint32_t step, uint32_t position)
+{
+	const struct build *build = cookie;
+	const struct cluster *cluster = build->graph.nodes[position].origin;
+
+	fprintf(build->step_names, "%s%s", step ? "," : "",
+		build->flow->nodes[cluster_compute(cluster)].label);
+	if (!build->options->pte->map_step)
+		return;
+	for (uint32_t i = 0; i < cluster->absorbed_count; i++)
+		map_node(build, step, cluster, cluster->absorbed[i]);
+	for (uint32_t i = 0; i < cluster->member_count; i++)
+		if (!i || cluster->members[i].node != cluster->members[i - 1].node)
+			map_node(build, step, cluster, cluster->members[i].node);
+}
+
 static int convert_in_process(struct build *build, struct neutron_error *error)
 {
 	struct converter_output *output = &build->converted;
-	struct compile_options options = { .profile = build->options->profile };
+	struct compile_options options = {
+		.profile = build->options->profile,
+		.map_instruction = build->step_names ? map_instruction : NULL,
+		.cookie = build,
+	};
 	struct compile_result result;
 	int ret = tflite_convert(build->pure, build->pure_size, &options, &result, error);
 
@@ -175,10 +208,17 @@ int delegate_build(const struct compile_options *options, const struct schedule 
 		   struct neutron_error *error)
 {
 	const struct partition *edges = &call->edges;
-	struct build build = { .options = options, .tag = tag };
+	struct build build = { .options = options, .flow = schedule->analysis.flow, .tag = tag };
 	void *payload = NULL;
+	char *names = NULL;
+	size_t length;
 	int ret = 0;
 
+	if (options->profile) {
+		build.step_names = open_memstream(&names, &length);
+		if (!build.step_names)
+			return out_of_memory(error);
+	}
 	if (MAX(edges->input_count, edges->output_count) > PACK_MAX_TENSORS)
 		ret = failure(error, -E2BIG,
 			      "it has %u inputs and %u outputs; a payload can have %d of each",
@@ -195,6 +235,11 @@ int delegate_build(const struct compile_options *options, const struct schedule 
 		ret = call->payload.data ? 0 : out_of_memory(error);
 	}
 
+	if (build.step_names && !fclose(build.step_names) && names)
+		call->step_names = ir_printf(build.flow->graph, "%s", names);
+	if (!ret && options->profile && !call->step_names)
+		ret = out_of_memory(error);
+	free(names);
 	free(payload);
 	description_release(&build.model);
 	free(build.converted.model);

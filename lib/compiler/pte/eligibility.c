@@ -33,6 +33,14 @@ static bool is_barred(const char *name, const char *entries)
 	return false;
 }
 
+bool names_a_node(const struct dataflow *flow, const char *entry, size_t length)
+{
+	for (uint32_t n = 0; n < flow->graph->node_count; n++)
+		if (name_contains(flow->nodes[n].label, entry, length))
+			return true;
+	return false;
+}
+
 /* Quantisation and the arranging of weights are no operators in a user's eyes. */
 static bool can_be_barred(struct site site)
 {
@@ -40,13 +48,21 @@ static bool can_be_barred(struct site site)
 	       !(aten_has(site.id, ATEN_MOVES) && is_static(site.call.flow, site.operands[0]));
 }
 
+static const char *why_barred(const struct flow_node *node, const char *not_to_delegate)
+{
+	if (is_barred(node->label, not_to_delegate))
+		return "It is among the operators not to delegate.";
+	return node->barred;
+}
+
 static const char *member_reason(struct site site, const char *not_to_delegate)
 {
 	const struct flow_tensor *result = &site.call.flow->tensors[site_result(site)];
+	const char *barred = why_barred(&site.call.flow->nodes[site.call.node],
+					can_be_barred(site) ? not_to_delegate : "");
 
-	if (can_be_barred(site) &&
-	    is_barred(site.call.flow->nodes[site.call.node].label, not_to_delegate))
-		return "It is among the operators not to delegate.";
+	if (barred)
+		return barred;
 	if (!result->user_count && !result->is_output)
 		return "Nothing reads its result.";
 	return aten_reason(site);
@@ -57,12 +73,17 @@ static int check_members(const struct analysis *analysis, struct cluster *cluste
 {
 	bool has_source = false;
 
+	for (uint32_t i = 0; i < cluster->absorbed_count && !cluster->reason; i++)
+		cluster->reason =
+			why_barred(&analysis->flow->nodes[cluster->absorbed[i]], not_to_delegate);
 	for (uint32_t i = 0; i < cluster->member_count && !cluster->reason; i++) {
 		struct site site = cluster_site(analysis, cluster, i);
 		const char *sentence = member_reason(site, not_to_delegate);
 
-		has_source |= site_source(site) != IR_NONE;
-		if (sentence && i != cluster->borrowed_count && aten_operator(site.id)->name) {
+		for (uint32_t operand = 0; operand < site.operand_count; operand++)
+			has_source |= site_source(site, operand) != IR_NONE;
+		if (sentence && site.call.node != cluster_compute(cluster) &&
+		    aten_operator(site.id)->name) {
 			sentence = ir_printf(analysis->flow->graph, "It is quantised with %s: %s",
 					     site.call.flow->nodes[site.call.node].label, sentence);
 			if (!sentence)

@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "compiler/operators.h"
 #include "compiler/pte/emit.h"
-#include "ops/aten/strided.h"
+#include "ir/pte/dataflow.h"
 
 #define TOO_LARGE "It is past the compiler's size limits."
 
@@ -127,6 +127,7 @@ struct operand emit_node(struct emitter *emitter, enum ir_op op, const struct ir
 		.input_count = input_count,
 		.inputs = indices,
 		.output_count = 1,
+		.origin = emitter->origin,
 	};
 	struct operand output;
 	const char *reason;
@@ -289,28 +290,46 @@ struct operand emit_clamp(struct emitter *emitter, struct operand x, float low, 
 	return x;
 }
 
+/* The operand that lists the paddings. @result grows by them. */
+static struct operand emit_paddings(struct emitter *emitter, struct ir_tensor *result,
+				    const int32_t *before, const int32_t *after)
+{
+	int32_t paddings[2 * IR_MAX_RANK];
+
+	for (size_t axis = 0; axis < result->rank; axis++) {
+		paddings[2 * axis] = before[axis];
+		paddings[2 * axis + 1] = after[axis];
+		result->shape[axis] = (int32_t)MIN(
+			(int64_t)result->shape[axis] + before[axis] + after[axis], INT32_MAX);
+	}
+	return emit_reshape(emitter, emit_int32s(emitter, paddings, 2 * result->rank),
+			    (int32_t[]){ (int32_t)result->rank, 2 }, 2);
+}
+
 struct operand emit_pad(struct emitter *emitter, struct operand x, const int32_t *before,
 			const int32_t *after, float value)
 {
 	struct affine affine = operand_affine(x);
 	struct ir_tensor result = x.tensor;
-	int32_t paddings[2 * IR_MAX_RANK];
-	struct operand inputs[3] = { x };
+	struct operand inputs[3] = { x, emit_paddings(emitter, &result, before, after) };
 
-	for (size_t axis = 0; axis < result.rank; axis++) {
-		paddings[2 * axis] = before[axis];
-		paddings[2 * axis + 1] = after[axis];
-		result.shape[axis] = (int32_t)MIN(
-			(int64_t)result.shape[axis] + before[axis] + after[axis], INT32_MAX);
-	}
 	if (same_shape(&result, &x.tensor))
 		return x;
-	inputs[1] = emit_int32s(emitter, paddings, 2 * result.rank);
-	inputs[1] = emit_reshape(emitter, inputs[1], (int32_t[]){ (int32_t)result.rank, 2 }, 2);
 	if (quantize_int8(value, affine) == affine.zero_point)
 		return emit_node(emitter, IR_PAD, NULL, inputs, 2, result);
 	inputs[2] = emit_scalar(emitter, value, affine);
 	return emit_node(emitter, IR_PADV2, NULL, inputs, 3, result);
+}
+
+struct operand emit_reflection(struct emitter *emitter, struct operand x, const int32_t *before,
+			       const int32_t *after)
+{
+	struct ir_tensor result = x.tensor;
+	struct operand inputs[] = { x, emit_paddings(emitter, &result, before, after) };
+
+	if (same_shape(&result, &x.tensor))
+		return x;
+	return emit_node(emitter, IR_MIRROR_PAD, NULL, inputs, 2, result);
 }
 
 struct operand emit_slice(struct emitter *emitter, struct operand x, const int32_t *begin,

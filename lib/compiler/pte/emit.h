@@ -14,6 +14,7 @@
 struct emitter {
 	struct ir_graph *graph;
 	const char *label; /* names the tensors being made */
+	const void *origin; /* of the nodes being made */
 	int status; /* -ENOTSUP with a refusal, or -ENOMEM */
 	const char *refusal;
 	uint64_t allocated;
@@ -61,6 +62,8 @@ struct operand emit_requantize(struct emitter *emitter, struct operand x, struct
 struct operand emit_clamp(struct emitter *emitter, struct operand x, float low, float high);
 struct operand emit_pad(struct emitter *emitter, struct operand x, const int32_t *before,
 			const int32_t *after, float value);
+struct operand emit_reflection(struct emitter *emitter, struct operand x, const int32_t *before,
+			       const int32_t *after);
 struct operand emit_slice(struct emitter *emitter, struct operand x, const int32_t *begin,
 			  const int32_t *size);
 /* The parts have the same quantisation. */

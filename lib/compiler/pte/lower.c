@@ -243,15 +243,38 @@ static void add_input(struct lowering *lowering, int32_t tensor, struct affine a
 		forms_of(lowering, tensor)->input = x.index;
 }
 
+/* Make the graph take the operands that come from the host. */
+static void add_sources(struct lowering *lowering, struct site site)
+{
+	for (uint32_t i = 0; i < site.operand_count; i++) {
+		int32_t source = site_source(site, i);
+
+		if (source != IR_NONE && !forms_of(lowering, source))
+			add_input(lowering, source, lowering->analysis->meanings[source]);
+	}
+}
+
+struct operand lowering_fetch_part(struct lowering *lowering, struct site site, uint32_t index,
+				   bool channels_last)
+{
+	struct operand x = lowering_fetch(lowering, site.operands[index], channels_last);
+
+	if (!site.cluster->in_bytes || !x.tensor.data)
+		return x;
+	if (x.tensor.type != site_output(site)->type)
+		emit_refuse(&lowering->emitter, MALFORMED);
+	else if (x.tensor.type == NEUTRON_TYPE_UINT8)
+		x = make_signed(&lowering->emitter, x);
+	return emit_constant(emit_describe(&lowering->emitter, &x.tensor, site_wanted(site)),
+			     x.tensor.data);
+}
+
 void lower_dequantize(struct lowering *lowering, struct site site)
 {
-	if (site_source(site) == IR_NONE) {
+	if (site_source(site, 0) == IR_NONE)
 		dequantize_constant(lowering, site);
-		return;
-	}
-	if (!forms_of(lowering, site_source(site)))
-		add_input(lowering, site_source(site), call_signed_affine(site.call));
-	define_as_input(lowering, site);
+	else
+		define_as_input(lowering, site);
 }
 
 static void begin_graph(struct lowering *lowering, struct ir_graph *graph)
@@ -266,6 +289,8 @@ static void lower_cluster(struct lowering *lowering, const struct cluster *clust
 		struct site site = cluster_site(lowering->analysis, cluster, i);
 
 		lowering->emitter.label = site.call.flow->nodes[site.call.node].label;
+		lowering->emitter.origin = cluster;
+		add_sources(lowering, site);
 		if (!forms_of(lowering, site_result(site)))
 			aten_operator(site.id)->lower(lowering, site);
 	}
@@ -300,9 +325,13 @@ static int32_t add_output(struct lowering *lowering, int32_t tensor, const int32
 			  uint32_t taken_count)
 {
 	bool channels_last = crosses_channels_last(lowering, tensor, false);
-	struct operand x = lowering_fetch(lowering, tensor, channels_last);
+	const struct analysis *analysis = lowering->analysis;
 	struct emitter *emitter = &lowering->emitter;
+	struct operand x;
 
+	emitter->origin =
+		&analysis->clusters[analysis->cluster_of[analysis->flow->tensors[tensor].producer]];
+	x = lowering_fetch(lowering, tensor, channels_last);
 	if (described(lowering, tensor)->type == NEUTRON_TYPE_UINT8)
 		x = emit_node(emitter, IR_QUANTIZE, NULL, &x, 1,
 			      describe_edge(lowering, tensor, operand_affine(x), channels_last));

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "compiler/pte/lowering.h"
+#include "compiler/pte/table.h"
 
 static const struct affine probability = { .scale = PROBABILITY_SCALE, .zero_point = INT8_MIN };
 
@@ -21,24 +22,29 @@ static struct operand fetch_broadcast(struct lowering *lowering, struct site sit
 {
 	const struct ir_tensor *tensor = site_input(site, index);
 	bool channels_last = site_is_channels_last(site);
-	int32_t shape[4] = { 1, 1, 1, 1 };
+	uint32_t rank = site_output(site)->rank;
+	/* Those of a prelu that was not decomposed go with the channels instead. */
+	bool are_slopes =
+		index && rank > 1 && site.call.flow->nodes[site.call.node].id == ATEN_PRELU;
+	int32_t shape[IR_MAX_RANK] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 	struct operand x;
 
-	if (!channels_last || tensor->rank >= 4)
+	if (!are_slopes && (!channels_last || tensor->rank >= 4))
 		return lowering_fetch(lowering, site.operands[index], channels_last);
-	memcpy(shape + 4 - tensor->rank, tensor->shape, tensor->rank * sizeof(*shape));
+	if (are_slopes)
+		shape[1] = (int32_t)ir_tensor_elements(tensor);
+	else
+		memcpy(shape + 4 - tensor->rank, tensor->shape, tensor->rank * sizeof(*shape));
 	x = lowering_fetch(lowering, site.operands[index], false);
-	x = emit_reshape(&lowering->emitter, x, shape, 4);
-	return emit_transpose(&lowering->emitter, x, to_channels_last);
+	x = emit_reshape(&lowering->emitter, x, shape, rank);
+	return channels_last ? emit_transpose(&lowering->emitter, x, to_channels_last) : x;
 }
 
 void lower_binary(struct lowering *lowering, struct site site)
 {
 	static const enum ir_op ops[] = {
-		[ATEN_ADD] = IR_ADD,
-		[ATEN_MUL] = IR_MUL,
-		[ATEN_PRELU] = IR_PRELU,
-		[ATEN_SUB] = IR_SUB,
+		[ATEN_ADD] = IR_ADD, [ATEN_MAXIMUM] = IR_MAXIMUM, [ATEN_MINIMUM] = IR_MINIMUM,
+		[ATEN_MUL] = IR_MUL, [ATEN_PRELU] = IR_PRELU,	  [ATEN_SUB] = IR_SUB,
 	};
 	bool channels_last = site_is_channels_last(site);
 	struct operand inputs[2];
@@ -47,6 +53,10 @@ void lower_binary(struct lowering *lowering, struct site site)
 		inputs[i] = fetch_broadcast(lowering, site, i);
 		if (inputs[i].tensor.data && inputs[i].tensor.type == NEUTRON_TYPE_FLOAT32)
 			inputs[i] = quantize_floats(&lowering->emitter, inputs[i]);
+		/* They compare bytes, and rounding first changes no order. */
+		if (site.id == ATEN_MAXIMUM || site.id == ATEN_MINIMUM)
+			inputs[i] =
+				emit_requantize(&lowering->emitter, inputs[i], site_wanted(site));
 	}
 	lowering_define(lowering, site,
 			emit_node(&lowering->emitter, ops[site.id], NULL, inputs, 2,
@@ -68,25 +78,51 @@ void lower_neg(struct lowering *lowering, struct site site)
 
 void lower_unary(struct lowering *lowering, struct site site)
 {
+	static const enum ir_op ops[] = {
+		[ATEN_ABS] = IR_ABS,
+		[ATEN_EXP] = IR_EXP,
+		[ATEN_HARDSWISH] = IR_HARD_SWISH,
+		[ATEN_LEAKY_RELU] = IR_LEAKY_RELU,
+		[ATEN_LOG] = IR_LOG,
+		[ATEN_RSQRT] = IR_RSQRT,
+		[ATEN_SIGMOID] = IR_LOGISTIC,
+		[ATEN_TANH] = IR_TANH,
+	};
 	bool channels_last = site_is_channels_last(site);
 	struct operand x = lowering_fetch(lowering, site.operands[0], channels_last);
 	struct ir_options options = ir_default_options();
 	struct affine affine = site_wanted(site);
-	enum ir_op op = IR_ABS;
 
-	if (site.id == ATEN_LEAKY_RELU) {
-		op = IR_LEAKY_RELU;
+	if (site.id == ATEN_LEAKY_RELU)
 		options.alpha = (float)call_number(site.call, 1, 0);
-	} else if (site.id == ATEN_SIGMOID) {
-		op = IR_LOGISTIC;
+	else if (site.id == ATEN_SIGMOID)
 		affine = probability;
-	} else if (site.id == ATEN_TANH) {
-		op = IR_TANH;
+	else if (site.id == ATEN_TANH)
 		affine = (struct affine){ .scale = TANH_SCALE };
-	}
-	x = emit_node(&lowering->emitter, op, &options, &x, 1,
+	x = emit_node(&lowering->emitter, ops[site.id], &options, &x, 1,
 		      emit_describe(&lowering->emitter, &x.tensor, affine));
 	lowering_define(lowering, site, x, channels_last);
+}
+
+void lower_table(struct lowering *lowering, struct site site)
+{
+	static const struct ir_tensor shaped = { .rank = 1, .shape = { OP_TABLE_SIZE } };
+	bool channels_last = site_is_channels_last(site);
+	struct emitter *emitter = &lowering->emitter;
+	struct operand inputs[2] = { lowering_fetch(lowering, site.operands[0], channels_last) };
+	int8_t *table = emit_alloc(emitter, OP_TABLE_SIZE, 1);
+
+	for (int32_t level = INT8_MIN; table && level <= INT8_MAX; level++) {
+		double result = function_apply(site.analysis, site.cluster, site.call.node,
+					       affine_real(operand_affine(inputs[0]), level));
+
+		table[(uint8_t)level] = (int8_t)quantize_int8((float)result, site_wanted(site));
+	}
+	inputs[1] = emit_constant(emit_describe(emitter, &shaped, site_wanted(site)), table);
+	lowering_define(lowering, site,
+			emit_node(emitter, IR_TABLE, NULL, inputs, 2,
+				  lowering_describe(lowering, site, channels_last)),
+			channels_last);
 }
 
 static enum ir_op relu_with_bounds(float low, float high)
@@ -142,33 +178,47 @@ void lower_softmax(struct lowering *lowering, struct site site)
 	lowering_define(lowering, site, emit_transpose(emitter, x, swap), channels_last);
 }
 
-void lower_mean(struct lowering *lowering, struct site site)
+void lower_reduction(struct lowering *lowering, struct site site)
 {
-	uint32_t reduced = call_mean_axes(site.call), count = 0;
+	static const enum ir_op ops[] = {
+		[ATEN_AMAX] = IR_REDUCE_MAX,
+		[ATEN_AMIN] = IR_REDUCE_MIN,
+		[ATEN_MEAN] = IR_MEAN,
+		[ATEN_SUM] = IR_SUM,
+	};
+	bool selects = site.id == ATEN_AMAX || site.id == ATEN_AMIN, channels_last;
+	uint32_t reduced = call_axes(site.call), count = 0;
 	struct ir_options options = ir_default_options();
+	struct emitter *emitter = &lowering->emitter;
+	struct ir_tensor result = { 0 };
 	int32_t axes[IR_MAX_RANK];
-	struct operand inputs[2];
-	bool channels_last;
+	struct operand inputs[2], y;
 
-	options.keep_dims = call_int(site.call, 2, 0) != 0;
+	options.keep_dims = site_output(site)->rank == site_input(site, 0)->rank;
 	channels_last = options.keep_dims && site_is_channels_last(site);
 	/* The axes that remain are in the same order in both formats, unless C is with H or W. */
 	if (!options.keep_dims && (reduced & 0x2 || (reduced & 0xc) == 0xc))
 		channels_last = lowering_has_channels_last(lowering, site.operands[0]);
 	inputs[0] = lowering_fetch(lowering, site.operands[0], channels_last);
 	if (!reduced)
-		emit_refuse(&lowering->emitter, MALFORMED);
-	if (lowering->emitter.status)
+		emit_refuse(emitter, MALFORMED);
+	if (emitter->status)
 		return;
 
-	for (int32_t axis = 0; axis < (int32_t)inputs[0].tensor.rank; axis++)
-		if (reduced & 1u << (channels_last ? to_channels_last[axis] : axis))
+	for (int32_t axis = 0; axis < (int32_t)inputs[0].tensor.rank; axis++) {
+		bool goes = reduced & 1u << (channels_last ? to_channels_last[axis] : axis);
+
+		if (goes)
 			axes[count++] = axis;
-	inputs[1] = emit_int32s(&lowering->emitter, axes, count);
+		if (!goes || options.keep_dims)
+			result.shape[result.rank++] = goes ? 1 : inputs[0].tensor.shape[axis];
+	}
+	inputs[1] = emit_int32s(emitter, axes, count);
+	y = emit_node(emitter, ops[site.id], &options, inputs, 2,
+		      emit_describe(emitter, &result,
+				    selects ? operand_affine(inputs[0]) : site_wanted(site)));
 	/* A result without the reduced axes has its own order, even if it has four left. */
-	channels_last &= options.keep_dims;
-	lowering_define(lowering, site,
-			emit_node(&lowering->emitter, IR_MEAN, &options, inputs, 2,
-				  lowering_describe(lowering, site, channels_last)),
-			channels_last);
+	if (!options.keep_dims)
+		y = emit_reshape(emitter, y, site_output(site)->shape, site_output(site)->rank);
+	lowering_define(lowering, site, y, channels_last && options.keep_dims);
 }

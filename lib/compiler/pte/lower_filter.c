@@ -10,19 +10,19 @@
 /* Its filters of ones are not in the file, so nothing else bounds them. */
 #define MAX_ONES (1 << 24)
 
-static int64_t window_span(const struct window *window, int axis)
+static int64_t window_span(const struct aten_window *window, int axis)
 {
 	return (int64_t)(window->size[axis] - 1) * window->dilation[axis] + 1;
 }
 
 /* How much of the input the windows for @count results cover. */
-static int64_t covered(const struct window *window, int axis, int32_t count)
+static int64_t covered(const struct aten_window *window, int axis, int32_t count)
 {
 	return (int64_t)(count - 1) * window->stride[axis] + window_span(window, axis);
 }
 
 /* Whether PyTorch's padding is what TensorFlow Lite calls SAME. */
-static bool is_same_padding(const struct window *window, const struct ir_tensor *from,
+static bool is_same_padding(const struct aten_window *window, const struct ir_tensor *from,
 			    const struct ir_tensor *to)
 {
 	for (int i = 0; i < 2; i++) {
@@ -36,8 +36,8 @@ static bool is_same_padding(const struct window *window, const struct ir_tensor 
 }
 
 static struct operand pad_explicitly(struct emitter *emitter, struct operand x,
-				     const struct window *window, const struct ir_tensor *result,
-				     float value)
+				     const struct aten_window *window,
+				     const struct ir_tensor *result, float value)
 {
 	int32_t before[4] = { 0 }, after[4] = { 0 };
 
@@ -51,7 +51,7 @@ static struct operand pad_explicitly(struct emitter *emitter, struct operand x,
 	return emit_pad(emitter, x, before, after, value);
 }
 
-static struct ir_options window_options(const struct window *window, bool same)
+static struct ir_options window_options(const struct aten_window *window, bool same)
 {
 	struct ir_options options = ir_default_options();
 
@@ -67,8 +67,8 @@ static struct ir_options window_options(const struct window *window, bool same)
 
 /* Pad @x with @value unless the operator can do that itself. */
 static struct ir_options prepare_window(struct emitter *emitter, struct operand *x,
-					const struct window *window, const struct ir_tensor *result,
-					float value)
+					const struct aten_window *window,
+					const struct ir_tensor *result, float value)
 {
 	bool same = is_same_padding(window, &x->tensor, result);
 
@@ -128,6 +128,19 @@ static struct operand fetch_bias(struct lowering *lowering, struct site site, ui
 			 &inputs[1].tensor, axis);
 }
 
+void lower_batched_product(struct lowering *lowering, struct site site)
+{
+	struct operand inputs[] = {
+		lowering_fetch(lowering, site.operands[0], false),
+		lowering_fetch(lowering, site.operands[1], false),
+	};
+
+	lowering_define(lowering, site,
+			emit_node(&lowering->emitter, IR_BATCH_MATMUL, NULL, inputs, 2,
+				  lowering_describe(lowering, site, false)),
+			false);
+}
+
 void lower_matrix_product(struct lowering *lowering, struct site site)
 {
 	uint32_t first = site.id == ATEN_ADDMM;
@@ -139,6 +152,10 @@ void lower_matrix_product(struct lowering *lowering, struct site site)
 
 	if (inputs[0].tensor.rank != 2 || inputs[1].tensor.rank != 2) {
 		emit_refuse(emitter, MALFORMED);
+		return;
+	}
+	if (!first && !inputs[1].tensor.data) {
+		lower_batched_product(lowering, site);
 		return;
 	}
 	inputs[1] = emit_transpose(emitter, inputs[1], (int32_t[]){ 1, 0 });
@@ -173,7 +190,7 @@ static struct operand fetch_permuted(struct lowering *lowering, int32_t tensor,
 
 /* Padding other than SAME crops the full result. */
 static struct operand emit_transposed(struct emitter *emitter, const struct operand inputs[3],
-				      const struct window *window, struct ir_tensor result)
+				      const struct aten_window *window, struct ir_tensor result)
 {
 	bool same = is_same_padding(window, &result, &inputs[0].tensor);
 	struct ir_options options = window_options(window, same);
@@ -204,7 +221,7 @@ static struct operand emit_convolution(struct lowering *lowering, struct site si
 	struct emitter *emitter = &lowering->emitter;
 	struct operand inputs[3] = { x };
 	struct ir_options options;
-	struct window window;
+	struct aten_window window;
 
 	call_window(site.call, &window);
 	inputs[1] = fetch_permuted(lowering, site.operands[1],
@@ -239,6 +256,73 @@ void lower_convolution(struct lowering *lowering, struct site site)
 	lowering_define(lowering, site, emit_reshape(emitter, x, output->shape, 3), false);
 }
 
+static double normalize(struct site site, size_t channel, double x)
+{
+	struct aten_pointwise pointwise = call_pointwise(site.call);
+	double operands[FORMULA_MAX_OPERANDS] = { x };
+
+	for (uint32_t i = 1; i < FORMULA_MAX_OPERANDS; i++) {
+		int32_t input = pointwise.operands[i].input;
+
+		operands[i] = pointwise.operands[i].number;
+		if (input >= 0)
+			operands[i] = constant_element(
+				flow_input(site.call.flow, site.call.node, input), channel);
+	}
+	return formula_apply(FORMULA_BATCH_NORM, operands);
+}
+
+/* A factor and an offset for each channel are a depthwise convolution of 1 x 1. */
+static struct operand emit_batch_norm(struct emitter *emitter, struct site site, struct operand x)
+{
+	int32_t channels = x.tensor.shape[3];
+	struct ir_tensor filter = { .type = NEUTRON_TYPE_INT8,
+				    .rank = 4,
+				    .shape = { 1, 1, 1, channels } };
+	struct ir_tensor bias = { .type = NEUTRON_TYPE_FLOAT32, .rank = 1, .shape = { channels } };
+	int32_t *zero_points = emit_alloc(emitter, channels, sizeof(*zero_points));
+	float *scales = emit_alloc(emitter, channels, sizeof(*scales));
+	float *offsets = emit_alloc(emitter, channels, sizeof(*offsets));
+	int8_t *weights = emit_alloc(emitter, channels, 1);
+	struct operand inputs[3] = { x };
+
+	if (!zero_points || !scales || !offsets || !weights)
+		return x;
+	for (int32_t i = 0; i < channels; i++) {
+		double offset = normalize(site, i, 0), factor = normalize(site, i, 1) - offset;
+		/* A factor too small to matter must not make the bias overflow. */
+		double least = (fabs(offset) + site_wanted(site).scale) / operand_affine(x).scale;
+
+		offsets[i] = (float)offset;
+		scales[i] = (float)fmax(fabs(factor) / INT8_MAX, least * 0x1p-24);
+		weights[i] =
+			(int8_t)quantize_int8((float)factor, (struct affine){ .scale = scales[i] });
+	}
+	filter.quantization = (struct ir_quantization){ channels, 3, scales, zero_points };
+	bias.data = offsets;
+	inputs[1] = emit_constant(filter, weights);
+	inputs[2] = make_bias(emitter, &bias, x, &filter, 3);
+	return emit_node(emitter, IR_DEPTHWISE_CONV_2D, NULL, inputs, 3,
+			 emit_describe(emitter, &x.tensor, site_wanted(site)));
+}
+
+void lower_batch_norm(struct lowering *lowering, struct site site)
+{
+	const struct ir_tensor *input = site_input(site, 0);
+	struct emitter *emitter = &lowering->emitter;
+	struct operand x = lowering_fetch(lowering, site.operands[0], input->rank == 4);
+	int32_t rest = (int32_t)(ir_tensor_elements(input) / input->shape[0] / input->shape[1]);
+
+	if (input->rank == 4) {
+		lowering_define(lowering, site, emit_batch_norm(emitter, site, x), true);
+		return;
+	}
+	x = emit_reshape(emitter, x, (int32_t[]){ input->shape[0], input->shape[1], 1, rest }, 4);
+	x = emit_batch_norm(emitter, site, emit_transpose(emitter, x, to_channels_last));
+	x = emit_transpose(emitter, x, to_channels_first);
+	lowering_define(lowering, site, emit_reshape(emitter, x, input->shape, input->rank), false);
+}
+
 static struct ir_tensor describe_pooled(struct site site, struct operand x)
 {
 	x.tensor.shape[1] = site_output(site)->shape[2];
@@ -251,7 +335,7 @@ void lower_max_pool(struct lowering *lowering, struct site site)
 	struct operand x = lowering_fetch(lowering, site.operands[0], true);
 	struct ir_tensor result = describe_pooled(site, x);
 	struct ir_options options;
-	struct window window;
+	struct aten_window window;
 
 	call_window(site.call, &window);
 	options = prepare_window(&lowering->emitter, &x, &window, &result, -INFINITY);
@@ -266,7 +350,7 @@ struct run {
 };
 
 struct average {
-	struct window window;
+	struct aten_window window;
 	struct run runs[2][MAX_RUNS];
 	uint32_t run_count[2];
 	bool counts_padding;
@@ -276,7 +360,7 @@ struct average {
 static void find_runs(struct emitter *emitter, struct average *average, int axis, int32_t size,
 		      int32_t results)
 {
-	const struct window *window = &average->window;
+	const struct aten_window *window = &average->window;
 	int64_t margin = average->counts_padding ? window->padding[axis] : 0;
 	struct run *runs = average->runs[axis];
 	uint32_t count = 0;
@@ -309,7 +393,7 @@ static void find_runs(struct emitter *emitter, struct average *average, int axis
 
 /* Average the windows of one rectangle of the output, with a filter of ones. */
 static struct operand emit_region(struct emitter *emitter, struct operand padded,
-				  const struct window *window, const struct run *rows,
+				  const struct aten_window *window, const struct run *rows,
 				  const struct run *columns, struct affine affine)
 {
 	struct affine weight = { .scale = 1 / ((float)rows->divisor * (float)columns->divisor) };

@@ -35,6 +35,9 @@ extern const int32_t to_channels_last[4], to_channels_first[4];
 
 /* Transposes if need be. Only a tensor of 4 dimensions can be channels-last. */
 struct operand lowering_fetch(struct lowering *lowering, int32_t tensor, bool channels_last);
+/* The same for an operand of a cat, whose 8-bit constants may come without a dequantize. */
+struct operand lowering_fetch_part(struct lowering *lowering, struct site site, uint32_t index,
+				   bool channels_last);
 /* Whether a tensor is at hand channels-last. */
 bool lowering_has_channels_last(const struct lowering *lowering, int32_t tensor);
 
@@ -53,21 +56,44 @@ void lower_quantize(struct lowering *lowering, struct site site);
 /* lower_arithmetic.c */
 void lower_binary(struct lowering *lowering, struct site site);
 void lower_clamp(struct lowering *lowering, struct site site);
-void lower_mean(struct lowering *lowering, struct site site);
+void lower_reduction(struct lowering *lowering, struct site site);
 void lower_neg(struct lowering *lowering, struct site site);
 void lower_softmax(struct lowering *lowering, struct site site);
+void lower_table(struct lowering *lowering, struct site site);
 void lower_unary(struct lowering *lowering, struct site site);
 
 /* lower_movement.c */
+#define MAX_INDEX_RUNS 32
+
+/* The constant indices of an ATEN_INDEX: a reflection padding, or else stretches of the axis. */
+struct indexing {
+	int32_t axis;
+	bool reflects;
+	int32_t before, after;
+	struct {
+		int32_t start, count;
+	} runs[MAX_INDEX_RUNS];
+	uint32_t run_count;
+};
+
+/* False if they are neither. */
+bool read_indexing(struct site site, struct indexing *indexing);
+
 void lower_cat(struct lowering *lowering, struct site site);
+void lower_index(struct lowering *lowering, struct site site);
 void lower_pad(struct lowering *lowering, struct site site);
 void lower_permute(struct lowering *lowering, struct site site);
+void lower_reflection_pad(struct lowering *lowering, struct site site);
+void lower_select(struct lowering *lowering, struct site site);
+void lower_split(struct lowering *lowering, struct site site);
 void lower_slice(struct lowering *lowering, struct site site);
 void lower_upsample(struct lowering *lowering, struct site site);
 void lower_view(struct lowering *lowering, struct site site);
 
 /* lower_filter.c */
 void lower_avg_pool(struct lowering *lowering, struct site site);
+void lower_batch_norm(struct lowering *lowering, struct site site);
+void lower_batched_product(struct lowering *lowering, struct site site);
 void lower_convolution(struct lowering *lowering, struct site site);
 void lower_matrix_product(struct lowering *lowering, struct site site);
 void lower_max_pool(struct lowering *lowering, struct site site);

@@ -89,7 +89,7 @@ bool no_op_permute(struct site site)
 
 bool no_op_pool(struct site site)
 {
-	struct window window;
+	struct aten_window window;
 
 	call_window(site.call, &window);
 	return window.size[0] == 1 && window.size[1] == 1 && no_op_if_same_shape(site) &&

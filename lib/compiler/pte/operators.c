@@ -37,50 +37,68 @@ CONSTRAINT(stateless, "It must not touch a mutable buffer or a number that chang
 
 CONSTRAINT(float32, "The operator between the dequantize and the quantize must work in float32.")
 {
-	return site.id == ATEN_QUANTIZE || site_output(site)->type == NEUTRON_TYPE_FLOAT32;
+	if (aten_has(site.id, ATEN_MOVES) && is_static(site.call.flow, site.operands[0]))
+		return true;
+	return site.id == ATEN_QUANTIZE || site.cluster->in_bytes ||
+	       site_output(site)->type == NEUTRON_TYPE_FLOAT32;
 }
 
-/* The activation that a quantize makes or a dequantize reads. */
-static int32_t quantized_activation(struct site site)
+/* Whether @holds for each 8-bit tensor that a site reads from outside its cluster, or hands on. */
+static bool all_activations(struct site site, bool (*holds)(struct site site, int32_t tensor))
 {
-	return site.id == ATEN_QUANTIZE ? site_result(site) : site_source(site);
+	for (uint32_t i = 0; i < site.operand_count; i++)
+		if (site_source(site, i) != IR_NONE && !holds(site, site_source(site, i)))
+			return false;
+	return (site.id != ATEN_QUANTIZE && !site.cluster->in_bytes) ||
+	       holds(site, site_result(site));
+}
+
+static bool has_one_scale(struct site site, int32_t tensor)
+{
+	struct affine affine;
+
+	if (site.cluster->in_bytes)
+		return site.call.flow->graph->tensors[tensor].type == site_output(site)->type;
+	return site.id != ATEN_DEQUANTIZE_PER_CHANNEL && call_affine(site.call, &affine);
+}
+
+static bool is_int8(struct site site, int32_t tensor)
+{
+	return site.call.flow->graph->tensors[tensor].type == NEUTRON_TYPE_INT8;
+}
+
+static bool has_usual_order(struct site site, int32_t tensor)
+{
+	return site.call.flow->tensors[tensor].order != DIM_ORDER_OTHER;
+}
+
+static bool keeps_meaning(struct site site, int32_t tensor)
+{
+	struct affine own =
+		site.cluster->in_bytes ? site_wanted(site) : call_signed_affine(site.call);
+
+	return isnormal(own.scale) && own.scale > 0 && own.zero_point >= INT8_MIN &&
+	       own.zero_point <= INT8_MAX && affine_equal(own, site.analysis->meanings[tensor]);
 }
 
 CONSTRAINT(activation_type, "Activations must be int8 or uint8, with one scale and zero point.")
 {
-	struct affine affine;
-
-	return quantized_activation(site) == IR_NONE ||
-	       (site.id != ATEN_DEQUANTIZE_PER_CHANNEL && call_affine(site.call, &affine));
+	return all_activations(site, has_one_scale);
 }
 
 NXP_CONSTRAINT(signed_activations, "Activations must be int8.")
 {
-	int32_t tensor = quantized_activation(site);
-
-	return tensor == IR_NONE ||
-	       site.call.flow->graph->tensors[tensor].type == NEUTRON_TYPE_INT8;
+	return all_activations(site, is_int8);
 }
 
 CONSTRAINT(activation_order, "Activations must be contiguous or channels-last.")
 {
-	int32_t tensor = quantized_activation(site);
-
-	return tensor == IR_NONE || site.call.flow->tensors[tensor].order != DIM_ORDER_OTHER;
+	return all_activations(site, has_usual_order);
 }
 
 CONSTRAINT(one_meaning, "An activation must be dequantised as it was quantised.")
 {
-	const struct dataflow *flow = site.call.flow;
-	int32_t source = site_source(site), first;
-
-	if (source == IR_NONE)
-		return true;
-	first = flow->tensors[source].producer;
-	if (flow_producer_id(flow, source) != ATEN_QUANTIZE)
-		first = flow->tensors[source].first_dequantize;
-	return affine_equal(call_signed_affine(site.call),
-			    call_signed_affine((struct call){ flow, first }));
+	return all_activations(site, keeps_meaning);
 }
 
 /* For every node of a cluster, before its own. */
@@ -107,13 +125,15 @@ NXP_CONSTRAINT(shared_scale, "Inputs and output must have the same scale and zer
 	const struct dataflow *flow = site.call.flow;
 	const struct flow_tensor *result = &flow->tensors[site_result(site)];
 
+	if (site.cluster->in_bytes || is_static(flow, site_result(site)))
+		return true;
 	if (flow->nodes[result->users[0]].id != ATEN_QUANTIZE)
-		return site.id != ATEN_CAT;
+		return site.operand_count == 1;
 	for (uint32_t i = 0; i < site.operand_count; i++) {
 		struct call source = { flow, flow->tensors[site.operands[i]].producer };
 
 		if (flow_producer_id(flow, site.operands[i]) != ATEN_DEQUANTIZE)
-			return site.id != ATEN_CAT;
+			return site.operand_count == 1;
 		if (!affine_equal(call_signed_affine(source),
 				  call_signed_affine((struct call){ flow, result->users[0] })))
 			return false;
@@ -136,6 +156,26 @@ CONSTRAINT(constant_weights, "The weights and any bias must be constant.")
 	return true;
 }
 
+static const struct aten_constraint constant_matrix = { "The second matrix must be constant.",
+							constant_weights_holds, true };
+
+NXP_CONSTRAINT(symmetric_inputs, "Both inputs must have the zero point 0.")
+{
+	for (uint32_t i = 0; i < site.operand_count; i++) {
+		int32_t dequantize = find_dequantize(site.call.flow, site.operands[i]);
+
+		if (dequantize == IR_NONE ||
+		    call_signed_affine((struct call){ site.call.flow, dequantize }).zero_point)
+			return false;
+	}
+	return true;
+}
+
+NXP_CONSTRAINT(virt_only, "Only virt has this operator.")
+{
+	return false;
+}
+
 CONSTRAINT(row_bias, "The bias must be one row.")
 {
 	const struct ir_tensor *bias = site_input(site, 0);
@@ -143,9 +183,9 @@ CONSTRAINT(row_bias, "The bias must be one row.")
 	return bias->rank < 2 || bias->shape[0] == 1;
 }
 
-static struct window window_of(struct site site)
+static struct aten_window window_of(struct site site)
 {
-	struct window window;
+	struct aten_window window;
 
 	call_window(site.call, &window);
 	return window;
@@ -153,7 +193,7 @@ static struct window window_of(struct site site)
 
 static bool has_window(struct site site)
 {
-	struct window window;
+	struct aten_window window;
 
 	return call_window(site.call, &window);
 }
@@ -181,7 +221,7 @@ CONSTRAINT(plain_transposed, "A transposed convolution must have one group and n
 
 NXP_CONSTRAINT(small_window, "Kernel sizes, strides and dilations must be at most 4096.")
 {
-	struct window window = window_of(site);
+	struct aten_window window = window_of(site);
 
 	return MAX(MAX(larger(window.size), larger(window.stride)), larger(window.dilation)) <=
 	       NXP_MAX_WINDOW;
@@ -191,7 +231,7 @@ NXP_CONSTRAINT(
 	small_sums,
 	"The kernel's area times the input channels, rounded up to num_macs, must be at most 65535.")
 {
-	struct window window = window_of(site);
+	struct aten_window window = window_of(site);
 	int64_t macs = site.analysis->target->num_macs;
 	int64_t channels = (site_input(site, 0)->shape[1] + macs - 1) / macs * macs;
 
@@ -202,7 +242,7 @@ NXP_CONSTRAINT(
 	dense_transposed,
 	"A transposed convolution needs strides of at most 2 and the kernel's size, and less padding than that size.")
 {
-	struct window window = window_of(site);
+	struct aten_window window = window_of(site);
 
 	for (int i = 0; i < 2 && call_int(site.call, CONVOLUTION_TRANSPOSED, 0); i++)
 		if (window.stride[i] > MIN(window.size[i], 2) ||
@@ -230,11 +270,49 @@ CONSTRAINT(no_dilation, "The dilation must be 1.")
 
 CONSTRAINT(unused_indices, "The indices must not be used.")
 {
-	const struct dataflow *flow = site.call.flow;
-	const struct flow_tensor *indices =
-		&flow->tensors[flow->graph->nodes[site.call.node].outputs[1]];
+	const struct ir_node *node = &site.call.flow->graph->nodes[site.call.node];
 
-	return !indices->user_count && !indices->is_output;
+	for (uint32_t i = 1; i < node->output_count; i++)
+		if (flow_is_used(site.call.flow, node->outputs[i]))
+			return false;
+	return true;
+}
+
+CONSTRAINT(constant_statistics,
+	   "Its parameters must be float32 constants, and only its first result may be used.")
+{
+	const struct ir_tensor *x = site_input(site, 0);
+
+	for (uint32_t i = 1; i < site.call.flow->graph->nodes[site.call.node].input_count; i++) {
+		const struct ir_tensor *parameter = flow_input(site.call.flow, site.call.node, i);
+
+		if (!parameter->data || parameter->type != NEUTRON_TYPE_FLOAT32 || x->rank < 2 ||
+		    ir_tensor_elements(parameter) != (size_t)x->shape[1])
+			return false;
+	}
+	return unused_indices_holds(site);
+}
+
+CONSTRAINT(
+	few_runs,
+	"It must index one axis, with constants that form a reflection or at most 32 ascending runs.")
+{
+	struct indexing indexing;
+
+	return read_indexing(site, &indexing);
+}
+
+NXP_CONSTRAINT(reflection, "The indices must be those of a reflection padding.")
+{
+	struct indexing indexing;
+
+	return read_indexing(site, &indexing) && indexing.reflects;
+}
+
+/* Another value would be rounded to the input's scale, which the program does not do. */
+CONSTRAINT(zero_if_unquantized, "Unless its result is quantised, it must pad with 0.")
+{
+	return site_wanted(site).scale != 0 || call_number(site.call, 2, 0) == 0;
 }
 
 NXP_CONSTRAINT(
@@ -373,7 +451,10 @@ CONSTRAINT(contiguous_view, "Input and output must be contiguous.")
 }
 
 #define ACTIVATION (ATEN_AUXILIARY | ATEN_KEEPS_AXES)
-#define COPY (ATEN_AUXILIARY | ATEN_MOVES)
+#define COPY (ATEN_AUXILIARY | ATEN_MOVES | ATEN_REARRANGES)
+#define CURVE (ATEN_KEEPS_AXES | ATEN_CURVED)
+#define CUT (ATEN_KEEPS_AXES | ATEN_REARRANGES)
+#define REDUCTION (ATEN_KEEPS_AXES | ATEN_NXP_NEEDS_WORK)
 
 /* clang-format off */
 static const struct aten_operator operators[ATEN_ID_COUNT] = {
@@ -384,9 +465,17 @@ static const struct aten_operator operators[ATEN_ID_COUNT] = {
 		{ &unit_alpha, &one_full_input } },
 	[ATEN_ADDMM] = { "addmm", 0, lower_matrix_product, NULL,
 		{ &unit_factors, &constant_weights, &row_bias } },
+	[ATEN_AMAX] = { "amax", REDUCTION, lower_reduction, no_op_if_same_shape,
+		{ &shared_scale } },
+	[ATEN_AMIN] = { "amin", REDUCTION, lower_reduction, no_op_if_same_shape,
+		{ &shared_scale } },
 	[ATEN_AVG_POOL] = { "avg_pool2d", ATEN_SPATIAL, lower_avg_pool, no_op_pool,
 		{ &pool_rank, &floor_mode, &plain_average, &shared_scale, &small_window } },
-	[ATEN_CAT] = { "cat", ATEN_KEEPS_AXES, lower_cat, no_op_if_same_shape, { &shared_scale } },
+	[ATEN_BATCH_NORM] = { "_native_batch_norm_legit_no_training",
+		ATEN_SPATIAL | ATEN_ONE_OPERAND, lower_batch_norm, NULL,
+		{ &virt_only, &constant_statistics } },
+	[ATEN_BMM] = { "bmm", 0, lower_batched_product, NULL, { &symmetric_inputs } },
+	[ATEN_CAT] = { "cat", CUT, lower_cat, no_op_if_same_shape, { &shared_scale } },
 	[ATEN_CLAMP] = { "clamp", ATEN_KEEPS_AXES | ATEN_NXP_NEEDS_WORK, lower_clamp, no_op_clamp,
 		{ &relu_or_shared_scale } },
 	[ATEN_CLONE] = { "clone", COPY | ATEN_KEEPS_AXES | ATEN_NXP_NEEDS_WORK, lower_clone,
@@ -394,46 +483,63 @@ static const struct aten_operator operators[ATEN_ID_COUNT] = {
 	[ATEN_CLONE_DIM_ORDER] = { "_clone_dim_order",
 		COPY | ATEN_KEEPS_AXES | ATEN_NXP_NEEDS_WORK, lower_clone, no_op_always,
 		{ &contiguous_clone } },
-	[ATEN_PAD] = { "constant_pad_nd", ATEN_KEEPS_AXES, lower_pad, no_op_pad,
-		{ &growing_pad, &shared_scale } },
+	[ATEN_PAD] = { "constant_pad_nd", ATEN_KEEPS_AXES | ATEN_PREPARES, lower_pad, no_op_pad,
+		{ &zero_if_unquantized, &growing_pad, &shared_scale } },
 	[ATEN_CONVOLUTION] = { "convolution", ATEN_SPATIAL, lower_convolution, NULL,
 		{ &convolution_rank, &constant_weights, &plain_transposed, &small_window,
 		  &small_sums, &dense_transposed } },
+	[ATEN_EXP] = { "exp", CURVE, lower_unary, NULL, { NULL } },
+	[ATEN_HARDSWISH] = { "hardswish", CURVE, lower_unary, NULL, { NULL } },
 	[ATEN_HARDTANH] = { "hardtanh", ACTIVATION | ATEN_NXP_NEEDS_WORK, lower_clamp, no_op_clamp,
 		{ &quantized_next, &relu_or_shared_scale } },
+	[ATEN_INDEX] = { "index.Tensor", ATEN_AUXILIARY | ATEN_KEEPS_AXES | ATEN_ONE_OPERAND,
+		lower_index, NULL, { &few_runs, &reflection } },
 	[ATEN_LEAKY_RELU] = { "leaky_relu", ATEN_KEEPS_AXES, lower_unary, NULL, { NULL } },
+	[ATEN_LOG] = { "log", CURVE, lower_unary, NULL, { NULL } },
 	[ATEN_MAX_POOL] = { "max_pool2d", ATEN_SPATIAL, lower_max_pool, no_op_pool,
 		{ &pool_rank, &no_dilation, &floor_mode, &small_window } },
 	[ATEN_MAX_POOL_WITH_INDICES] = { "max_pool2d_with_indices", ATEN_SPATIAL, lower_max_pool,
 		no_op_pool,
 		{ &pool_rank, &no_dilation, &unused_indices, &floor_mode, &small_window } },
-	[ATEN_MEAN] = { "mean.dim", ATEN_KEEPS_AXES | ATEN_NXP_NEEDS_WORK, lower_mean,
-		no_op_if_same_shape, { &shared_scale } },
-	[ATEN_MM] = { "mm", 0, lower_matrix_product, NULL, { &constant_weights } },
+	[ATEN_MAXIMUM] = { "maximum", ATEN_KEEPS_AXES, lower_binary, NULL,
+		{ &one_full_input, &shared_scale } },
+	[ATEN_MEAN] = { "mean.dim", REDUCTION, lower_reduction, no_op_if_same_shape,
+		{ &shared_scale } },
+	[ATEN_MINIMUM] = { "minimum", ATEN_KEEPS_AXES, lower_binary, NULL,
+		{ &one_full_input, &shared_scale } },
+	[ATEN_MM] = { "mm", 0, lower_matrix_product, NULL, { &constant_matrix } },
 	[ATEN_MUL] = { "mul.Tensor", ATEN_KEEPS_AXES, lower_binary, no_op_product,
 		{ &one_full_input } },
 	[ATEN_NEG] = { "neg", ATEN_KEEPS_AXES, lower_neg, NULL, { NULL } },
+	[ATEN_REFLECTION_PAD] = { "pad", ATEN_AUXILIARY | ATEN_KEEPS_AXES, lower_reflection_pad,
+		no_op_pad, { NULL } },
 	[ATEN_PERMUTE] = { "permute_copy", COPY, lower_permute, no_op_permute, { &shared_scale } },
 	[ATEN_PRELU] = { "prelu", ATEN_KEEPS_AXES, lower_binary, NULL, { &one_full_input } },
 	[ATEN_RELU] = { "relu", ACTIVATION | ATEN_NXP_NEEDS_WORK, lower_clamp, no_op_clamp,
 		{ NULL } },
-	[ATEN_SIGMOID] = { "sigmoid", ACTIVATION, lower_unary, NULL,
+	[ATEN_RSQRT] = { "rsqrt", CURVE, lower_unary, NULL, { NULL } },
+	[ATEN_SELECT] = { "select_copy.int", ATEN_REARRANGES, lower_select, NULL, { NULL } },
+	[ATEN_SIGMOID] = { "sigmoid", ACTIVATION | ATEN_CURVED, lower_unary, NULL,
 		{ &quantized_next, &probability_scale, &fused_sigmoid_scale } },
-	[ATEN_SLICE] = { "slice_copy.Tensor", ATEN_KEEPS_AXES, lower_slice, no_op_if_same_shape,
+	[ATEN_SLICE] = { "slice_copy.Tensor", CUT, lower_slice, no_op_if_same_shape,
 		{ &unit_step } },
 	[ATEN_SOFTMAX] = { "_softmax", ATEN_KEEPS_AXES, lower_softmax, NULL,
 		{ &probability_scale, &channel_softmax, &small_softmax } },
+	[ATEN_SPLIT] = { "split_with_sizes_copy", CUT, lower_split, no_op_if_same_shape, { NULL } },
 	[ATEN_SUB] = { "sub.Tensor", ATEN_KEEPS_AXES, lower_binary, no_op_sum,
 		{ &unit_alpha, &one_full_input } },
-	[ATEN_TANH] = { "tanh", ACTIVATION, lower_unary, NULL,
+	[ATEN_SUM] = { "sum.dim_IntList", REDUCTION, lower_reduction, no_op_if_same_shape,
+		{ &shared_scale } },
+	[ATEN_TANH] = { "tanh", ACTIVATION | ATEN_CURVED, lower_unary, NULL,
 		{ &quantized_next, &tanh_scale, &fused_tanh_scale } },
 	[ATEN_UPSAMPLE_BILINEAR] = { "upsample_bilinear2d.vec", ATEN_SPATIAL | ATEN_NXP_NEEDS_WORK,
 		lower_upsample, no_op_if_same_shape, { &whole_size, &power_of_two } },
 	[ATEN_UPSAMPLE_NEAREST] = { "upsample_nearest2d.vec", ATEN_SPATIAL | ATEN_NXP_NEEDS_WORK,
 		lower_upsample, no_op_if_same_shape, { &whole_size, &power_of_two } },
 	[ATEN_VIEW] = { "view_copy", COPY, lower_view, no_op_always, { &contiguous_view } },
+	[ATEN_TABLE] = { "table", ATEN_KEEPS_AXES, lower_table, NULL, { &virt_only } },
 
-	[ATEN_QUANTIZE] = { NULL, ATEN_KEEPS_AXES, lower_quantize, no_op_always, { NULL } },
+	[ATEN_QUANTIZE] = { NULL, ATEN_KEEPS_AXES | ATEN_ONE_OPERAND, lower_quantize, no_op_always, { NULL } },
 	[ATEN_DEQUANTIZE] = { NULL, ATEN_KEEPS_AXES, lower_dequantize, no_op_always, { NULL } },
 	[ATEN_DEQUANTIZE_PER_CHANNEL] = { NULL, 0, lower_dequantize, no_op_always, { NULL } },
 };
@@ -446,7 +552,7 @@ const struct aten_operator *aten_operator(enum aten_id id)
 
 static const char *first_broken(const struct aten_constraint *const *constraints, struct site site)
 {
-	bool nxp = target_is_nxp(site.analysis->target);
+	bool nxp = target_is_nxp(site.analysis->target) && !site.analysis->is_partition;
 
 	for (; *constraints; constraints++)
 		if ((nxp || !(*constraints)->nxp_only) && !(*constraints)->holds(site))

@@ -13,6 +13,10 @@ enum aten_trait {
 	ATEN_SPATIAL = 1 << 2, /* its input and output are channels-last on the NPU */
 	ATEN_KEEPS_AXES = 1 << 3, /* the format spreads through it */
 	ATEN_NXP_NEEDS_WORK = 1 << 4, /* NXP's converter rejects it as a no-op that is alone */
+	ATEN_PREPARES = 1 << 5, /* it may lie between a dequantize and a compute node */
+	ATEN_REARRANGES = 1 << 6, /* it can work on 8-bit tensors as they are */
+	ATEN_CURVED = 1 << 7, /* a table is more exact than its own lowering */
+	ATEN_ONE_OPERAND = 1 << 8, /* its other inputs are parameters */
 };
 
 struct aten_constraint {
@@ -41,9 +45,9 @@ const char *aten_reason(struct site site);
 
 bool aten_changes_nothing(struct site site);
 
-static inline bool aten_has(enum aten_id id, enum aten_trait trait)
+static inline bool aten_has(enum aten_id id, unsigned int any_of)
 {
-	return aten_operator(id)->traits & trait;
+	return aten_operator(id)->traits & any_of;
 }
 
 static inline bool target_is_nxp(const struct target *target)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/util.h"
 #include "compiler/pte/delegate.h"
 #include "compiler/pte/operators.h"
 #include "compiler/pte/writer.h"
@@ -157,11 +158,63 @@ static int convert_method(const struct compilation *c, const struct schedule *sc
 		};
 
 		if (!c->pte.report_only)
-			ret = delegate_build(&c->options, schedule, call, first_tag + i, &summary,
-					     error);
+			ret = delegate_build(&c->options, schedule, call,
+					     c->pte.first_tag + first_tag + i, &summary, error);
 		ret = ret ?: report_add_graph(c->report, &summary, error);
 	}
 	return ret ?: report_nodes(c, schedule, first_tag, error);
+}
+
+static void adopt_notes(const struct pte_note *notes, const struct dataflow *flow)
+{
+	for (uint32_t n = 0; notes && n < flow->graph->node_count; n++) {
+		if (!flow->nodes[n].instruction)
+			continue;
+		flow->nodes[n].label = notes[flow->nodes[n].position].name;
+		flow->nodes[n].barred = notes[flow->nodes[n].position].barred;
+	}
+}
+
+/* Give the call the method's own order of inputs and outputs. */
+static int adopt_interface(const struct schedule *schedule, struct neutron_error *error)
+{
+	const struct dataflow *flow = schedule->analysis.flow;
+	struct partition *edges = &schedule->calls[0].edges;
+
+	for (uint32_t n = flow->graph->node_count; n--;)
+		if (schedule->call_of_node[n] == IR_NONE &&
+		    !aten_is_dequantize(flow->nodes[n].id) && flow->nodes[n].id != ATEN_QUANTIZE)
+			return failure(error, -ENOEXEC, "%.100s cannot go to the NPU: %s",
+				       flow->nodes[n].label, schedule_reason(schedule, n));
+	if (schedule->step_count != 1 || schedule->call_count != 1 ||
+	    edges->input_count != flow->graph->input_count ||
+	    edges->output_count != flow->graph->output_count)
+		return failure(
+			error, -ENOEXEC,
+			"a delegate must take and give distinct 8-bit tensors, and use them all");
+	edges->inputs = flow->graph->inputs;
+	edges->outputs = flow->graph->outputs;
+	return 0;
+}
+
+static void warn_of_unused_entries(const struct compilation *c)
+{
+	for (const char *entry = c->not_to_delegate; c->pte.warn && *entry;) {
+		size_t length = strcspn(entry, ",");
+		bool used = !length;
+		struct neutron_error warning;
+
+		for (uint32_t i = 0; i < c->program->method_count && !used; i++)
+			used = is_chosen(c, &c->methods[i].flow) &&
+			       names_a_node(&c->methods[i].flow, entry, length);
+		error_format(
+			&warning,
+			"\"%.*s\" is among the operators not to delegate, but no node has it in its name, so it has no effect",
+			(int)MIN(length, 100), entry);
+		if (!used)
+			c->pte.warn(c->pte.cookie, warning.message);
+		entry += length + (entry[length] == ',');
+	}
 }
 
 /* All of them before any is converted, which may take minutes. */
@@ -178,13 +231,18 @@ static int schedule_methods(const struct compilation *c, struct neutron_error *e
 				    &method->flow, error);
 		if (ret || !is_chosen(c, flow))
 			continue;
+		adopt_notes(c->pte.notes, flow);
 		ret = check_unconverted(flow, error);
-		if (ret || !is_quantized(flow))
+		if (ret || (!is_quantized(flow) && !c->pte.as_partition))
 			continue;
 		if (flow->reason)
 			return refuse_method(flow, error);
 		ret = schedule_method(flow, c->target, &c->pte, &method->schedule, error);
+		if (!ret && c->pte.as_partition)
+			ret = adopt_interface(&method->schedule, error);
 	}
+	if (!ret)
+		warn_of_unused_entries(c);
 	return ret;
 }
 
@@ -224,6 +282,17 @@ static int refuse_undelegated(const struct compilation *c, struct neutron_error 
 		       first->op, first->reason);
 }
 
+static int hand_over_payload(const struct delegate_call *call, struct compile_result *result,
+			     struct neutron_error *error)
+{
+	result->data = malloc(call->payload.size);
+	if (!result->data)
+		return out_of_memory(error);
+	result->size = call->payload.size;
+	memcpy(result->data, call->payload.data, result->size);
+	return 0;
+}
+
 static int compile(struct compilation *c, struct compile_result *result,
 		   struct neutron_error *error)
 {
@@ -238,7 +307,9 @@ static int compile(struct compilation *c, struct compile_result *result,
 			ret = convert_method(c, &c->methods[i].schedule, error);
 	if (!ret && !c->report->graph_count)
 		ret = refuse_undelegated(c, error);
-	if (!ret && !c->pte.report_only)
+	if (!ret && c->pte.as_partition)
+		ret = hand_over_payload(c->methods[0].schedule.calls, result, error);
+	else if (!ret && !c->pte.report_only)
 		ret = writer_write(c->program, c->methods, &c->options, &result->data,
 				   &result->size, error);
 

@@ -16,6 +16,12 @@ enum pte_file_kind {
 	PTE_KERNEL_SELECTION,
 };
 
+/* What a front end knows about an instruction that the file does not say. */
+struct pte_note {
+	const char *name; /* of its node in the graph */
+	const char *barred; /* why it must stay on the host, or NULL */
+};
+
 /* Zero-initialise it for the defaults. The first group is the compile spec, with the target. */
 struct pte_compile_options {
 	const char *output_format; /* NULL means "tflite", the only one */
@@ -30,6 +36,15 @@ struct pte_compile_options {
 	bool report_only; /* stop after partitioning; the graphs have no sizes */
 	const char *method; /* NULL means every method that is quantised */
 
+	/* For a front end that makes programs of one method from its own graphs. */
+	const struct pte_note *notes; /* optional; for each instruction */
+	/*
+	 * The method is a partition that an earlier compilation chose. The result is then its bare
+	 * payload, whose arguments are the method's inputs and outputs.
+	 */
+	bool as_partition;
+	uint32_t first_tag; /* for the names of the by-products */
+
 	/* A program, or a program and arguments separated by spaces. NULL means our own. */
 	const char *converter;
 	unsigned int converter_timeout; /* seconds for each partition; 0 means the default */
@@ -39,6 +54,10 @@ struct pte_compile_options {
 	/* Optional. Receives the by-products, each with a file name that has no directory. */
 	int (*keep_file)(void *cookie, enum pte_file_kind kind, const char *name, const void *data,
 			 size_t size, struct neutron_error *error);
+	/* Optional. Receives a sentence about an option that is probably a mistake. */
+	void (*warn)(void *cookie, const char *message);
+	/* Optional. With profiling: the instructions of the source that each step of a graph does. */
+	void (*map_step)(void *cookie, uint32_t step, uint32_t instruction);
 	void *cookie;
 };
 

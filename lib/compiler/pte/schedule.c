@@ -25,17 +25,21 @@ struct scheduler {
 static int describe_unit(const struct analysis *analysis, const struct cluster *cluster,
 			 struct ir_node *unit, struct neutron_error *error)
 {
+	uint32_t most_inputs = cluster->borrowed_count + cluster->operand_count;
+
 	unit->name = "cluster";
-	unit->inputs = ir_alloc(analysis->flow->graph, cluster->member_count, sizeof(int32_t));
+	unit->inputs = ir_alloc(analysis->flow->graph, most_inputs + cluster->member_count,
+				sizeof(int32_t));
 	if (!unit->inputs)
 		return out_of_memory(error);
-	unit->outputs = unit->inputs + cluster->borrowed_count;
+	unit->outputs = unit->inputs + most_inputs;
 	for (uint32_t i = 0; i < cluster->member_count; i++) {
 		struct site site = cluster_site(analysis, cluster, i);
 
-		if (site_source(site) != IR_NONE)
-			unit->inputs[unit->input_count++] = site_source(site);
-		else if (site.id == ATEN_QUANTIZE && i >= cluster->borrowed_count)
+		for (uint32_t n = 0; i <= cluster->borrowed_count && n < site.operand_count; n++)
+			if (site_source(site, n) != IR_NONE)
+				unit->inputs[unit->input_count++] = site_source(site, n);
+		if (site_is_exit(site))
 			unit->outputs[unit->output_count++] = site_result(site);
 	}
 	return 0;
@@ -46,6 +50,13 @@ static struct cluster *cluster_of(const struct analysis *analysis, uint32_t node
 	int32_t index = analysis->cluster_of[node];
 
 	return index == IR_NONE ? NULL : &analysis->clusters[index];
+}
+
+static bool is_compute(const struct analysis *analysis, uint32_t node)
+{
+	const struct cluster *cluster = cluster_of(analysis, node);
+
+	return cluster && node == cluster_compute(cluster);
 }
 
 static void mark_needed(const struct scheduler *s, const struct ir_node *reader)
@@ -64,7 +75,10 @@ static void find_host_nodes(const struct scheduler *s)
 		const struct cluster *cluster = cluster_of(s->analysis, n);
 		const struct ir_node *node = &graph->nodes[n];
 
-		if (!cluster)
+		if (!cluster && node->output_count && s->analysis->folded[node->outputs[0]])
+			s->on_host[n] = s->needed[node->outputs[0]] ||
+					!s->flow->tensors[node->outputs[0]].user_count;
+		else if (!cluster)
 			s->on_host[n] = true;
 		else if (n < cluster_compute(cluster))
 			s->on_host[n] = s->needed[node->outputs[0]] || node->has_side_effects;
@@ -72,6 +86,8 @@ static void find_host_nodes(const struct scheduler *s)
 			s->on_host[n] = cluster->reason;
 		if (s->on_host[n])
 			mark_needed(s, node);
+		else if (is_compute(s->analysis, n))
+			mark_needed(s, &s->cluster_units[s->analysis->cluster_of[n]]);
 	}
 }
 
@@ -86,7 +102,7 @@ static void build_units(struct scheduler *s)
 
 		if (s->on_host[n])
 			s->units.nodes[unit] = graph->nodes[n];
-		else if (n == cluster_compute(cluster_of(s->analysis, n)))
+		else if (is_compute(s->analysis, n))
 			s->units.nodes[unit] = s->cluster_units[s->analysis->cluster_of[n]];
 		else
 			continue;
@@ -122,7 +138,8 @@ static const char *idle_reason(const struct scheduler *s, const struct partition
 	}
 	if (!s->allow_no_op_partitions)
 		return "Its partition would change nothing, and no-op partitions are not allowed.";
-	if (operators == 1 && needs_work && target_is_nxp(s->analysis->target))
+	if (operators == 1 && needs_work && target_is_nxp(s->analysis->target) &&
+	    !s->analysis->is_partition)
 		return "It changes nothing, so NXP's converter does not take it alone.";
 	return NULL;
 }
@@ -197,6 +214,20 @@ static int add_call(const struct scheduler *s, const struct partition *partition
 	return 0;
 }
 
+/* A node that is only borrowed goes with its first reader, whose call must be known. */
+static int32_t find_call(const struct scheduler *s, uint32_t node)
+{
+	const struct cluster *cluster = cluster_of(s->analysis, node);
+	const struct flow_tensor *result;
+
+	if (s->on_host[node])
+		return IR_NONE;
+	if (cluster && node >= cluster_compute(cluster))
+		return s->schedule->call_of_cluster[s->analysis->cluster_of[node]];
+	result = &s->flow->tensors[s->flow->graph->nodes[node].outputs[0]];
+	return s->schedule->call_of_node[result->users[0]];
+}
+
 static int list_steps(const struct scheduler *s, struct neutron_error *error)
 {
 	struct schedule *schedule = s->schedule;
@@ -218,10 +249,8 @@ static int list_steps(const struct scheduler *s, struct neutron_error *error)
 		else if (partition == (int32_t)schedule->call_count)
 			ret = add_call(s, &s->partitioning.partitions[partition], error);
 	}
-	for (uint32_t n = 0; !ret && n < s->flow->graph->node_count; n++)
-		schedule->call_of_node[n] =
-			s->on_host[n] ? IR_NONE :
-					schedule->call_of_cluster[s->analysis->cluster_of[n]];
+	for (uint32_t n = s->flow->graph->node_count; !ret && n--;)
+		schedule->call_of_node[n] = find_call(s, n);
 	return ret;
 }
 
@@ -258,9 +287,9 @@ int schedule_method(const struct dataflow *flow, const struct target *target,
 		.schedule = schedule,
 		.analysis = analysis,
 		.flow = flow,
-		.allow_no_op_partitions = options->allow_no_op_partitions,
+		.allow_no_op_partitions = options->allow_no_op_partitions || options->as_partition,
 	};
-	int ret = clusters_find(flow, target, analysis, error);
+	int ret = clusters_find(flow, target, options->as_partition, analysis, error);
 
 	if (ret)
 		return ret;

@@ -14,6 +14,7 @@ struct delegate_call {
 	int32_t *arguments;
 	struct affine *fused; /* for each argument; no scale unless it is fused */
 	struct neutron_blob payload;
+	const char *step_names; /* with profiling: each instruction's node, with commas between */
 };
 
 /* A host node or a delegate call, with the tensors that it reads and writes. */
@@ -42,6 +43,9 @@ int schedule_method(const struct dataflow *flow, const struct target *target,
 /* Give every cluster that the options or the target rule out its reason. */
 int check_eligibility(const struct analysis *analysis, struct lowering *lowering,
 		      const char *not_to_delegate, struct neutron_error *error);
+
+/* Whether an entry of the operators not to delegate matches anything. */
+bool names_a_node(const struct dataflow *flow, const char *entry, size_t length);
 
 /* Move into the calls each quantize and dequantize that serves nothing else. */
 int schedule_fuse_quantization(struct schedule *schedule, struct neutron_error *error);

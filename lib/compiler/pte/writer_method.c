@@ -277,6 +277,8 @@ static builder_ref write_specs(const struct rewrite *r, const struct delegate_ca
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
 		add_spec(r->builder, &list, specs[i][0], specs[i][1]);
+	if (call->step_names)
+		add_spec(r->builder, &list, "step_names", call->step_names);
 	for (uint32_t i = 0; i < inputs + call->edges.output_count; i++) {
 		struct neutron_quantization quantization = affine_quantization(call->fused[i]);
 		struct float_argument_spec spec;

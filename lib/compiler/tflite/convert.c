@@ -149,6 +149,9 @@ static int report_graphs(const struct conversion *c, struct neutron_error *error
 		};
 
 		ret = report_add_graph(c->report, &entry, error);
+		for (uint32_t n = 0; c->options->map_instruction && n < program->instruction_count;
+		     n++)
+			c->options->map_instruction(c->options->cookie, n, program->positions[n]);
 	}
 	return ret;
 }

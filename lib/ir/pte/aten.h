@@ -6,6 +6,7 @@
 #include <neutron/convert.h>
 
 #include "ir/ir.h"
+#include "ops/aten/aten.h"
 
 enum aten_id {
 	ATEN_UNKNOWN,
@@ -13,44 +14,80 @@ enum aten_id {
 	ATEN_ADAPTIVE_AVG_POOL,
 	ATEN_ADD,
 	ATEN_ADDMM,
+	ATEN_AMAX,
+	ATEN_AMIN,
 	ATEN_AVG_POOL,
+	ATEN_BATCH_NORM,
+	ATEN_BMM,
 	ATEN_CAT,
 	ATEN_CLAMP,
 	ATEN_CLONE,
 	ATEN_CLONE_DIM_ORDER,
 	ATEN_PAD,
 	ATEN_CONVOLUTION,
+	ATEN_EXP,
+	ATEN_HARDSWISH,
 	ATEN_HARDTANH,
+	ATEN_INDEX,
 	ATEN_LEAKY_RELU,
+	ATEN_LOG,
 	ATEN_MAX_POOL,
 	ATEN_MAX_POOL_WITH_INDICES,
+	ATEN_MAXIMUM,
 	ATEN_MEAN,
+	ATEN_MINIMUM,
 	ATEN_MM,
 	ATEN_MUL,
 	ATEN_NEG,
+	ATEN_REFLECTION_PAD,
 	ATEN_PERMUTE,
 	ATEN_PRELU,
 	ATEN_RELU,
+	ATEN_RSQRT,
+	ATEN_SELECT,
 	ATEN_SIGMOID,
 	ATEN_SLICE,
 	ATEN_SOFTMAX,
+	ATEN_SPLIT,
 	ATEN_SUB,
+	ATEN_SUM,
 	ATEN_TANH,
 	ATEN_UPSAMPLE_BILINEAR,
 	ATEN_UPSAMPLE_NEAREST,
 	ATEN_VIEW,
+	ATEN_TABLE, /* no kernel: what the compiler makes of a function of one quantised tensor */
 
 	ATEN_QUANTIZE,
 	ATEN_DEQUANTIZE,
 	ATEN_DEQUANTIZE_PER_CHANNEL,
 
-	/* These run on the host only. */
-	ATEN_DIV,
-	ATEN_FUNCTION, /* of one real number, such as sin */
-	ATEN_GELU,
-	ATEN_GREATER,
+	/* The NPU has no operator for these. */
+	ATEN_ARGMAX,
+	ATEN_ARGMIN,
+	ATEN_CUMSUM,
+	ATEN_EMBEDDING,
+	ATEN_EXPAND,
+	ATEN_FLIP,
+	ATEN_INDEX_SELECT,
+	ATEN_LAYER_NORM,
+	ATEN_LOG_SOFTMAX,
+	ATEN_POINTWISE, /* any other that has a formula */
+	ATEN_REPEAT,
 	ATEN_WHERE,
 	ATEN_ID_COUNT,
+};
+
+/*
+ * A signature has a letter for each argument before the outputs: Tensor, Vector of tensors, Number
+ * (or a constant tensor of one), List of integers, Reals, String. Lower case allows None, and a
+ * formula takes the leading tensors and numbers as its operands.
+ */
+struct aten_kernel {
+	const char *name;
+	enum aten_id id;
+	const char *signature;
+	enum formula formula;
+	const char *overload; /* in the edge graph, where the name does not tell */
 };
 
 #define ATEN_MAX_LIST (2 * IR_MAX_RANK)
@@ -71,17 +108,14 @@ struct affine {
 };
 
 struct slice {
-	int32_t axis, start, step;
+	int32_t axis, start, step, count;
 };
 
-/* Of a convolution or a pool, for the height and the width. */
-struct window {
-	int32_t size[2], stride[2], padding[2], dilation[2];
-	bool ceil_mode;
-};
+/* Its id is ATEN_UNKNOWN unless both the name and the types of the arguments are as expected. */
+const struct aten_kernel *aten_identify(const struct dataflow *flow, uint32_t node);
 
-/* ATEN_UNKNOWN unless both the kernel's name and the types of its arguments are as expected. */
-enum aten_id aten_identify(const struct dataflow *flow, uint32_t node);
+/* For the manual; NULL past the last. */
+const struct aten_kernel *aten_kernel_at(size_t index);
 
 /* The name that the edge graph would give the first such node, such as "aten_add_tensor". */
 void aten_label(const char *kernel, char *label, size_t size);
@@ -91,9 +125,6 @@ const char *aten_number_label(struct ir_graph *owner, const char *label, uint32_
 
 /* Whether it is in a namespace of ExecuTorch's own, where kernels write only what they return. */
 bool aten_is_standard(const char *kernel);
-
-/* An ATEN_FUNCTION. */
-float (*aten_function(const char *kernel))(float);
 
 static inline bool aten_is_dequantize(enum aten_id id)
 {
@@ -128,14 +159,18 @@ double call_list_number(struct call call, uint32_t argument, uint32_t index, dou
 
 /* An axis of the first input, counted from 0; -1 if it has no such axis. */
 int32_t call_axis(struct call call, uint32_t argument);
-/* A bit for each axis that a mean reduces; 0 if one is out of range. */
-uint32_t call_mean_axes(struct call call);
+/* A bit for each axis that a reduction or a flip lists, or for all if it lists none; or else 0. */
+uint32_t call_axes(struct call call);
+/* The one axis that an ATEN_INDEX has indices for, which are its second input; or -1. */
+int32_t call_indexed_axis(struct call call);
 /* False unless it is a permutation of the first input's axes. */
 bool call_permutation(struct call call, int32_t permutation[IR_MAX_RANK]);
 /* What a pad adds before and after each axis; false if the list does not fit the rank. */
 bool call_paddings(struct call call, int32_t before[IR_MAX_RANK], int32_t after[IR_MAX_RANK]);
-/* False unless the output, which gives the number of steps, is a slice of the input. */
+/* Also for a select. False unless the output, which gives the number of steps, fits the input. */
 bool call_slice(struct call call, struct slice *slice);
+/* The pointwise operator of a node that has a formula. Its inputs are the node's. */
+struct aten_pointwise call_pointwise(struct call call);
 /* The limits of a relu, hardtanh or clamp, which may be infinite. */
 void call_bounds(struct call call, float *low, float *high);
 /* False if it does not fit the 8-bit type. */
@@ -150,7 +185,7 @@ bool call_has_constant_channels(struct call call);
 /* A dequantize's scale (argument 1) or zero point (2), for one channel or for all. */
 double call_channel_parameter(struct call call, uint32_t argument, size_t channel);
 /* False unless the input and any filter have the right ranks, and the numbers are in range. */
-bool call_window(struct call call, struct window *window);
+bool call_window(struct call call, struct aten_window *window);
 
 /* The positions of a convolution's other arguments. */
 enum {

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Reading the arguments of a known kernel. */
+#include <ctype.h>
 #include <math.h>
 
-#include "base/util.h"
 #include "base/element.h"
-#include "ir/pte/dataflow.h"
+#include "base/util.h"
+#include "ir/pte/values.h"
 
 /* Far beyond any real window, and small enough for products of two to fit 64 bits with room. */
 #define MAX_WINDOW (1 << 20)
@@ -116,10 +117,27 @@ int32_t call_axis(struct call call, uint32_t argument)
 	return normalize_axis(call, call_int(call, argument, 0));
 }
 
-uint32_t call_mean_axes(struct call call)
+int32_t call_indexed_axis(struct call call)
 {
+	struct fb_vector items = values_list_items(argument_value(call, 1));
+	const struct ir_node *node = &call.flow->graph->nodes[call.node];
+
+	if (node->input_count != 2 || items.count > flow_input(call.flow, call.node, 0)->rank)
+		return -1;
+	for (uint32_t axis = 0; axis < items.count; axis++) {
+		int64_t value = values_list_item(items, axis);
+
+		if (value >= 0 && call.flow->tensor_of_value[value] != IR_NONE)
+			return (int32_t)axis;
+	}
+	return -1;
+}
+
+uint32_t call_axes(struct call call)
+{
+	bool has_list = toupper(call.flow->nodes[call.node].kernel->signature[1]) == 'L';
 	int32_t items[ATEN_MAX_LIST];
-	uint32_t count = call_ints(call, 1, items), axes = 0;
+	uint32_t count = has_list ? call_ints(call, 1, items) : 0, axes = 0;
 
 	if (!count)
 		return (1u << flow_input(call.flow, call.node, 0)->rank) - 1;
@@ -169,20 +187,63 @@ bool call_paddings(struct call call, int32_t before[IR_MAX_RANK], int32_t after[
 	return true;
 }
 
+static bool call_select(struct call call, struct slice *slice)
+{
+	const struct ir_tensor *input = flow_input(call.flow, call.node, 0);
+	int32_t size = input->shape[slice->axis];
+
+	slice->start += slice->start < 0 ? size : 0;
+	return slice->start >= 0 && slice->start < size &&
+	       ir_tensor_elements(input) / size ==
+		       ir_tensor_elements(flow_output(call.flow, call.node));
+}
+
 bool call_slice(struct call call, struct slice *slice)
 {
 	struct ir_tensor expected = *flow_input(call.flow, call.node, 0);
 	const struct ir_tensor *output = flow_output(call.flow, call.node);
-	int32_t size, count;
+	int32_t size;
 
-	*slice = (struct slice){ call_axis(call, 1), call_int(call, 2, 0), call_int(call, 4, 1) };
-	if (slice->axis < 0 || slice->step < 1)
+	*slice = (struct slice){ call_axis(call, 1), call_int(call, 2, 0), 1, 1 };
+	if (slice->axis < 0)
 		return false;
+	if (call.flow->nodes[call.node].id == ATEN_SELECT)
+		return call_select(call, slice);
 	size = expected.shape[slice->axis];
-	count = expected.shape[slice->axis] = output->shape[slice->axis];
+	slice->step = call_int(call, 4, 1);
+	slice->count = expected.shape[slice->axis] = output->shape[slice->axis];
 	slice->start = slice->start < 0 ? MAX(slice->start + size, 0) : MIN(slice->start, size);
-	return same_shape(&expected, output) &&
-	       slice->start + (int64_t)(count - 1) * slice->step < size;
+	return slice->step >= 1 && same_shape(&expected, output) &&
+	       slice->start + (int64_t)(slice->count - 1) * slice->step < size;
+}
+
+struct aten_pointwise call_pointwise(struct call call)
+{
+	const struct aten_kernel *kernel = call.flow->nodes[call.node].kernel;
+	const struct ir_node *node = &call.flow->graph->nodes[call.node];
+	struct aten_pointwise pointwise = { .formula = kernel->formula };
+	/* PyTorch converts a number to the type of the tensor beside it. */
+	bool in_float = node->input_count &&
+			flow_input(call.flow, call.node, 0)->type == NEUTRON_TYPE_FLOAT32;
+	size_t arguments = strlen(kernel->signature);
+	int32_t inputs = 0;
+
+	for (uint32_t i = 0; i < FORMULA_MAX_OPERANDS; i++) {
+		struct aten_operand *operand = &pointwise.operands[i];
+
+		*operand = (struct aten_operand){ ATEN_NUMBER, NAN };
+		if (i >= arguments)
+			continue;
+		if (argument_value(call, i).type == PTE_VALUE_TENSOR)
+			operand->input = inputs++;
+		else
+			operand->number = call_number(call, i, NAN);
+		if (in_float)
+			operand->number = (float)operand->number;
+	}
+	if (kernel->formula == FORMULA_RANGE)
+		pointwise.operands[arguments].input = ATEN_POSITION;
+	return pointwise;
 }
 
 void call_bounds(struct call call, float *low, float *high)
@@ -263,7 +324,7 @@ static void read_pair(struct call call, uint32_t argument, int32_t pair[2])
 	pair[1] = items[count - 1];
 }
 
-static bool read_convolution(struct call call, struct window *window)
+static bool read_convolution(struct call call, struct aten_window *window)
 {
 	const struct ir_tensor *filter = flow_input(call.flow, call.node, 1);
 
@@ -277,7 +338,7 @@ static bool read_convolution(struct call call, struct window *window)
 	return true;
 }
 
-static bool read_adaptive_pool(struct call call, struct window *window)
+static bool read_adaptive_pool(struct call call, struct aten_window *window)
 {
 	for (int i = 0; i < 2; i++) {
 		int32_t from = flow_input(call.flow, call.node, 0)->shape[2 + i];
@@ -290,7 +351,7 @@ static bool read_adaptive_pool(struct call call, struct window *window)
 	return true;
 }
 
-static void read_pool(struct call call, struct window *window)
+static void read_pool(struct call call, struct aten_window *window)
 {
 	bool average = call.flow->nodes[call.node].id == ATEN_AVG_POOL;
 
@@ -308,12 +369,12 @@ static bool in_range(const int32_t pair[2], int32_t lowest)
 	return MIN(pair[0], pair[1]) >= lowest && MAX(pair[0], pair[1]) <= MAX_WINDOW;
 }
 
-bool call_window(struct call call, struct window *window)
+bool call_window(struct call call, struct aten_window *window)
 {
 	enum aten_id id = call.flow->nodes[call.node].id;
 	uint32_t rank = flow_input(call.flow, call.node, 0)->rank;
 
-	*window = (struct window){ .stride = { 1, 1 }, .dilation = { 1, 1 } };
+	*window = (struct aten_window){ .stride = { 1, 1 }, .dilation = { 1, 1 } };
 	if (flow_output(call.flow, call.node)->rank != rank ||
 	    (rank != 4 && (rank != 3 || id != ATEN_CONVOLUTION)))
 		return false;

@@ -161,10 +161,8 @@ static int add_node(struct reader *reader, struct ir_node *node, struct kernel_n
 	added->instruction = instruction;
 	added->position = reader->position;
 	added->label = aten_number_label(reader->graph, name->label, name->uses++);
-	if (!instruction)
-		added->id = ATEN_VIEW;
-	else if (instruction->type == PTE_KERNEL_CALL)
-		added->id = aten_identify(reader->flow, index);
+	added->kernel = aten_identify(reader->flow, index);
+	added->id = added->kernel->id;
 	return added->label ? 0 : out_of_memory(reader->error);
 }
 

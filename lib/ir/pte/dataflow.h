@@ -8,7 +8,6 @@
 
 #include "ir/ir.h"
 #include "ir/pte/aten.h"
-#include "ops/aten/strided.h"
 #include "format/pte.h"
 
 enum dim_order {
@@ -43,8 +42,10 @@ struct flow_tensor {
 struct flow_node {
 	const struct pte_instruction *instruction; /* NULL for a view that export elided */
 	uint32_t position; /* of the instruction, or of the first one to use the view */
-	enum aten_id id;
+	const struct aten_kernel *kernel;
+	enum aten_id id; /* the kernel's */
 	const char *label; /* such as "aten_convolution_default_1" */
+	const char *barred; /* why the compiler's caller wants it on the host, or NULL */
 };
 
 /* Everything here is freed with the graph. */
@@ -69,6 +70,7 @@ int dataflow_read(const struct pte_program *program, const struct pte_method *me
 /* Its last step: list each tensor's users, and mark the nodes that must keep their order. */
 int dataflow_find_uses(const struct dataflow *flow, struct neutron_error *error);
 
+struct strided strided_contiguous(const struct ir_tensor *tensor);
 /* Where a tensor's elements are, by its dim order. */
 struct strided flow_layout(const struct dataflow *flow, int32_t tensor);
 
@@ -81,6 +83,11 @@ static inline const struct ir_tensor *flow_input(const struct dataflow *flow, ui
 static inline const struct ir_tensor *flow_output(const struct dataflow *flow, uint32_t node)
 {
 	return &flow->graph->tensors[flow->graph->nodes[node].outputs[0]];
+}
+
+static inline bool flow_is_used(const struct dataflow *flow, int32_t tensor)
+{
+	return flow->tensors[tensor].user_count || flow->tensors[tensor].is_output;
 }
 
 /* What makes a tensor; ATEN_UNKNOWN if no node does. */

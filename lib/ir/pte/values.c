@@ -126,6 +126,14 @@ static enum dim_order classify_order(const struct pte_tensor *tensor)
 	return DIM_ORDER_OTHER;
 }
 
+struct strided strided_contiguous(const struct ir_tensor *tensor)
+{
+	struct op_tensor dense = { .rank = tensor->rank };
+
+	memcpy(dense.shape, tensor->shape, sizeof(dense.shape));
+	return strided_dense(&dense);
+}
+
 struct strided flow_layout(const struct dataflow *flow, int32_t tensor)
 {
 	struct strided layout = strided_contiguous(&flow->graph->tensors[tensor]);

@@ -1,189 +1,94 @@
 // SPDX-License-Identifier: MIT
-/* Host kernels that rearrange elements of any type. */
-#include <math.h>
-
+/* Padding and indexing, for elements of any type. */
+#include "base/element.h"
+#include "base/error.h"
 #include "base/util.h"
-#include "ops/aten/aten_ops.h"
+#include "ops/aten/aten.h"
 
-static struct strided input_layout(struct call call, uint32_t index)
+#define MISMATCH "the output's type or shape does not follow from the input's"
+
+/* How many of an axis's elements are both in the input and in the output. */
+static int64_t kept_by_pad(const struct op *op, uint32_t axis)
 {
-	return flow_layout(call.flow, call_input(call, index));
+	int64_t before = ((const struct aten_pad *)aten_arguments(op))->before[axis];
+
+	return MIN(op->inputs->shape[axis] + before, (int64_t)op->outputs->shape[axis]) -
+	       MAX(before, 0);
 }
 
-static struct strided output_layout(struct call call)
+static int check_pad(const struct op *op, struct neutron_error *error)
 {
-	return flow_layout(call.flow, call_output(call));
+	const struct aten_pad *pad = aten_arguments(op);
+
+	if (op->inputs->type != op->outputs->type || op->inputs->rank != op->outputs->rank)
+		return failure(error, -EINVAL, MISMATCH);
+	if (!aten_is_number(op->inputs->type) && pad->value != 0)
+		return failure(error, -ENOTSUP, "this type can be padded only with zeros");
+	for (uint32_t axis = 0; axis < op->inputs->rank; axis++)
+		if (kept_by_pad(op, axis) < 1)
+			return failure(error, -EINVAL, MISMATCH);
+	return 0;
 }
 
-static size_t element_size(struct call call)
+static int run_pad(const struct op_call *call)
 {
-	return neutron_type_size(flow_output(call.flow, call.node)->type);
-}
+	const struct op_tensor *output = call->op->outputs;
+	const struct aten_pad *pad = aten_arguments(call->op);
+	struct strided from = strided_dense(call->op->inputs), to = strided_dense(output);
 
-static bool keeps_type(struct call call, uint32_t input)
-{
-	return element_size(call) && flow_input(call.flow, call.node, input)->type ==
-					     flow_output(call.flow, call.node)->type;
-}
-
-static void copy_to_output(struct call call, void *const *data, const struct strided *from)
-{
-	struct strided to = output_layout(call);
-
-	strided_copy(data[call_output(call)], &to, data[call_input(call, 0)], from,
-		     element_size(call));
-}
-
-static bool accepts_view(struct call call)
-{
-	return keeps_type(call, 0) && ir_tensor_elements(flow_input(call.flow, call.node, 0)) ==
-					      ir_tensor_elements(flow_output(call.flow, call.node));
-}
-
-static void run_view(struct call call, void *const *data)
-{
-	memcpy(data[call_output(call)], data[call_input(call, 0)],
-	       ir_tensor_bytes(flow_output(call.flow, call.node)));
-}
-
-static bool accepts_clone(struct call call)
-{
-	return keeps_type(call, 0) &&
-	       same_shape(flow_input(call.flow, call.node, 0), flow_output(call.flow, call.node));
-}
-
-static void run_clone(struct call call, void *const *data)
-{
-	struct strided from = input_layout(call, 0);
-
-	copy_to_output(call, data, &from);
-}
-
-static bool accepts_permute(struct call call)
-{
-	const struct ir_tensor *input = flow_input(call.flow, call.node, 0);
-	const struct ir_tensor *output = flow_output(call.flow, call.node);
-	int32_t permutation[IR_MAX_RANK];
-
-	if (!call_permutation(call, permutation) || input->rank != output->rank)
-		return false;
-	for (uint32_t axis = 0; axis < input->rank; axis++)
-		if (output->shape[axis] != input->shape[permutation[axis]])
-			return false;
-	return keeps_type(call, 0);
-}
-
-static void run_permute(struct call call, void *const *data)
-{
-	struct strided from = input_layout(call, 0);
-	int32_t permutation[IR_MAX_RANK];
-
-	call_permutation(call, permutation);
-	from = strided_permuted(&from, permutation);
-	copy_to_output(call, data, &from);
-}
-
-static bool accepts_slice(struct call call)
-{
-	struct slice slice;
-
-	return keeps_type(call, 0) && call_slice(call, &slice);
-}
-
-static void run_slice(struct call call, void *const *data)
-{
-	struct strided from = input_layout(call, 0);
-	struct slice slice;
-
-	call_slice(call, &slice);
-	from.offset = slice.start * from.strides[slice.axis];
-	from.strides[slice.axis] *= slice.step;
-	from.shape[slice.axis] = flow_output(call.flow, call.node)->shape[slice.axis];
-	copy_to_output(call, data, &from);
-}
-
-static bool accepts_cat(struct call call)
-{
-	struct ir_tensor expected = *flow_output(call.flow, call.node);
-	int32_t axis = call_axis(call, 1);
-	int64_t size = 0;
-
-	for (uint32_t i = 0; axis >= 0 && i < call.flow->graph->nodes[call.node].input_count; i++) {
-		const struct ir_tensor *part = flow_input(call.flow, call.node, i);
-
-		expected.shape[axis] = part->shape[axis];
-		if (!keeps_type(call, i) || !same_shape(part, &expected))
-			return false;
-		size += part->shape[axis];
-	}
-	return axis >= 0 && size == flow_output(call.flow, call.node)->shape[axis];
-}
-
-static void run_cat(struct call call, void *const *data)
-{
-	struct strided to = output_layout(call);
-	int32_t axis = call_axis(call, 1);
-
-	for (uint32_t i = 0; i < call.flow->graph->nodes[call.node].input_count; i++) {
-		struct strided from = input_layout(call, i);
-
-		to.shape[axis] = from.shape[axis];
-		strided_copy(data[call_output(call)], &to, data[call_input(call, i)], &from,
-			     element_size(call));
-		to.offset += from.shape[axis] * to.strides[axis];
-	}
-}
-
-static bool accepts_pad(struct call call)
-{
-	enum neutron_type type = flow_output(call.flow, call.node)->type;
-	int32_t before[IR_MAX_RANK], after[IR_MAX_RANK];
-
-	return keeps_type(call, 0) && call_paddings(call, before, after) &&
-	       (type == NEUTRON_TYPE_FLOAT32 || element_size(call) == 1 ||
-		call_number(call, 2, 0) == 0);
-}
-
-static void fill_output(struct call call, uint8_t *output)
-{
-	const struct ir_tensor *tensor = flow_output(call.flow, call.node);
-	float value = (float)call_number(call, 2, 0);
-
-	if (tensor->type != NEUTRON_TYPE_FLOAT32)
-		memset(output, call_int(call, 2, 0), ir_tensor_bytes(tensor));
-	else
-		for (size_t i = 0, count = ir_tensor_elements(tensor); i < count; i++)
-			memcpy(output + i * sizeof(value), &value, sizeof(value));
-}
-
-static void run_pad(struct call call, void *const *data)
-{
-	struct strided from = input_layout(call, 0), to = output_layout(call);
-	int32_t before[IR_MAX_RANK], after[IR_MAX_RANK];
-
-	call_paddings(call, before, after);
 	for (uint32_t axis = 0; axis < from.rank; axis++) {
-		from.offset += MAX(-before[axis], 0) * from.strides[axis];
-		to.offset += MAX(before[axis], 0) * to.strides[axis];
-		from.shape[axis] -= MAX(-before[axis], 0) + MAX(-after[axis], 0);
-		to.shape[axis] = from.shape[axis];
+		from.offset += MAX(-pad->before[axis], 0) * from.strides[axis];
+		to.offset += MAX(pad->before[axis], 0) * to.strides[axis];
+		to.shape[axis] = from.shape[axis] = kept_by_pad(call->op, axis);
 	}
-	fill_output(call, data[call_output(call)]);
-	strided_copy(data[call_output(call)], &to, data[call_input(call, 0)], &from,
-		     element_size(call));
+	if (pad->value == 0)
+		memset(call->outputs[0], 0, op_bytes(output));
+	else
+		for (size_t i = 0, count = op_elements(output); i < count; i++)
+			aten_store(output->type, call->outputs[0], i, pad->value);
+	strided_copy(call->outputs[0], &to, op_input(call, 0), &from,
+		     neutron_type_size(output->type));
+	return 0;
 }
 
-const struct kernel *kernel_for_movement(enum aten_id id)
+const struct op_class aten_pad_class = { .check = check_pad, .run = run_pad };
+
+static int check_index(const struct op *op, struct neutron_error *error)
 {
-	static const struct kernel kernels[ATEN_ID_COUNT] = {
-		[ATEN_CAT] = { accepts_cat, run_cat },
-		[ATEN_CLONE] = { accepts_clone, run_clone },
-		[ATEN_CLONE_DIM_ORDER] = { accepts_clone, run_clone },
-		[ATEN_PAD] = { accepts_pad, run_pad },
-		[ATEN_PERMUTE] = { accepts_permute, run_permute },
-		[ATEN_SLICE] = { accepts_slice, run_slice },
-		[ATEN_VIEW] = { accepts_view, run_view },
-	};
+	const struct op_tensor *x = &op->inputs[0], *indices = &op->inputs[1];
+	uint32_t axis = ((const struct aten_index *)aten_arguments(op))->axis;
 
-	return kernels[id].run ? &kernels[id] : NULL;
+	if (indices->type != NEUTRON_TYPE_INT32 && indices->type != NEUTRON_TYPE_INT64)
+		return failure(error, -ENOTSUP, "the indices must be int32 or int64");
+	if (axis >= x->rank || x->type != op->outputs->type ||
+	    op_elements(x) / x->shape[axis] * op_elements(indices) != op_elements(op->outputs))
+		return failure(error, -EINVAL, MISMATCH);
+	return 0;
 }
+
+static int run_index(const struct op_call *call)
+{
+	const struct op_tensor *x = &call->op->inputs[0], *indices = &call->op->inputs[1];
+	uint32_t axis = ((const struct aten_index *)aten_arguments(call->op))->axis;
+	size_t bytes = op_span(x, axis + 1, x->rank) * neutron_type_size(x->type);
+	size_t outer = op_span(x, 0, axis), count = op_elements(indices);
+	double size = x->shape[axis];
+
+	for (size_t i = 0; i < count; i++) {
+		double index = element_load(indices->type, op_input(call, 1), i);
+		size_t place;
+
+		if (index < -size || index >= size)
+			return failure(call->error, -EDOM, "index %.0f is outside an axis of %.0f",
+				       index, size);
+		place = (size_t)(index < 0 ? index + size : index);
+		for (size_t block = 0; block < outer; block++)
+			memcpy((char *)call->outputs[0] + (block * count + i) * bytes,
+			       (const char *)op_input(call, 0) +
+				       (block * x->shape[axis] + place) * bytes,
+			       bytes);
+	}
+	return 0;
+}
+
+const struct op_class aten_index_class = { .check = check_index, .run = run_index };

@@ -14,7 +14,7 @@ void strided_pack(struct strided *view)
 	}
 }
 
-struct strided strided_contiguous(const struct ir_tensor *tensor)
+struct strided strided_dense(const struct op_tensor *tensor)
 {
 	struct strided view = { .rank = tensor->rank };
 

@@ -3,17 +3,17 @@
 #ifndef OPS_ATEN_STRIDED_H
 #define OPS_ATEN_STRIDED_H
 
-#include "ir/ir.h"
+#include "ops/ops.h"
 
 /* Strides and the offset count elements. */
 struct strided {
 	uint32_t rank;
-	size_t shape[IR_MAX_RANK];
-	size_t strides[IR_MAX_RANK];
+	size_t shape[OP_MAX_RANK];
+	size_t strides[OP_MAX_RANK];
 	size_t offset;
 };
 
-struct strided strided_contiguous(const struct ir_tensor *tensor);
+struct strided strided_dense(const struct op_tensor *tensor);
 struct strided strided_permuted(const struct strided *view, const int32_t *permutation);
 /* Give it the strides of a contiguous tensor of its shape. */
 void strided_pack(struct strided *view);

@@ -22,7 +22,7 @@ static int32_t add_block(struct synthetic *program, int32_t x)
 	return synthetic_quantize(program, y);
 }
 
-/* With @split, a sine on the host follows every fifth block. */
+/* With @split, a kernel that only the host has follows every fifth block. */
 static void *write_network(uint32_t nodes, bool split, size_t *size)
 {
 	struct synthetic program = { 0 };
@@ -32,7 +32,8 @@ static void *write_network(uint32_t nodes, bool split, size_t *size)
 		x = add_block(&program, x);
 		if (split && block % 5 == 0) {
 			x = synthetic_dequantize(&program, x, SYNTHETIC_SCALE);
-			x = synthetic_quantize(&program, synthetic_unary(&program, "aten::sin", x));
+			x = synthetic_quantize(&program,
+					       synthetic_unary(&program, "aten::lgamma", x));
 		}
 	}
 	return synthetic_finish(&program, &input, 1, &x, 1, size);

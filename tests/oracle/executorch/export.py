@@ -28,6 +28,7 @@ ACTIVATION = QuantizationSpec(torch.int8, MinMaxObserver, -128, 127, torch.per_t
 WEIGHTED = {
     aten.conv1d.default,
     aten.conv2d.default,
+    aten.conv2d.padding,
     aten.conv_transpose2d.input,
     aten.linear.default,
 }

@@ -30,6 +30,8 @@ DIRECTORY = Path(__file__).parents[2] / "models/pte"
 SEED = 100
 SMALL = (1, 4, 5, 6)
 ZEROS = torch.zeros(6, dtype=torch.int8)
+BYTES = torch.arange(60, dtype=torch.int8).view(1, 2, 5, 6)
+PERIODS = torch.ones(1, 3, 4, 5).contiguous(memory_format=torch.channels_last)
 UNCHECKED = EdgeCompileConfig(_check_ir_validity=False)
 quantized = torch.ops.quantized_decomposed
 
@@ -68,6 +70,28 @@ def between(function: Callable[..., Any], scale: float = 0.03, constants: Any = 
 
 def layer(make_module: Callable[[], nn.Module], shape: tuple[int, ...] = SMALL) -> Case:
     return Case(make_module, [shape])
+
+
+def on_host(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A table holds a function of one tensor, but not one that has a constant for each column."""
+    return lambda x: function(x / torch.ones(x.shape[-1]))
+
+
+def used_statistics() -> nn.Module:
+    norm = nn.BatchNorm2d(4)
+    for parameter in (norm.weight, norm.bias, norm.running_mean):
+        nn.init.normal_(parameter)
+    return nn.Sequential(
+        Function(lambda x: fake_quantize(x, 0.03)), norm, Function(lambda x: fake_quantize(x, 0.05))
+    )
+
+
+def in_bytes(x: torch.Tensor) -> Any:
+    """As the last pass of ExecuTorch's NXP pipeline leaves cat and permute."""
+    parameters = (0.03, 5, -128, 127, torch.int8)
+    y = quantized.quantize_per_tensor(x, *parameters)
+    y = torch.cat([y, BYTES, y], 1).permute(0, 2, 3, 1)
+    return quantized.dequantize_per_tensor(y, *parameters)
 
 
 def int8_weight(weight: torch.Tensor) -> Any:
@@ -111,6 +135,8 @@ VARIANTS: dict[str, Case] = {
             functional.avg_pool2d(fake_quantize(x, 0.03), 3, 1, 1, count_include_pad=False), 0.03
         )
     ),
+    "_native_batch_norm_legit_no_training": Explicit(used_statistics, [SMALL]),
+    "cat-in_bytes": explicit(in_bytes),
     "clamp-any_bounds": call(lambda x: torch.clamp(x, -0.3, 0.8), SMALL),
     "clamp-narrower_than_range": between(lambda x: torch.clamp(x, -0.3, 0.8)),
     "constant_pad_nd-negative": call(lambda x: functional.pad(x, (-1, 2, 1, -2, 1, 0)), SMALL),
@@ -130,6 +156,11 @@ VARIANTS: dict[str, Case] = {
     "convolution-transposed_extended": layer(lambda: nn.ConvTranspose2d(4, 2, 3, 2, 0, 1)),
     "max_pool2d-ceil_mode": call(lambda x: functional.max_pool2d(x, 3, 2, ceil_mode=True), SMALL),
     "mean-channels": call(lambda x: x.mean(1), SMALL),
+    "mm-of_inputs": call(torch.mm, (3, 4), (4, 5)),
+    "sigmoid-fine_scale": between(lambda x: torch.sigmoid(x - 4), 0.001),
+    "split_with_sizes_copy": explicit(
+        lambda x: [fake_quantize(part, 0.02) for part in fake_quantize(x, 0.03).split([1, 3], 1)]
+    ),
     "prelu-float_slope": between(functional.prelu, 0.06, ((4,),)),
     "relu-narrow_range": explicit(
         lambda x: fake_quantize(torch.relu(fake_quantize(x, 0.03)), 0.02, 0, (-64, 63))
@@ -177,19 +208,21 @@ def shared_dequantize(x: torch.Tensor) -> Any:
     """The first dequantize serves the host and two partitions."""
     shared = fake_quantize(x, 0.03)
     first = fake_quantize(shared.abs(), 0.03)
-    return fake_quantize(shared + fake_quantize(torch.cos(first), 0.01), 0.04), torch.sin(shared)
+    return fake_quantize(shared + fake_quantize(on_host(torch.cos)(first), 0.01), 0.04), torch.sin(
+        shared
+    )
 
 
 def late_view(x: torch.Tensor) -> Any:
     """The base of a view on the host must outlive two partitions that come between."""
     kept = torch.sin(x)
     y = fake_quantize(-fake_quantize(x, 0.03), 0.03)
-    y = fake_quantize(fake_quantize(torch.cos(y), 0.01).abs(), 0.01)
+    y = fake_quantize(fake_quantize(on_host(torch.cos)(y), 0.01).abs(), 0.01)
     return torch.exp(y).view(4, 30) + kept.view(4, 30)
 
 
 def no_ops(x: torch.Tensor) -> Any:
-    y = fake_quantize(torch.sin(fake_quantize(fake_quantize(x, 0.03).abs(), 0.03)), 0.01)
+    y = fake_quantize(on_host(torch.sin)(fake_quantize(fake_quantize(x, 0.03).abs(), 0.03)), 0.01)
     zero = quantized.dequantize_per_tensor(ZEROS, 0.5, 0, -128, 127, torch.int8)
     y = fake_quantize(fake_quantize(y + zero, 0.01).view(4, 30), 0.01)
     return torch.cos(y)
@@ -219,7 +252,9 @@ def beside_xnnpack(x: torch.Tensor) -> Any:
 NETWORKS: dict[str, Case] = {
     "branches": Case(Branches, [(1, 3, 4, 6), (1, 8, 4, 6)], xnnpack_quantizer),
     "channels_last": Case(
-        lambda: nn.Sequential(nn.Conv2d(4, 3, 2), Function(torch.sin), nn.Conv2d(3, 2, 1)),
+        lambda: nn.Sequential(
+            nn.Conv2d(4, 3, 2), Function(lambda x: torch.sin(x / PERIODS)), nn.Conv2d(3, 2, 1)
+        ),
         [SMALL],
         channels_last=True,
     ),
@@ -290,7 +325,7 @@ PROGRAMS: dict[str, Callable[[], bytes]] = {
     "refused.float": Explicit(lambda: nn.Conv2d(4, 2, 1), [SMALL]).to_pte,
 }
 
-# Each is quantised, but breaks a constraint of every target.
+# Each is quantised, but breaks a constraint of every target, or (the sigmoid) of NXP's.
 UNSUPPORTED: dict[str, Case] = {
     "add_alpha": call(lambda x, y: torch.add(x, y, alpha=2), SMALL, SMALL),
     "adaptive_uneven": call(lambda x: functional.adaptive_avg_pool2d(x, (2, 4)), SMALL),
@@ -300,7 +335,6 @@ UNSUPPORTED: dict[str, Case] = {
             *functional.max_pool2d(fake_quantize(x, 0.03), 2, return_indices=True)
         )
     ),
-    "mm_of_inputs": call(torch.mm, (3, 4), (4, 5)),
     "sigmoid_fine_scale": between(torch.sigmoid, 0.001),
     "upsample_fraction": call(lambda x: functional.interpolate(x, scale_factor=1.5), SMALL),
 }

@@ -21,15 +21,23 @@ MEAN, STD = (120, 128, 136), (32, 64, 128)
 
 
 class Network(nn.Module):
-    """The NPU has no sine, so that runs on the host between two graphs."""
+    """A sine with a period for each element is no table, so it runs between two graphs."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels_last: bool) -> None:
         super().__init__()
         self.first = nn.Conv2d(3, 8, 3)
         self.second = nn.Conv2d(8, 8, 3, stride=2)
+        order = torch.channels_last if channels_last else torch.contiguous_format
+        periods = torch.ones(1, 8, HEIGHT - 2, WIDTH - 2)
+        self.register_buffer("periods", periods.contiguous(memory_format=order))
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.second(torch.sin(self.first(image)))
+        return self.second(torch.sin(self.first(image) / self.periods))
+
+
+def case_for(image: torch.Tensor, channels_last: bool) -> Case:
+    shapes = [tuple(image.shape)]
+    return Case(lambda: Network(channels_last), shapes, xnnpack_quantizer, channels_last)
 
 
 def normalised_image() -> torch.Tensor:
@@ -40,7 +48,7 @@ def normalised_image() -> torch.Tensor:
 
 def write_with_int8_interface(image: torch.Tensor) -> None:
     """The same network without its outer quantise and dequantise. It computes nhwc.out0.npy."""
-    edge = Case(Network, [tuple(image.shape)], xnnpack_quantizer, True).to_edge()
+    edge = case_for(image, True).to_edge()
     edge = edge.transform([QuantizeInputs(edge, [0]), QuantizeOutputs(edge, [0])])
     (FILES / "int8.pte").write_bytes(bytes(edge.to_executorch().buffer))
 
@@ -51,7 +59,7 @@ def main() -> None:
     np.save(FILES / "image.in0.npy", channels_last.contiguous().numpy())
 
     for name, image in (("nchw", channels_last.contiguous()), ("nhwc", channels_last)):
-        program = Case(Network, [tuple(image.shape)], xnnpack_quantizer, name == "nhwc").to_pte()
+        program = case_for(image, name == "nhwc").to_pte()
         (FILES / f"{name}.pte").write_bytes(program)
         loaded = Runtime.get().load_program(program)
         output = loaded.load_method("forward").execute([image])[0]

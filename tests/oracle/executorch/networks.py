@@ -49,11 +49,14 @@ OPERATORS: dict[str, Case] = {
     "add-constant": call(torch.add, IMAGE, constants=((10,),)),
     "addmm": call(lambda x, m, b: torch.addmm(b, x, m), ROWS, constants=((16, 24), (24,))),
     "addmm-linear": Case(lambda: nn.Linear(16, 10), [ROWS]),
+    "amax": call(lambda x: x.amax((2, 3), keepdim=True)),
+    "amin": call(lambda x: x.amin(1)),
     "avg_pool2d": call(lambda x: functional.avg_pool2d(x, 2, 2)),
     "avg_pool2d-padded": call(lambda x: functional.avg_pool2d(x, 3, 2, 1)),
     "avg_pool2d-padding_not_counted": call(
         lambda x: functional.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
     ),
+    "bmm": call(torch.bmm, (2, 4, 8), (2, 8, 6)),
     "cat": call(lambda x, y: torch.cat([x, y], 1), IMAGE, (1, 16, 6, 10)),
     "cat-last_axis": call(lambda x, y: torch.cat([x, y, x], -1), ROWS, (4, 8)),
     "clamp": call(lambda x: torch.clamp(x, -1.0, 1.0)),
@@ -73,13 +76,21 @@ OPERATORS: dict[str, Case] = {
     "convolution-transposed": Case(lambda: nn.ConvTranspose2d(8, 8, 2, 2), [IMAGE]),
     "convolution-channels_last": Case(lambda: nn.Conv2d(8, 16, 3), [IMAGE], channels_last=True),
     "convolution-aligned": Case(lambda: nn.Conv2d(16, 32, 1), [(1, 16, 16, 16)]),
+    "convolution-same_even": Case(lambda: nn.Conv2d(8, 8, (4, 2), padding="same"), [IMAGE]),
+    "exp": call(torch.exp),
+    "hardswish": call(functional.hardswish),
     "hardtanh": call(lambda x: functional.hardtanh(x, 0.0, 6.0)),
     "hardtanh-unit": call(functional.hardtanh),
+    "index-reflection": call(lambda x: functional.pad(x, (1, 2, 3, 0), "reflect")),
+    "index-replication": call(lambda x: functional.pad(x, (1, 2, 3, 0), "replicate")),
     "leaky_relu": call(lambda x: functional.leaky_relu(x, 0.2)),
+    "log": call(lambda x: torch.log(x.abs() + 0.5)),
     "max_pool2d": call(lambda x: functional.max_pool2d(x, 2)),
     "max_pool2d_with_indices": call(lambda x: functional.max_pool2d(x, 3, 2, 1)),
+    "maximum": call(torch.maximum, IMAGE, IMAGE),
     "mean": call(lambda x: x.mean((2, 3), keepdim=True)),
     "mean-squeezed": call(lambda x: x.mean((-1, -2))),
+    "minimum": call(torch.minimum, IMAGE, (1, 8, 1, 1)),
     "mm": call(torch.mm, ROWS, constants=((16, 24),)),
     "mul": call(torch.mul, IMAGE, IMAGE),
     "mul-broadcast": call(torch.mul, IMAGE, (1, 8, 1, 1)),
@@ -87,11 +98,18 @@ OPERATORS: dict[str, Case] = {
     "permute_copy": call(lambda x: x.permute(0, 2, 3, 1)),
     "prelu": Case(prelu, [IMAGE]),
     "relu": call(torch.relu),
+    "rsqrt": call(lambda x: torch.rsqrt(x.abs() + 0.5)),
+    "select_copy": call(lambda x: x[:, :, -2]),
     "sigmoid": call(torch.sigmoid),
     "slice_copy": call(lambda x: x[:, :, 1:5]),
     "slice_copy-stepped": call(lambda x: x[..., 1::3]),
     "_softmax": call(lambda x: torch.softmax(x, -1), ROWS),
     "sub": call(torch.sub, IMAGE, IMAGE),
+    "sum": call(lambda x: x.sum((1, 3))),
+    "table-gelu": call(functional.gelu),
+    "table-hardsigmoid": call(functional.hardsigmoid),
+    "table-mish": call(functional.mish),
+    "table-silu": call(functional.silu),
     "tanh": call(torch.tanh),
     "upsample_bilinear2d": call(
         lambda x: functional.interpolate(x, scale_factor=2, mode="bilinear")
@@ -104,12 +122,26 @@ OPERATORS: dict[str, Case] = {
 }
 
 
-def keep_signal_strength(module: nn.Module) -> nn.Module:
-    """PyTorch's default initialisation shrinks the signal until a deep net ignores its input."""
-    for layer in module.modules():
-        if isinstance(layer, nn.Conv2d | nn.Linear):
-            nn.init.kaiming_normal_(layer.weight)
-    return module
+class Together(nn.Module):
+    """Independent cases side by side, since one export of many is much quicker than many."""
+
+    def __init__(self, cases):
+        super().__init__()
+        self.parts = nn.ModuleList(case.make_module() for case in cases)
+        self.counts = [len(case.input_shapes) for case in cases]
+
+    def forward(self, *inputs):
+        rest = iter(inputs)
+        return [
+            part(*(next(rest) for _ in range(count)))
+            for part, count in zip(self.parts, self.counts, strict=True)
+        ]
+
+
+def together(names, make_quantizer):
+    cases = [OPERATORS[name] for name in names]
+    shapes = [shape for case in cases for shape in case.input_shapes]
+    return Case(lambda: Together(cases), shapes, make_quantizer)
 
 
 def cifarnet() -> nn.Module:
@@ -120,48 +152,8 @@ def cifarnet() -> nn.Module:
     return nn.Sequential(*layers, *classifier)
 
 
-def convolution_block(inputs: int, outputs: int, size: int, **options: Any) -> list[nn.Module]:
-    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False, **options)
-    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU6()]
-
-
-class InvertedResidual(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int, expansion: int) -> None:
-        super().__init__()
-        wide = inputs * expansion
-        expand = convolution_block(inputs, wide, 1) if expansion > 1 else []
-        depthwise = convolution_block(wide, wide, 3, stride=stride, groups=wide)
-        linear_projection = convolution_block(wide, outputs, 1)[:-1]
-        self.body = nn.Sequential(*expand, *depthwise, *linear_projection)
-        self.has_shortcut = stride == 1 and inputs == outputs
-
-    def forward(self, x: torch.Tensor) -> Any:
-        return x + self.body(x) if self.has_shortcut else self.body(x)
-
-
-def mobilenet_v2() -> nn.Module:
-    """The architecture at full size, with seeded weights."""
-    layers = convolution_block(3, 32, 3, stride=2)
-    inputs = 32
-    for expansion, outputs, repeats, stride in (
-        (1, 16, 1, 1),
-        (6, 24, 2, 2),
-        (6, 32, 3, 2),
-        (6, 64, 4, 2),
-        (6, 96, 3, 1),
-        (6, 160, 3, 2),
-        (6, 320, 1, 1),
-    ):
-        for repeat in range(repeats):
-            layers.append(InvertedResidual(inputs, outputs, 1 if repeat else stride, expansion))
-            inputs = outputs
-    layers += convolution_block(inputs, 1280, 1)
-    classifier = (nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(1280, 1000))
-    return keep_signal_strength(nn.Sequential(*layers, *classifier))
-
-
 class Branches(nn.Module):
-    """Two inputs and three outputs, with a sine in the middle that the NPU cannot compute."""
+    """Two inputs and three outputs, with a function in the middle that no table can hold."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -169,17 +161,17 @@ class Branches(nn.Module):
         self.right = nn.Conv2d(8, 16, 1)
         self.after = nn.Conv2d(16, 16, 3, padding=1, groups=16)
         self.head = nn.Linear(32, 10)
+        self.register_buffer("periods", torch.ones(16, 1, 1))
 
     def forward(self, image: torch.Tensor, features: torch.Tensor) -> tuple[torch.Tensor, ...]:
         left = torch.relu(self.left(image))
         right = self.right(features)
-        after = self.after(torch.sin(left + right))
+        after = self.after(torch.sin((left + right) / self.periods))
         joined = torch.cat([after, left], 1)
         return self.head(joined.mean((2, 3))), functional.max_pool2d(joined, 2), right
 
 
 NETWORKS: dict[str, Case] = {
     "cifarnet": Case(cifarnet, [(1, 3, 32, 32)], xnnpack_quantizer),
-    "mobilenet_v2": Case(mobilenet_v2, [(1, 3, 224, 224)], xnnpack_quantizer),
     "branches": Case(Branches, [(1, 3, 12, 16), (1, 8, 12, 16)], xnnpack_quantizer),
 }

@@ -60,6 +60,22 @@ static void test_what_is_delegated_is_close(void **state)
 	} cases[] = {
 		/* A relu is exact at any scale. */
 		{ 1, CLUSTER(ALL, "0.03 9", "r = relu a; b = neg r", "0.002") },
+		/* A function of one tensor is a table, which is exact however it magnifies. */
+		{ 0, CLUSTER(ALL, "0.003",
+			     "s = sigmoid a; k:i8[1] = const 50; h = dq k 0.01; b = sub s h 1",
+			     "0.0008") },
+		{ 0, CLUSTER(ALL, "0.1", "h = hardtanh a -0.25 0.25; b = neg h", "0.002") },
+		{ 0, CLUSTER(ALL, "0.02", "s = tanh a; t = tanh s; b = tanh t", "0.0078125") },
+		{ 0,
+		  CLUSTER(ALL, "0.03 -7", "c = dq x 0.03 -7; s = cos c; b = mul a s", "0.02 9") },
+		{ 0, CLUSTER(ALL, "0.03",
+			     "p = permute_copy a [0,1,3,2]; s = erf p; t = mul s p; "
+			     "b = permute_copy t [0,1,3,2]",
+			     "0.02") },
+		{ 0, "x:u8" ALL "; a = dq x 0.03 100; b = sin a; y = q b 0.01" },
+		/* Bytes take their scale from a dequantize that comes later. */
+		{ 0, "x:i8" ALL "; p:i8" ALL
+		     " = permute_copy x [0,1,3,2]; a = dq p 0.03; b = abs a; y = q b 0.03" },
 		/* Moving the input does not cost it its scale. */
 		{ 1, CLUSTER(ALL, "0.004", "p = permute_copy a [0,1,3,2]; b = tanh p", "0.004") },
 		{ 1, CLUSTER(ALL, "0.004", "p = clone a none; b = sigmoid p", "0.002 -128") },
@@ -120,20 +136,37 @@ static void test_what_would_be_far_off_stays_on_the_host(void **state)
 	} cases[] = {
 		{ "quantised with aten_sigmoid_default: Its result must be quantised",
 		  CLUSTER(ALL, "0.003",
-			  "s = sigmoid a; k:i8[1] = const 50; h = dq k 0.01; b = sub s h 1",
+			  "s = sigmoid a; k:i8[8] = const 50,51; h = dq k 0.01; b = sub s h 1",
 			  "0.0008") },
 		{ "quantised with aten_tanh_default: Its result must be quantised",
 		  CLUSTER(ALL, "0.001", WEIGHTS "t = tanh a; b = " CONVOLVE("t", "none"),
 			  "0.002") },
 		{ "quantised with aten_hardtanh_default: Its result must be quantised",
-		  CLUSTER(ALL, "0.1", "h = hardtanh a -0.25 0.25; b = neg h", "0.002") },
-		{ "quantised with aten_hardtanh_default: Its result must be quantised",
-		  CLUSTER(ALL, "0.03", "h = hardtanh a 5.0 6.0; b = add h a 1", "0.1") },
-		{ "Its result must be quantised",
-		  CLUSTER(ALL, "0.02", "s = tanh a; t = tanh s; b = tanh t", "0.0078125") },
-		{ "at least 1/128", CLUSTER(ALL, "0.004", "n = neg a; b = tanh n", "0.004") },
+		  CLUSTER(ALL, "0.1",
+			  WEIGHTS "h = hardtanh a -0.25 0.25; b = " CONVOLVE("h", "none"),
+			  "0.002") },
+		{ "at least 1/128",
+		  CLUSTER(ALL, "0.004", WEIGHTS "c = " CONVOLVE("a", "none") "; b = tanh c",
+			  "0.004") },
 		{ "at least 1/256",
-		  CLUSTER(ALL, "0.01", "n = neg a; b = sigmoid n", "0.002 -128") },
+		  CLUSTER(ALL, "0.01", WEIGHTS "c = " CONVOLVE("a", "none") "; b = sigmoid c",
+			  "0.002 -128") },
+		{ "must pad with 0",
+		  CLUSTER(ALL, "0.001",
+			  WEIGHTS
+			  "p[1,4,8,9] = constant_pad_nd a [0,1] 0.5; b[1,4,8,9] = " CONVOLVE(
+				  "p", "none"),
+			  "0.01") },
+		/* Two tensors, or one at two scales, are more than a table can look up. */
+		{ "It is not quantised",
+		  CLUSTER(ALL, "0.03", "p = permute_copy a [0,1,3,2]; s = add a p 1; b = mul s a",
+			  "0.1") },
+		{ "function of one quantised tensor",
+		  CLUSTER(ALL, "0.03", "c = dq x 0.02; b = div a c", "0.1") },
+		/* A cat of bytes cannot change their scale. */
+		{ "dequantised as it was quantised",
+		  "x" ALL
+		  "; a = q x 0.03; c = q x 0.02; y:i8[1,8,8,8] = cat (a,c) 1; z = dq y 0.03" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

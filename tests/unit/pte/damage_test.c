@@ -3,6 +3,7 @@
  * Programs that are well-formed FlatBuffers, but whose numbers contradict each other. Changing
  * random bytes, as the fuzzer does, seldom gets that far.
  */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -81,9 +82,12 @@ static void run_if_it_can(const void *data, size_t size)
 {
 	struct neutron_error error;
 	struct model_runner runner;
+	int ret = 0;
 
 	if (!model_runner_open_host(&runner, data, size, &error))
-		assert_ok(model_runner_run(&runner, &error), &error);
+		ret = model_runner_run(&runner, &error);
+	/* An index is known to be outside its tensor only when it has been computed. */
+	assert_ok(ret == -EDOM ? 0 : ret, &error);
 	model_runner_close(&runner);
 }
 

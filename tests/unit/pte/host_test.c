@@ -40,8 +40,7 @@ static void assert_cannot_run(const char *name, const char *cause)
 
 static void test_what_cannot_run_is_still_described(void **state)
 {
-	assert_cannot_run("unsupported.max_pool_indices", "for these types, shapes and arguments");
-	assert_cannot_run("unsupported.adaptive_uneven", "for these types, shapes and arguments");
+	assert_cannot_run("unsupported.max_pool_indices", "its outputs after the first");
 	assert_cannot_run("refused.control_flow", "control flow");
 	assert_cannot_run("refused.dynamic", "dynamic shapes");
 	assert_cannot_run("refused.external", "separate file");

@@ -44,9 +44,11 @@ static void test_each_operator_matches_executorch(void **state)
 
 		snprintf(prefix, sizeof(prefix), "operator.%.*s[.-]*", (int)strcspn(name, "."),
 			 name);
-		fixtures_visit(prefix, assert_within_one_step);
+		/* No finished program has it; check-executorch tests it through the partitioner. */
+		if (op != ATEN_REFLECTION_PAD)
+			fixtures_visit(prefix, assert_within_one_step);
 	}
-	assert_int_equal(op - 1, 30);
+	assert_int_equal(op - 1, 46);
 }
 
 /* The convolution's step of error passes through the second operator, which adds its own. */
@@ -86,8 +88,6 @@ static void test_constraints_of_every_target(void **state)
 		  "dilation must be 1" },
 		{ "unsupported.max_pool_indices", "aten_max_pool2d_with_indices_default",
 		  "indices must not be used" },
-		{ "unsupported.mm_of_inputs", "aten_mm_default", "must be constant" },
-		{ "unsupported.sigmoid_fine_scale", "aten_sigmoid_default", "at least 1/512" },
 		{ "unsupported.upsample_fraction", "aten_upsample_nearest2d_vec", "whole sizes" },
 	};
 
@@ -106,6 +106,14 @@ static void test_constraints_of_nxp_targets(void **state)
 		{ "operator.avg_pool2d-shared_scale_same", "aten_avg_pool2d_default",
 		  "be counted" },
 		{ "operator.avg_pool2d", "aten_avg_pool2d_default", "same scale" },
+		{ "operator._native_batch_norm_legit_no_training",
+		  "aten__native_batch_norm_legit_no_training_default", "Only virt" },
+		{ "operator.bmm", "aten_bmm_default", "zero point 0" },
+		{ "operator.maximum", "aten_maximum_default", "same scale" },
+		{ "operator.mm-of_inputs", "aten_mm_default", "must be constant" },
+		{ "operator.sum", "aten_sum_dim_intlist", "same scale" },
+		{ "operator.table-gelu", "aten_gelu_default", "does not have" },
+		{ "unsupported.sigmoid_fine_scale", "aten_sigmoid_default", "at least 1/512" },
 		{ "operator.clamp-any_bounds", "aten_clamp_default", "same scale" },
 		{ "operator.clone", "dim_order_ops__clone_dim_order_default", "take it alone" },
 		{ "operator._clone_dim_order", "dim_order_ops__clone_dim_order_default",
@@ -122,6 +130,27 @@ static void test_constraints_of_nxp_targets(void **state)
 		assert_stays(&refusals[i], "imx95");
 }
 
+static bool is_delegated_for_nxp(const char *program, const char *node)
+{
+	struct pte_compile_options pte = { .report_only = true };
+	struct fixture fixture;
+	bool delegated;
+
+	fixture_compile(&fixture, program, "imx95", &pte);
+	delegated = !fixture_node(&fixture, node)->reason;
+	fixture_close(&fixture);
+	return delegated;
+}
+
+static void test_nxp_targets_get_the_decompositions_of_their_operators(void **state)
+{
+	assert_true(is_delegated_for_nxp("operator.hardswish", "aten_clamp_default"));
+	assert_false(is_delegated_for_nxp("operator.table-hardsigmoid", "aten_clamp_default"));
+	assert_true(is_delegated_for_nxp("operator.index-reflection", "aten_index_tensor"));
+	assert_false(is_delegated_for_nxp("operator.index-replication", "aten_index_tensor"));
+	assert_true(is_delegated_for_nxp("operator.cat-in_bytes", "aten_permute_copy_default"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -129,6 +158,7 @@ int main(void)
 		cmocka_unit_test(test_axes_are_rewritten_for_channels_last),
 		cmocka_unit_test(test_constraints_of_every_target),
 		cmocka_unit_test(test_constraints_of_nxp_targets),
+		cmocka_unit_test(test_nxp_targets_get_the_decompositions_of_their_operators),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ static void test_an_unsupported_operator_splits_the_graph(void **state)
 		assert_int_equal(fixture.result.report.graph_count, 2);
 		assert_int_equal(fixture_node(&fixture, "aten_relu_default")->graph, 0);
 		assert_int_equal(fixture_node(&fixture, "aten_add_tensor")->graph, 0);
-		assert_reason(&fixture, "aten_sin_default", "does not have");
+		assert_reason(&fixture, "aten_sin_default", "function of one quantised tensor");
 		assert_int_equal(fixture_node(&fixture, "aten_convolution_default_2")->graph, 1);
 		assert_int_equal(fixture_node(&fixture, "aten_addmm_default")->graph, 1);
 		assert_outputs_within(&fixture, BRANCHES_STEPS);

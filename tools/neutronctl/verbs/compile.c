@@ -68,6 +68,11 @@ static int keep_file(void *cookie, enum pte_file_kind kind, const char *name, co
 					0;
 }
 
+static void print_warning(void *cookie, const char *message)
+{
+	command_warn("%s", message);
+}
+
 static int write_kernel_selection(const struct request *request,
 				  const struct compile_report *report, struct neutron_error *error)
 {
@@ -197,7 +202,9 @@ static void check_usage(struct request *request, struct word_list operands)
 
 static int compile_main(int argc, char **argv, struct neutron_error *error)
 {
-	struct request request = { .pte = { .cancel = &caught_signal, .keep_file = keep_file } };
+	struct request request = {
+		.pte = { .cancel = &caught_signal, .keep_file = keep_file, .warn = print_warning }
+	};
 	struct pte_compile_options *pte = &request.pte;
 	const struct command_option options[] = {
 		{ "output", 'o', "OUT", "write the converted model to OUT",
