@@ -41,6 +41,7 @@ Error report(int code, const neutron_error &error)
 	case -ENOTUNIQ:
 		return Error::DelegateInvalidCompatibility;
 	case -EACCES:
+	case -ECHILD:
 	case -ENODEV:
 	case -ENOENT:
 		return Error::AccessFailed;
@@ -143,7 +144,29 @@ template <typename Step> int traced(EventTracer *tracer, const char *name, Step 
 	return ret;
 }
 
-/* The NPU's clock is not the host's, so its records travel as the event's metadata. */
+/*
+ * An event for each step, known by its node's name or else by its number. The NPU's clock is not the
+ * host's, so the first step is placed at @origin, and the NPU's ticks count as the host's.
+ */
+void log_steps(const delegate *state, EventTracer *tracer, et_timestamp_t origin,
+	       const neutron_profile_record *records, int count)
+{
+	const char *name = delegate_next_step_name(state, nullptr);
+
+	for (int i = 0; i < count; i++) {
+		const neutron_profile_record &record = records[i];
+
+		if (i)
+			origin += uint32_t(record.start.time - records[i - 1].start.time);
+		event_tracer_log_profiling_delegate(
+			tracer, name, name ? NO_DEBUG_HANDLE : DebugHandle(i), origin,
+			origin + uint32_t(record.stop.time - record.start.time), &record,
+			sizeof(record));
+		if (name)
+			name = delegate_next_step_name(state, name);
+	}
+}
+
 int run_traced(delegate *state, EventTracer *tracer, neutron_error *error)
 {
 	EventTracerEntry entry =
@@ -155,6 +178,8 @@ int run_traced(delegate *state, EventTracer *tracer, neutron_error *error)
 		ret = delegate_get_profile(state, &records, error);
 	event_tracer_end_profiling_delegate(tracer, entry, records,
 					    ret > 0 ? ret * sizeof(*records) : 0);
+	if (ret > 0)
+		log_steps(state, tracer, entry.start_time, records, ret);
 	return ret < 0 ? ret : 0;
 }
 

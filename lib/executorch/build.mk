@@ -19,13 +19,23 @@ endef
 $(BUILD)/obj/lib/executorch/backend.o: lib/executorch/backend.cpp
 	$(compile_for_executorch)
 
-$(BUILD)/obj/lib/executorch/delegate.o: OBJECT_FLAGS := -fvisibility=hidden
+EXECUTORCH_OBJECTS := $(call objects,$(wildcard lib/executorch/*.c))
+$(EXECUTORCH_OBJECTS): OBJECT_FLAGS := -fvisibility=hidden
 
 $(EXECUTORCH_BACKEND): private BACKEND_FLAGS = -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN' \
-	-L$(BUILD)/lib -lneutron $(call executorch_flags,--libs) -lstdc++
-$(EXECUTORCH_BACKEND): $(addprefix $(BUILD)/obj/lib/executorch/,backend.o delegate.o) \
+	-L$(BUILD)/lib -lneutron $(call executorch_flags,--libs) -lstdc++ -pthread
+$(EXECUTORCH_BACKEND): $(BUILD)/obj/lib/executorch/backend.o $(EXECUTORCH_OBJECTS) \
 		$(LIBNEUTRON_SHARED)
 	$(call link,$(BACKEND_FLAGS))
 
 .PHONY: executorch
 executorch: $(EXECUTORCH_BACKEND)
+
+# The Python package builds the backend itself, for the ExecuTorch that is installed beside it.
+.PHONY: python-backend-sources
+python-libraries: python-backend-sources
+python-backend-sources:
+	$(Q)install -C -m 644 -D -t '$(PYTHON_ROOT)/neutron_npu/lib/executorch' \
+		$(wildcard lib/executorch/*.[ch] lib/executorch/*.cpp)
+	$(Q)install -C -m 644 -D -t '$(PYTHON_ROOT)/neutron_npu/lib/executorch/neutron' \
+		$(wildcard lib/include/neutron/*.h)

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devices.h"
+
 #define MAX_ARGUMENTS_EACH_WAY 255
 #define MAX_VALUE_BYTES 256
 
@@ -20,10 +22,12 @@ struct delegate {
 	/* For arguments that are float32 on ExecuTorch's side; the scale is 0 for the others. */
 	struct neutron_quantization quantization[2][MAX_ARGUMENTS_EACH_WAY];
 
+	struct shared_device *shared;
 	struct neutron_job *job;
 	uint32_t input_count, output_count;
 	struct neutron_profile_record *profile;
 	size_t profile_capacity;
+	char *step_names; /* one after the other, and then an empty one */
 };
 
 struct delegate *delegate_create(void)
@@ -36,7 +40,9 @@ void delegate_free(struct delegate *delegate)
 	if (!delegate)
 		return;
 	neutron_job_free(delegate->job);
+	shared_device_put(delegate->shared);
 	free(delegate->profile);
+	free(delegate->step_names);
 	free(delegate);
 }
 
@@ -85,6 +91,28 @@ static int set_variant(struct delegate *delegate, const char *value, struct neut
 	return 0;
 }
 
+static int set_step_names(struct delegate *delegate, const char *value, size_t size,
+			  struct neutron_error *error)
+{
+	char *names = calloc(size + 2, 1);
+
+	if (!names)
+		return refuse(error, -ENOMEM, "out of memory");
+	for (size_t i = 0; i < size; i++)
+		if (value[i] != ',')
+			names[i] = value[i];
+	free(delegate->step_names);
+	delegate->step_names = names;
+	return 0;
+}
+
+const char *delegate_next_step_name(const struct delegate *delegate, const char *previous)
+{
+	const char *name = previous ? previous + strlen(previous) + 1 : delegate->step_names;
+
+	return name && *name ? name : NULL;
+}
+
 static const char *after_prefix(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) != 0 ? NULL : text + strlen(prefix);
@@ -97,6 +125,8 @@ int delegate_configure(struct delegate *delegate, const char *key, const char *v
 	const char *output = after_prefix(key, "float_output_");
 	char buffer[MAX_VALUE_BYTES], *text = buffer;
 
+	if (!strcmp(key, "step_names"))
+		return set_step_names(delegate, value, size, error);
 	if (!strcmp(key, "device"))
 		text = delegate->device;
 	else if (!strcmp(key, "target"))
@@ -121,21 +151,20 @@ static int create_job(struct delegate *delegate, const struct neutron_graph *gra
 		      struct neutron_error *error)
 {
 	struct neutron_session *session = NULL;
-	struct neutron_device *device = NULL;
-	int ret;
+	int ret = 0;
 
-	ret = neutron_device_open(delegate->device[0] ? delegate->device : NULL, NULL, &device,
-				  error);
+	if (!delegate->shared)
+		ret = shared_device_get(delegate->device, &delegate->shared, error);
 	if (!ret)
-		ret = neutron_session_create(device, graph, NULL, &session, error);
+		ret = neutron_session_create(delegate->shared->device, graph, NULL, &session,
+					     error);
 	if (!ret)
 		ret = neutron_job_create(session, &delegate->job, error);
 	delegate->input_count = graph->input_argument_count;
 	delegate->output_count = graph->output_count;
 
-	/* The job keeps both alive. */
+	/* The job keeps it alive. */
 	neutron_session_free(session);
-	neutron_device_close(device);
 	return ret;
 }
 

@@ -49,6 +49,9 @@ int delegate_run(struct delegate *delegate, struct neutron_error *error);
 int delegate_get_profile(struct delegate *delegate, const struct neutron_profile_record **records,
 			 struct neutron_error *error);
 
+/* The node of each record in turn, if the program names them; NULL at the start and the end. */
+const char *delegate_next_step_name(const struct delegate *delegate, const char *previous);
+
 #ifdef __cplusplus
 }
 #endif
