@@ -14,9 +14,10 @@ $(RUN_PTE): $(BUILD)/obj/Documentation/tutorial/run_pte.o $(EXECUTORCH_BACKEND)
 	$(call link,$(RUN_PTE_LIBS))
 
 .PHONY: check-executorch
-check-executorch: all
+check-executorch: all python
 	+$(Q)venv=$$(tools/setup/venv tests/oracle/executorch/requirements.txt) && \
 		package=$$(echo "$$venv"/lib/python3*/site-packages/executorch) && \
 		$(MAKE) EXECUTORCH="$$package" $(RUN_PTE) && \
+		PYTHONPATH=$(abspath $(PYTHON_ROOT)) \
 		BUILD=$(abspath $(BUILD)) PATH="$(abspath $(BUILD))/bin:$$venv/bin:$$PATH" \
 		python -m pytest -q -raP -p no:cacheprovider --disable-warnings -k '$(TESTS)' tests/oracle/executorch

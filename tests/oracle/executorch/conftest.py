@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""Makes the stand-in for NXP's SDK importable, and `sim` the device."""
+"""Registers the backend, stands in for NXP's SDK, and makes `sim` the device."""
 
 import os
-import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent / "stand_in"))
+import neutron_npu.executorch.virt_sdk  # noqa: F401
+import torch
+
 os.environ["NEUTRON_DEVICE"] = "sim"
+# The tensors are tiny, and idle threads would only spin.
+torch.set_num_threads(1)

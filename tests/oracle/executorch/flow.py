@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Compiling with neutronctl, and running in ExecuTorch's own runtime."""
 
-import ctypes
 import functools
 import json
 import os
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 from executorch.exir._serialize._program import deserialize_pte_binary
 from executorch.runtime import Runtime
 from export import Tensors
@@ -21,8 +21,7 @@ BUILD = Path(os.environ["BUILD"])
 CASES = OPERATORS | NETWORKS
 # Calibration uses the seeds from 0.
 TEST_SEED = 100
-
-ctypes.CDLL(str(BUILD / "lib/libexecutorch_backend_neutron.so"))
+UNCHECKED = EdgeCompileConfig(_check_ir_validity=False)
 
 
 @dataclass
@@ -44,6 +43,9 @@ class Compiled:
 
 @functools.cache
 def exported(name: str) -> bytes:
+    """make_fixtures.py has exported the operators already, with the same ExecuTorch."""
+    if name in OPERATORS:
+        return (TOP / f"tests/models/pte/operator.{name}.pte").read_bytes()
     return CASES[name].to_pte()
 
 
@@ -54,6 +56,26 @@ def compile_program(program: bytes, directory: Path, *flags: str) -> Compiled:
     command = ["neutronctl", "compile", str(plain), "-o", str(compiled), "--json", *flags]
     done = subprocess.run(command, check=True, stdout=subprocess.PIPE)
     return Compiled(compiled, json.loads(done.stdout))
+
+
+def host_operators(compiled):
+    """What stays on the host besides quantize and dequantize, each with its reason."""
+    return [
+        f"{node['name']}: {node['reason']}"
+        for node in compiled.report["nodes"]
+        if node["graph"] is None and not node["operator"].startswith("quantized_decomposed::")
+    ]
+
+
+def lower(program, *partitioners, **options):
+    """An exported program, as a user lowers it."""
+    return to_edge_transform_and_lower(
+        program, partitioner=list(partitioners), compile_config=UNCHECKED, **options
+    )
+
+
+def delegates_of(manager):
+    return manager.executorch_program.execution_plan[0].delegates
 
 
 def execute(program: bytes, inputs: Tensors) -> list[torch.Tensor]:

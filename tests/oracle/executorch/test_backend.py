@@ -73,7 +73,12 @@ def test_profile_events_reach_etdump(tmp_path: Path) -> None:
     profiled = [event.profile_event for run in dump.run_data for event in run.events]
     events = {e.delegate_debug_id_str: e for e in profiled if e and e.delegate_debug_id_str}
 
-    assert list(events) == ["neutron_inputs", "neutron_run", "neutron_outputs"]
+    assert list(events) == [
+        "neutron_inputs",
+        "neutron_run",
+        "aten_convolution_default",
+        "neutron_outputs",
+    ]
     assert all(event.end_time > event.start_time for event in events.values())
     assert len(events["neutron_run"].delegate_debug_metadata) == PROFILE_RECORD_BYTES
 

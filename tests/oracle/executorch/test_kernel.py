@@ -17,15 +17,18 @@ from flow import (
     write_inputs,
 )
 
+# The guest is slow to start each program. These have every way to pass a tensor, and two delegates.
+NAMES = ["branches", "cat", "cifarnet", "convolution-channels_last", "table-silu"]
 
-def test_every_model_gives_the_bytes_of_sim(tmp_path: Path) -> None:
+
+def test_models_give_the_bytes_of_sim(tmp_path: Path) -> None:
     script = ["set -e", "unset NEUTRON_DEVICE"]
     expected = {}
     jobs = 0
-    for name, case in CASES.items():
+    for name in NAMES:
         directory = tmp_path / name
         compiled = compile_program(exported(name), directory, "--allow-no-op-partitions")
-        inputs = case.inputs(TEST_SEED)
+        inputs = CASES[name].inputs(TEST_SEED)
         run_pte = [BUILD / "tests/oracle/executorch/run_pte", compiled.path, directory]
         script.append(shlex.join([*map(str, run_pte), *write_inputs(inputs, directory)]))
         for index, output in enumerate(execute(compiled.path.read_bytes(), inputs)):

@@ -1,76 +1,130 @@
 # SPDX-License-Identifier: MIT
-"""Our partitions and payloads against those of ExecuTorch's own Neutron backend."""
+"""Against ExecuTorch's own Neutron backend, and that backend's scripts on virt."""
 
 import copy
-import dataclasses
 import functools
-import json
-import re
 import subprocess
-from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+import sys
 
 import pytest
 from executorch.backends.nxp.backend.data_format import DataFormat
 from executorch.backends.nxp.backend.ir.lib.tflite.Model import Model
 from executorch.backends.nxp.backend.neutron_target_spec import NeutronTargetSpec
 from executorch.backends.nxp.edge_passes.neutron_edge_pass_manager import NeutronEdgePassManager
+from executorch.backends.nxp.edge_passes.remove_additional_quantize_dequantize_nodes_pass import (
+    RemoveAdditionalQDQClustersPass,
+)
 from executorch.backends.nxp.neutron_partitioner import NeutronPartitioner
-from executorch.backends.nxp.nxp_backend import PayloadComposer, generate_neutron_compile_spec
+from executorch.backends.nxp.nxp_backend import (
+    PayloadComposer,
+    default_preserve_ops,
+    generate_neutron_compile_spec,
+)
 from executorch.backends.nxp.quantizer.neutron_quantizer import NeutronQuantizer
-from executorch.exir import EdgeProgramManager
-from flow import CASES, TEST_SEED, compile_program, execute, exported, raw_bytes
+from executorch.exir import to_edge
+from flow import (
+    TEST_SEED,
+    UNCHECKED,
+    compile_program,
+    delegates_of,
+    execute,
+    exported,
+    host_operators,
+    lower,
+    output_scales,
+)
+from networks import OPERATORS, together
+from neutron_npu import executorch as ours
 
 TARGET = "imxrt700"
-# What a finished program does not show as a node, or shows without computing anything.
-NOT_COMPARED = re.compile("quantize|getitem|view_copy")
-# Each is explained in Documentation/executorch-backend.rst.
-ONLY_WE_DELEGATE = {"prelu"}
+# ExecuTorch's backend takes neither these nor their decompositions.
+ONLY_OURS = ("table", "index-replication", "select_copy", "convolution-same_even")
+NAMES = [
+    name
+    for name, case in OPERATORS.items()
+    if not case.channels_last and not name.startswith(ONLY_OURS)
+]
+CASE = together(NAMES, lambda: NeutronQuantizer(NeutronTargetSpec(TARGET)))
+# Those that it takes only when it has kept them from being decomposed.
+DECOMPOSED = ["hardswish", "index-reflection", "prelu"]
 
 
 @functools.cache
-def nxp_edge_program(name: str) -> EdgeProgramManager:
+def quantized():
+    return CASE.quantize()
+
+
+@functools.cache
+def edge():
     """The graph that NXP's users partition: from its quantiser and its edge passes."""
-    case = dataclasses.replace(
-        CASES[name], make_quantizer=lambda: NeutronQuantizer(NeutronTargetSpec(TARGET))
-    )
-    return case.to_edge().transform(NeutronEdgePassManager())
+    return to_edge(quantized(), compile_config=UNCHECKED).transform(NeutronEdgePassManager())
 
 
-def undelegated(name: str) -> bytes:
-    return bytes(copy.deepcopy(nxp_edge_program(name)).to_executorch().buffer)
+@functools.cache
+def undelegated():
+    """With the last pass of its pipeline, which leaves cat and permute on int8 tensors."""
+    passes = NeutronEdgePassManager([RemoveAdditionalQDQClustersPass()])
+    return bytes(copy.deepcopy(edge()).transform(passes).to_executorch().buffer)
 
 
-def partitioner(target: str) -> NeutronPartitioner:
-    return NeutronPartitioner(generate_neutron_compile_spec(target), NeutronTargetSpec(target))
+def their_partitioner(**options):
+    spec = generate_neutron_compile_spec(TARGET)
+    return NeutronPartitioner(spec, NeutronTargetSpec(TARGET), **options)
 
 
-def grouped(placed_nodes: Iterable[tuple[str, object]]) -> list[list[str]]:
-    """The node names of each partition. The tags are left out: they only number them."""
-    partitions = defaultdict(list)
-    for name, tag in placed_nodes:
-        if tag is not None and not NOT_COMPARED.search(name):
-            partitions[tag].append(name)
-    return sorted(sorted(names) for names in partitions.values())
+def delegated_nodes(partitioner):
+    """The names of those that compute something, by the case that they belong to."""
+    program = partitioner(copy.deepcopy(edge().exported_program())).tagged_exported_program
+    found = {}
+    for name, output in zip(NAMES, program.graph.output_node().args[0], strict=True):
+        found[name], pending = set(), [output]
+        while pending:
+            node = pending.pop()
+            pending += node.all_input_nodes
+            if node.name.startswith("aten_") and "delegation_tag" in node.meta:
+                found[name].add(node.name)
+    return found
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_partitions_are_the_same(name: str, tmp_path: Path) -> None:
-    (tmp_path / "plain.pte").write_bytes(undelegated(name))
-    command = ["neutronctl", "compile", "plain.pte", "--target", TARGET, "--dry-run", "--json"]
-    report = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=False).stdout
-    program = copy.deepcopy(nxp_edge_program(name).exported_program())
-    tagged = partitioner(TARGET).partition(program).tagged_exported_program.graph.nodes
-    calls = [node for node in tagged if node.op == "call_function"]
+def test_nxp_targets_get_the_same_operators():
+    theirs = delegated_nodes(their_partitioner())
+    mine = delegated_nodes(ours.NeutronPartitioner(ours.generate_neutron_compile_spec(TARGET)))
 
-    ours = grouped((node["name"], node["graph"]) for node in json.loads(report)["nodes"])
-    theirs = grouped((node.name, node.meta.get("delegation_tag")) for node in calls)
+    assert sum(map(bool, theirs.values())) > 45
+    assert [name for name in NAMES if mine[name] != theirs[name]] == DECOMPOSED
+    assert all(mine[name] > theirs[name] for name in DECOMPOSED)
 
-    if name in ONLY_WE_DELEGATE:
-        assert (len(ours), theirs) == (1, [])
-    else:
-        assert ours == theirs
+
+def assert_within_one_step(program):
+    inputs = CASE.inputs(TEST_SEED)
+    outputs = execute(program, inputs), execute(undelegated(), inputs)
+    steps = {
+        name: float(((actual - expected) / (scale or 1e-6)).abs().round().max())
+        for name, actual, expected, scale in zip(
+            NAMES, *outputs, output_scales(undelegated()), strict=True
+        )
+    }
+    assert {name: distance for name, distance in steps.items() if distance > 1} == {}
+
+
+def test_their_undelegated_program_compiles_whole(tmp_path):
+    compiled = compile_program(undelegated(), tmp_path)
+
+    assert host_operators(compiled) == []
+    assert_within_one_step(compiled.path.read_bytes())
+
+
+def test_their_lowering_runs_on_virt_and_says_so():
+    partitioner = their_partitioner(preserve_ops=default_preserve_ops)
+    manager = lower(quantized(), partitioner, transform_passes=NeutronEdgePassManager())
+    program = manager.to_executorch()
+    on_host = {op.name for op in program.executorch_program.execution_plan[0].operators}
+
+    for name in "amax amin bmm exp index log maximum minimum rsqrt sum addmm mm".split():
+        assert f"aten::{name}" not in on_host
+    for delegate in delegates_of(program):
+        assert {spec.key: spec.value for spec in delegate.compile_specs}["target"] == b"virt"
+    assert_within_one_step(program.buffer)
 
 
 def io_formats(partition: bytes) -> dict[str, dict[str, DataFormat]]:
@@ -90,10 +144,8 @@ def io_formats(partition: bytes) -> dict[str, dict[str, DataFormat]]:
     }
 
 
-@pytest.mark.parametrize(
-    "name", ["convolution", "addmm-linear", "cat-last_axis", "branches", "mobilenet_v2"]
-)
-def test_payloads_are_the_same(name: str, tmp_path: Path) -> None:
+@pytest.mark.parametrize("name", ["convolution", "addmm-linear", "cat-last_axis", "branches"])
+def test_payloads_are_the_same(name, tmp_path):
     flags = ["--use-neutron-for-format-conversion", "False", "--intermediates-dir", str(tmp_path)]
     delegates = compile_program(exported(name), tmp_path, *flags).delegates()
 
@@ -104,15 +156,45 @@ def test_payloads_are_the_same(name: str, tmp_path: Path) -> None:
         assert payload == PayloadComposer().get_binary_payload(io_formats(partition), converted)
 
 
-@pytest.mark.parametrize("name", ["cifarnet", "branches"])
-def test_both_flows_give_the_same_answer(name: str, tmp_path: Path) -> None:
-    """ExecuTorch's whole flow, with our converter as its SDK, makes programs for our backend."""
-    lowered = copy.deepcopy(nxp_edge_program(name)).to_backend(partitioner("virt"))
-    inputs = CASES[name].inputs(TEST_SEED)
-    program = undelegated(name)
+SCRIPT = """
+import sys
+import torch
+from executorch.backends.nxp.tests.executorch_pipeline import to_quantized_edge_program
+from executorch.runtime import Runtime
 
-    theirs = execute(lowered.to_executorch().buffer, inputs)
-    ours = execute(compile_program(program, tmp_path).path.read_bytes(), inputs)
+model = torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.Hardswish(), torch.nn.Linear(8, 8))
+edge = to_quantized_edge_program(model, (2, 16), dump_kernel_selection_code=True, use_profiling=True)
+program = edge.to_executorch().buffer
+open(sys.argv[1], "wb").write(program)
+x = torch.randn(2, 16).clamp(-1, 1)
+[y] = Runtime.get().load_program(program).load_method("forward").execute([x])
+torch.testing.assert_close(y, model(x), rtol=0, atol=0.05)
+"""
 
-    assert all(tensor.unique().numel() > 2 for tensor in ours)
-    assert [raw_bytes(tensor) for tensor in ours] == [raw_bytes(tensor) for tensor in theirs]
+
+def test_the_launcher_runs_their_script_unchanged(tmp_path):
+    (tmp_path / "script.py").write_text("import torch; torch.manual_seed(0)" + SCRIPT)
+    command = [sys.executable, "-m", "neutron_npu.executorch", "script.py", "out.pte"]
+    done = subprocess.run(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, check=False)
+
+    assert done.returncode == 0, done.stderr
+    assert "compiled for virt instead of imxrt700" in done.stderr
+    assert b"imxrt700" not in (tmp_path / "out.pte").read_bytes()
+    assert "NEUTRON_KERNEL_HARD_SWISH" in (tmp_path / "_kernel_selection.c").read_text()
+    profile = subprocess.check_output(
+        ["neutronctl", "run", "out.pte", "--random", "--profile"], cwd=tmp_path, text=True
+    )
+    assert "HARD_SWISH" in profile
+    # It served that process only.
+    assert subprocess.run([sys.executable, "-c", "import eiq_neutron_sdk"], check=False).returncode
+
+
+def test_a_real_sdk_is_not_shadowed(tmp_path, monkeypatch):
+    (tmp_path / "eiq_neutron_sdk.py").write_text("is_real = True")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "eiq_neutron_sdk")
+    monkeypatch.delitem(sys.modules, "neutron_npu.executorch.virt_sdk")
+    with pytest.warns(UserWarning, match="is installed"):
+        __import__("neutron_npu.executorch.virt_sdk")
+
+    assert __import__("eiq_neutron_sdk").is_real

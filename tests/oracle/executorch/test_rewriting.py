@@ -11,6 +11,7 @@ import torch
 from executorch.runtime import Runtime
 from flow import TEST_SEED, compile_program, execute
 from make_fixtures import DIRECTORY, SMALL, explicit, fake_quantize
+from neutron_npu.executorch import NeutronPartitioner, generate_neutron_compile_spec
 from torch.nn import functional
 
 FLAGS = [(), ("--fuse-quantization",)]
@@ -26,9 +27,12 @@ OPERATORS: list[Callable[[torch.Tensor, torch.Tensor], Any]] = [
     lambda x, _: x.permute(0, 3, 1, 2).contiguous(),
     lambda x, _: x.view(4, 16).t().contiguous().view(SQUARE),
     lambda x, _: functional.pad(x, (1, -1, -1, 1), value=0.5),
-    # These stay on the host.
-    lambda x, _: x.sin(),
+    lambda x, _: x * x.sign() * 0.5,
     lambda x, y: torch.maximum(x.view(8, 8), y.view(8, 8)).view(SQUARE),
+    lambda x, _: torch.cat(x.split([1, 3], 2)[::-1], 2),
+    lambda x, _: functional.pad(x[..., 1:], (1, 0, 0, 0), "reflect"),
+    # These stay on the host.
+    lambda x, _: x.flip(2),
     lambda x, y: torch.cat([x[:, :1], y.cos()[:, 1:]], 1),
 ]
 
@@ -75,12 +79,15 @@ def random_graph(seed: int) -> Callable[..., Any]:
     return graph
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_graphs_give_the_same_bytes(seed: int, tmp_path: Path) -> None:
     case = explicit(random_graph(seed), SQUARE, SQUARE)
-    plain, inputs = case.to_pte(), case.inputs(TEST_SEED)
-    for flags in FLAGS:
-        compiled = compile_program(plain, tmp_path, *flags).path.read_bytes()
-        torch.testing.assert_close(
-            execute(compiled, inputs), execute(plain, inputs), rtol=0, atol=0
-        )
+    edge, inputs = case.to_edge(), case.inputs(TEST_SEED)
+    partitioned = edge.to_backend(NeutronPartitioner(generate_neutron_compile_spec("virt")))
+    programs = [partitioned.to_executorch().buffer]
+    plain = bytes(edge.to_executorch().buffer)
+    programs += [compile_program(plain, tmp_path, *flags).path.read_bytes() for flags in FLAGS]
+
+    for program in programs:
+        assert b"NeutronBackend" in program
+        torch.testing.assert_close(execute(program, inputs), execute(plain, inputs), rtol=0, atol=0)

@@ -1,32 +1,49 @@
 # SPDX-License-Identifier: MIT
-"""Runs the tutorial's commands, in a copy of the project's sources."""
+"""Installs the package with its extra, and runs the tutorial's commands on it."""
 
+import os
 import re
-import shutil
 import subprocess
+import sys
+import sysconfig
 import textwrap
-from pathlib import Path
 
-import torch
-from flow import TOP, output_scales
+import numpy as np
+from flow import BUILD, TOP
 
 SHELL_BLOCK = re.compile(r"^\.\. code-block:: sh\n\n((?:   .*\n|\n)+)", re.MULTILINE)
+VERDICT = re.compile(r"^(\S+): the NPU says (.*); PyTorch says (.*)$", re.MULTILINE)
 
 
-def read_floats(path: Path) -> torch.Tensor:
-    return torch.frombuffer(bytearray(path.read_bytes()), dtype=torch.float32)
+def test_every_command_works(tmp_path):
+    # A new environment that sees the large packages of this one, so that pip need not fetch them.
+    venv = tmp_path / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    [site] = venv.glob("lib/python3*/site-packages")
+    (site / "large.pth").write_text(sysconfig.get_path("purelib"))
+    hidden = ("PYTHONPATH", "NEUTRON_DEVICE", "MAKEFLAGS")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    environment |= {
+        "PATH": f"{venv}/bin:{os.environ['PATH']}",
+        "top": str(TOP),
+        "build": str(BUILD),
+    }
+    # The model's cache stays where it is, but the backend is built anew.
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    environment.setdefault("HF_HOME", f"{cache}/huggingface")
+    install = [venv / "bin/python", "-m", "pip", "install", "-q", f"{TOP}[executorch]"]
+    subprocess.run(install, env=environment, check=True)
 
-
-def test_every_command_works(tmp_path: Path) -> None:
     blocks = SHELL_BLOCK.findall((TOP / "Documentation/tutorial.rst").read_text())
-    checkout = tmp_path / "neutron"
-    shutil.copytree(TOP, checkout, symlinks=True, ignore=shutil.ignore_patterns(".git", "build"))
+    printed = subprocess.check_output(
+        ["bash", "-euc", textwrap.dedent("".join(blocks))],
+        cwd=tmp_path,
+        env=environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")},
+        text=True,
+    )
 
-    script = "unset NEUTRON_DEVICE BUILD MAKEFLAGS\n" + textwrap.dedent("".join(blocks))
-    subprocess.run(["bash", "-euc", script], cwd=checkout, check=True)
-
-    work = checkout / "build/tutorial"
-    [step] = output_scales((work / "model.pte").read_bytes())
-    expected = read_floats(work / "expected.bin")
-    for result in ("sim/out0.bin", "device/out0.bin", "out0.bin"):
-        assert ((read_floats(work / result) - expected).abs() / step).round().max() <= 1
+    verdicts = {name: (npu, pytorch) for name, npu, pytorch in VERDICT.findall(printed)}
+    assert "in 1 partition.\n" in printed
+    assert verdicts["flower.jpg"] == ("daisy", "daisy")
+    assert all(npu == pytorch for npu, pytorch in verdicts.values())
+    assert np.fromfile(tmp_path / "out0.bin", np.float32).std() > 0
