@@ -45,7 +45,7 @@ every_verb_refuses() {
 @test "bad input: graphs that each fit, but not together" {
 	# Word 9 of each graph's microcode header is its scratch: 1.5 GiB.
 	perl -0777 -pe 's/(nMCdvirt.{28}).{4}/$1\0\0\0\x60/sg' \
-		"$(compiled "$TOP/tests/models/pte/network.branches.pte")" >greedy.pte
+		"$(compiled "$TOP/tests/models/pte/network.branches-split.pte")" >greedy.pte
 	refuses 'need 3.0 GiB together' neutronctl bench greedy.pte -d sim
 }
 

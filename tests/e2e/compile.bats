@@ -36,9 +36,9 @@ PTE=$TOP/tests/models/pte
 }
 
 @test "compile: what is not delegated runs on the host" {
-	head -c 480 "$PTE/network.channels_last.io" >in.bin
-	tail -c +481 "$PTE/network.channels_last.io" >expected.bin
-	neutronctl compile "$PTE/network.channels_last.pte" -o out.pte \
+	head -c 480 "$PTE/network.channels_last-split.io" >in.bin
+	tail -c +481 "$PTE/network.channels_last-split.io" >expected.bin
+	neutronctl compile "$PTE/network.channels_last-split.pte" -o out.pte \
 		--operators-not-to-delegate sin,convolution_default_1
 	run -0 neutronctl run out.pte -d sim -i in.bin --expect expected.bin --tolerance 0.01
 	contains "$output" 'ran 1 Neutron graph'
@@ -53,15 +53,15 @@ PTE=$TOP/tests/models/pte
 }
 
 @test "compile: the report gives each node's graph or its reason" {
-	run -0 neutronctl compile "$PTE/network.branches.pte" -o out.pte
+	run -0 neutronctl compile "$PTE/network.branches-split.pte" -o out.pte
 	contains "${lines[0]}" 'in 2 Neutron graphs'
 	contains "$output" 'graph 1: ' 'On the host, in forward:' \
 		'aten_sin_default: The target has it only as part of a function of one quantised tensor.'
 	[[ $output != *aten_relu_default* ]]
-	run -0 neutronctl compile "$PTE/network.branches.pte" -o out.pte -v
+	run -0 neutronctl compile "$PTE/network.branches-split.pte" -o out.pte -v
 	contains "$output" 'aten_relu_default: graph 0' 'aten_cat_default: graph 1'
 
-	run -0 neutronctl compile "$PTE/network.branches.pte" -o out.pte --json
+	run -0 neutronctl compile "$PTE/network.branches-split.pte" -o out.pte --json
 	holds '.target == "virt" and .output == "out.pte" and [.graphs[].output_count] == [3, 2]'
 	holds '.nodes | all(.method == "forward" and (.graph == null) != (.reason == null))'
 	holds '([.graphs[].node_count] | add) == ([.nodes[] | select(.graph)] | length)'
@@ -69,7 +69,7 @@ PTE=$TOP/tests/models/pte
 }
 
 @test "compile: an operator not to delegate that matches nothing is warned of" {
-	run -0 --separate-stderr neutronctl compile "$PTE/network.branches.pte" -o out.pte \
+	run -0 --separate-stderr neutronctl compile "$PTE/network.branches-split.pte" -o out.pte \
 		--operators-not-to-delegate aten::addmm,convolutoin
 	contains "$stderr" '"convolutoin" is among the operators not to delegate'
 	[[ $stderr != *addmm* ]]
@@ -90,10 +90,10 @@ PTE=$TOP/tests/models/pte
 }
 
 @test "compile: a dry run partitions for NXP's targets without a converter" {
-	run -0 neutronctl compile "$PTE/network.branches.pte" --target imx95 --dry-run --json
+	run -0 neutronctl compile "$PTE/network.branches-split.pte" --target imx95 --dry-run --json
 	holds '.output == null and [.graphs[].microcode_bytes] == [null, null]'
 	[[ ! $(ls) ]]
-	refuses '--converter' neutronctl compile "$PTE/network.branches.pte" --target imx95 -o out.pte
+	refuses '--converter' neutronctl compile "$PTE/network.branches-split.pte" --target imx95 -o out.pte
 }
 
 @test "compile: a no-op partition needs its flag" {
@@ -119,7 +119,7 @@ PTE=$TOP/tests/models/pte
 }
 
 @test "compile: the kernel selection is written for each partition" {
-	neutronctl compile "$PTE/network.branches.pte" -o out.pte --dump-kernel-selection-code
+	neutronctl compile "$PTE/network.branches-split.pte" -o out.pte --dump-kernel-selection-code
 	grep -q ADD out_kernel_selection_tag0.c
 	run -1 grep -q FULLY_CONNECTED out_kernel_selection_tag0.c
 	grep -q FULLY_CONNECTED out_kernel_selection_tag1.c

@@ -4,7 +4,7 @@
 
 load helpers
 
-MODEL=$TOP/tests/models/pte/network.branches.pte
+MODEL=$TOP/tests/models/pte/network.branches-split.pte
 
 setup() {
 	enter_scratch

@@ -77,7 +77,7 @@ pack_parts() {
 }
 
 @test "pack: formats and maps" {
-	neutronctl compile "$TOP/tests/models/pte/network.branches.pte" -o out.pte --intermediates-dir .
+	neutronctl compile "$TOP/tests/models/pte/network.branches-split.pte" -o out.pte --intermediates-dir .
 	model=tag0_neutron.et.tflite
 	neutronctl pack "$model" -o out.bin --input-formats 1,0 --output-formats 0,1,1 \
 		--input-map 2,0 --output-map 1,2,0 --input-arguments 3

@@ -112,11 +112,11 @@ COSINES_AS_FLOAT32='{
 @test "run: a .pte takes an image or an array in either dim order, with a host operator inside" {
 	for order in nchw nhwc; do
 		for npu_transposes in True False; do
-			neutronctl compile "$FILES/$order.pte" -o npu.pte \
+			neutronctl compile "$FILES/$order.pte" -o npu.pte --operators-not-to-delegate sin \
 				--use-neutron-for-format-conversion $npu_transposes
 			run -0 neutronctl run npu.pte -d sim -i "$FILES/image.in0.npy" -o out --npy --json \
 				--expect "$FILES/$order.out0.npy" --tolerance "$ONE_STEP"
-			holds '[.npu_graph_count, .host_operator_count, .fused_operator_count] == [2, 6, 4]'
+			holds '[.npu_graph_count, .host_operator_count, .fused_operator_count] == [2, 5, 4]'
 			neutronctl run npu.pte -d sim -i "$TOP/tests/unit/neutronctl/files/rgb.png" \
 				--mean 120,128,136 --std 32,64,128 --expect out/out0.npy
 		done

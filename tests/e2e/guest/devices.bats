@@ -28,7 +28,8 @@ attribute() {
 }
 
 @test "devices: a .pte of two graphs, and a payload with permuted maps, give what sim gives" {
-	neutronctl compile "$FILES/nchw.pte" -o npu.pte --use-neutron-for-format-conversion False
+	neutronctl compile "$FILES/nchw.pte" -o npu.pte --use-neutron-for-format-conversion False \
+		--operators-not-to-delegate sin
 	neutronctl run npu.pte -d sim -i "$FILES/image.in0.npy" -o out
 	run -0 neutronctl run npu.pte -i "$FILES/image.in0.npy" -e out/out0.bin
 	contains "$output" 'the driver counted 2 finished jobs'

@@ -7,7 +7,6 @@ Run it with the Python of `tools/setup/venv tests/oracle/executorch/requirements
 programs by the start of their names.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -249,9 +248,10 @@ def beside_xnnpack(x: torch.Tensor) -> Any:
     return fake_quantize(-fake_quantize(torch.floor(y), 0.03), 0.03), torch.floor(x)
 
 
+# The files without "-split" have a plain sine or cosine in the middle, which becomes a table.
 NETWORKS: dict[str, Case] = {
-    "branches": Case(Branches, [(1, 3, 4, 6), (1, 8, 4, 6)], xnnpack_quantizer),
-    "channels_last": Case(
+    "branches-split": Case(Branches, [(1, 3, 4, 6), (1, 8, 4, 6)], xnnpack_quantizer),
+    "channels_last-split": Case(
         lambda: nn.Sequential(
             nn.Conv2d(4, 3, 2), Function(lambda x: torch.sin(x / PERIODS)), nn.Conv2d(3, 2, 1)
         ),
@@ -259,9 +259,9 @@ NETWORKS: dict[str, Case] = {
         channels_last=True,
     ),
     "host_kernels": explicit(host_kernels, constants=((5, 3), (3,))),
-    "late_view": explicit(late_view),
-    "no_ops": explicit(no_ops),
-    "shared_dequantize": explicit(shared_dequantize),
+    "late_view-split": explicit(late_view),
+    "no_ops-split": explicit(no_ops),
+    "shared_dequantize-split": explicit(shared_dequantize),
 }
 
 
@@ -349,8 +349,11 @@ def write(name: str, program: bytes, inputs: Tensors | None) -> None:
     (DIRECTORY / f"{name}.io").write_bytes(b"".join(tensor.tobytes() for tensor in tensors))
 
 
+def is_missing(name: str) -> bool:
+    return not (DIRECTORY / f"{name}.pte").exists()
+
+
 def main() -> None:
-    wanted = tuple(sys.argv[1:]) or ""
     groups = {
         "operator": OPERATORS | VARIANTS,
         "channels_last": CHANNELS_LAST,
@@ -359,11 +362,11 @@ def main() -> None:
     }
     for group, cases in groups.items():
         for name, case in cases.items():
-            if f"{group}.{name}".startswith(wanted):
+            if is_missing(f"{group}.{name}"):
                 inputs = None if group == "unsupported" else case.inputs(SEED)
                 write(f"{group}.{name}", case.to_pte(), inputs)
     for name, export in PROGRAMS.items():
-        if name.startswith(wanted):
+        if is_missing(name):
             runs = name.startswith("program")
             write(name, export(), explicit(torch.abs).inputs(SEED) if runs else None)
 

@@ -21,23 +21,15 @@ MEAN, STD = (120, 128, 136), (32, 64, 128)
 
 
 class Network(nn.Module):
-    """A sine with a period for each element is no table, so it runs between two graphs."""
+    """A test that keeps the sine on the host gets two graphs."""
 
-    def __init__(self, channels_last: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.first = nn.Conv2d(3, 8, 3)
         self.second = nn.Conv2d(8, 8, 3, stride=2)
-        order = torch.channels_last if channels_last else torch.contiguous_format
-        periods = torch.ones(1, 8, HEIGHT - 2, WIDTH - 2)
-        self.register_buffer("periods", periods.contiguous(memory_format=order))
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.second(torch.sin(self.first(image) / self.periods))
-
-
-def case_for(image: torch.Tensor, channels_last: bool) -> Case:
-    shapes = [tuple(image.shape)]
-    return Case(lambda: Network(channels_last), shapes, xnnpack_quantizer, channels_last)
+        return self.second(torch.sin(self.first(image)))
 
 
 def normalised_image() -> torch.Tensor:
@@ -48,7 +40,7 @@ def normalised_image() -> torch.Tensor:
 
 def write_with_int8_interface(image: torch.Tensor) -> None:
     """The same network without its outer quantise and dequantise. It computes nhwc.out0.npy."""
-    edge = case_for(image, True).to_edge()
+    edge = Case(Network, [tuple(image.shape)], xnnpack_quantizer, True).to_edge()
     edge = edge.transform([QuantizeInputs(edge, [0]), QuantizeOutputs(edge, [0])])
     (FILES / "int8.pte").write_bytes(bytes(edge.to_executorch().buffer))
 
@@ -59,7 +51,7 @@ def main() -> None:
     np.save(FILES / "image.in0.npy", channels_last.contiguous().numpy())
 
     for name, image in (("nchw", channels_last.contiguous()), ("nhwc", channels_last)):
-        program = case_for(image, name == "nhwc").to_pte()
+        program = Case(Network, [tuple(image.shape)], xnnpack_quantizer, name == "nhwc").to_pte()
         (FILES / f"{name}.pte").write_bytes(program)
         loaded = Runtime.get().load_program(program)
         output = loaded.load_method("forward").execute([image])[0]

@@ -48,8 +48,8 @@ OPERATORS: list[Callable[[torch.Tensor, torch.Tensor], Any]] = [
         ("program.unplanned", "forward"),
         ("program.xnnpack", "forward"),
         ("network.host_kernels", "forward"),
-        ("network.late_view", "forward"),
-        ("network.shared_dequantize", "forward"),
+        ("network.late_view-split", "forward"),
+        ("network.shared_dequantize-split", "forward"),
     ],
 )
 def test_what_is_not_delegated_survives(

@@ -231,7 +231,7 @@ static void compiling_a_tflite(void **state)
 
 static void compiling_a_pte(void **state)
 {
-	compile_and_plan("tests/models/pte/network.branches.pte", false);
+	compile_and_plan("tests/models/pte/network.branches-split.pte", false);
 	compile_and_plan("tests/models/pte/network.host_kernels.pte", true);
 	compile_and_plan("tests/models/pte/operator.prelu.pte", true);
 	compile_and_plan("tests/models/pte/program.methods.pte", true);

@@ -11,7 +11,7 @@ static void test_an_unsupported_operator_splits_the_graph(void **state)
 	for (int fuse = 0; fuse < 2; fuse++) {
 		struct fixture fixture;
 
-		fixture_open(&fixture, "network.branches",
+		fixture_open(&fixture, "network.branches-split",
 			     &(struct pte_compile_options){ .fuse_quantization = fuse });
 		assert_int_equal(fixture.result.report.graph_count, 2);
 		assert_int_equal(fixture_node(&fixture, "aten_relu_default")->graph, 0);
@@ -30,7 +30,7 @@ static void test_operators_not_to_delegate(void **state)
 						   "nothing,,aten::add.Tensor, addmm" };
 	struct fixture fixture;
 
-	fixture_open(&fixture, "network.branches", &pte);
+	fixture_open(&fixture, "network.branches-split", &pte);
 	assert_reason(&fixture, "aten_add_tensor", "not to delegate");
 	assert_reason(&fixture, "aten_addmm_default", "not to delegate");
 	assert_reason(&fixture, "aten_permute_copy_default", "not to delegate");
@@ -39,7 +39,7 @@ static void test_operators_not_to_delegate(void **state)
 	fixture_close(&fixture);
 
 	pte.operators_not_to_delegate = "relu,permute,convolution_default_2";
-	fixture_open(&fixture, "network.branches", &pte);
+	fixture_open(&fixture, "network.branches-split", &pte);
 	assert_reason(&fixture, "aten_convolution_default", "quantised with aten_relu_default");
 	assert_null(fixture_node(&fixture, "aten_convolution_default_1")->reason);
 	assert_reason(&fixture, "aten_convolution_default_2", "not to delegate");
@@ -56,14 +56,14 @@ static void test_no_op_partitions(void **state)
 {
 	struct fixture fixture;
 
-	fixture_open(&fixture, "network.no_ops", NULL);
+	fixture_open(&fixture, "network.no_ops-split", NULL);
 	assert_int_equal(fixture.result.report.graph_count, 1);
 	assert_reason(&fixture, "aten_add_tensor", "would change nothing");
 	assert_reason(&fixture, "aten_view_copy_default", "would change nothing");
 	assert_outputs_within(&fixture, 1);
 	fixture_close(&fixture);
 
-	fixture_open(&fixture, "network.no_ops",
+	fixture_open(&fixture, "network.no_ops-split",
 		     &(struct pte_compile_options){ .allow_no_op_partitions = true });
 	assert_int_equal(fixture.result.report.graph_count, 2);
 	assert_int_equal(fixture_node(&fixture, "aten_add_tensor")->graph, 1);
@@ -87,17 +87,22 @@ static void assert_graphs_and_outputs(const char *name, uint32_t graphs)
 
 static void test_a_dequantize_with_readers_everywhere(void **state)
 {
-	assert_graphs_and_outputs("network.shared_dequantize", 2);
+	assert_graphs_and_outputs("network.shared_dequantize-split", 2);
 }
 
 static void test_a_view_keeps_its_base_alive(void **state)
 {
-	assert_graphs_and_outputs("network.late_view", 2);
+	assert_graphs_and_outputs("network.late_view-split", 2);
 }
 
 static void test_channels_last_between_partitions(void **state)
 {
-	assert_graphs_and_outputs("network.channels_last", 2);
+	assert_graphs_and_outputs("network.channels_last-split", 2);
+}
+
+static void test_a_table_joins_what_a_sine_would_split(void **state)
+{
+	assert_graphs_and_outputs("network.channels_last", 1);
 }
 
 static void test_host_kernels(void **state)
@@ -152,6 +157,7 @@ int main(void)
 		cmocka_unit_test(test_a_dequantize_with_readers_everywhere),
 		cmocka_unit_test(test_a_view_keeps_its_base_alive),
 		cmocka_unit_test(test_channels_last_between_partitions),
+		cmocka_unit_test(test_a_table_joins_what_a_sine_would_split),
 		cmocka_unit_test(test_host_kernels),
 		cmocka_unit_test(test_tensors_that_the_caller_provides),
 		cmocka_unit_test(test_who_converts_formats),
