@@ -3,8 +3,8 @@
 
 NAME.pte is an undelegated program. NAME.io is the inputs of its method `forward`, followed by the
 outputs that ExecuTorch's runtime computes from them, each in the order of its memory.
-Run it with the Python of `tools/setup/venv tests/oracle/executorch/requirements.txt`. Arguments select
-programs by the start of their names.
+Run it with the Python of `tools/setup/venv tests/oracle/executorch/requirements.txt`. It writes
+only the programs that are missing, because a released fixture must never change.
 """
 
 from collections.abc import Callable
