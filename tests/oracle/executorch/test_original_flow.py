@@ -163,7 +163,8 @@ from executorch.backends.nxp.tests.executorch_pipeline import to_quantized_edge_
 from executorch.runtime import Runtime
 
 model = torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.Hardswish(), torch.nn.Linear(8, 8))
-edge = to_quantized_edge_program(model, (2, 16), dump_kernel_selection_code=True, use_profiling=True)
+options = {"dump_kernel_selection_code": True, "use_profiling": True}
+edge = to_quantized_edge_program(model, (2, 16), **options)
 program = edge.to_executorch().buffer
 open(sys.argv[1], "wb").write(program)
 x = torch.randn(2, 16).clamp(-1, 1)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
+from pathlib import Path
 
 import numpy as np
 from flow import BUILD, TOP
@@ -29,7 +30,7 @@ def test_every_command_works(tmp_path):
         "build": str(BUILD),
     }
     # The model's cache stays where it is, but the backend is built anew.
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     environment.setdefault("HF_HOME", f"{cache}/huggingface")
     install = [venv / "bin/python", "-m", "pip", "install", "-q", f"{TOP}[executorch]"]
     subprocess.run(install, env=environment, check=True)

@@ -75,7 +75,7 @@ def _cached_path() -> Path:
     )
     for source in sorted(SOURCES.rglob("*.[ch]*")):
         digest.update(source.read_bytes())
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return cache.absolute() / "neutron-npu" / f"backend-{digest.hexdigest()[:16]}.so"
 
 
