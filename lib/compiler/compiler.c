@@ -5,7 +5,13 @@
 #include "compiler/tflite/tflite.h"
 #include "format/description.h"
 #include "format/pte.h"
+#include "format/target.h"
 #include "format/tflite.h"
+
+int compile_check_target(const char *name, struct neutron_error *error)
+{
+	return target_find(name, error) ? 0 : -EINVAL;
+}
 
 static int try_loading(struct neutron_blob file, struct neutron_error *error)
 {

@@ -15,6 +15,9 @@
 int compile_model(const void *data, size_t size, const struct compile_options *options,
 		  struct compile_result *result, struct neutron_error *error);
 
+/* For an unknown target: -EINVAL, and an error that lists the valid ones. */
+int compile_check_target(const char *name, struct neutron_error *error);
+
 /* A virt graph may quantise a float32 input itself. False if it does not, or does not read it. */
 bool compiled_input_quantization(const struct neutron_graph *graph, int32_t tensor_id,
 				 struct neutron_quantization *quantization);

@@ -285,6 +285,8 @@ static int refuse_undelegated(const struct compilation *c, struct neutron_error 
 static int hand_over_payload(const struct delegate_call *call, struct compile_result *result,
 			     struct neutron_error *error)
 {
+	if (!call)
+		return failure(error, -ENOEXEC, "the partition must be the program's first method");
 	result->data = malloc(call->payload.size);
 	if (!result->data)
 		return out_of_memory(error);

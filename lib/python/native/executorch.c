@@ -3,8 +3,6 @@
 
 #include <errno.h>
 
-#include "format/target.h"
-
 static int pass_file(void *cookie, enum pte_file_kind kind, const char *name, const void *data,
 		     size_t size, struct neutron_error *error)
 {
@@ -67,5 +65,5 @@ int neutron_python_compile_graph(const void *data, size_t size,
 
 int neutron_python_check_target(const char *name, struct neutron_error *error)
 {
-	return target_find(name, error) ? 0 : -EINVAL;
+	return compile_check_target(name, error);
 }
