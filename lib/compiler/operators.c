@@ -180,7 +180,7 @@ CONSTRAINT(constant_bias, has_filter, "The bias, if any, must be an int32 consta
 }
 
 CONSTRAINT(constant_parameters, has_parameters,
-	   "Axes, sizes, paddings and shapes must be int32 or int64 constants.")
+	   "Axes, sizes, paddings and shapes must be constants of integers.")
 {
 	return inputs_pass(graph, node, IR_ROLE_PARAMETER, ir_is_parameter) &&
 	       inputs_pass(graph, node, IR_ROLE_INDEX, ir_is_parameter) &&

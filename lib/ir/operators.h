@@ -52,7 +52,8 @@ enum ir_role ir_operand_role(const struct ir_node *node, uint32_t input);
 static inline bool ir_is_parameter(const struct ir_tensor *tensor)
 {
 	return tensor->data && !tensor->reason &&
-	       (tensor->type == NEUTRON_TYPE_INT32 || tensor->type == NEUTRON_TYPE_INT64);
+	       (tensor->type == NEUTRON_TYPE_INT32 || tensor->type == NEUTRON_TYPE_INT64 ||
+		tensor->type == NEUTRON_TYPE_INT16);
 }
 
 #endif

@@ -297,23 +297,6 @@ int isa_run(const struct isa_instruction *instruction, const struct isa_machine 
 	return op_run(&prepared, &buffers, error);
 }
 
-int isa_execute(const struct isa_instruction *instruction, const void *const *inputs,
-		void *const *outputs, struct neutron_error *error)
-{
-	struct workspace workspace = { 0 };
-	const struct isa_machine machine = { inputs, outputs, fast_simd_best(), &workspace, NULL };
-	int ret = isa_check(instruction, error);
-
-	if (ret)
-		return ret;
-	if (isa_work(instruction) > ISA_MAX_WORK)
-		return failure(error, -E2BIG, "it takes more than %llu steps", ISA_MAX_WORK);
-
-	ret = isa_run(instruction, &machine, error);
-	workspace_release(&workspace);
-	return ret;
-}
-
 static bool is_strided(const struct op *op)
 {
 	for (uint32_t axis = 0; op->input_count && axis < MIN(op->inputs[0].rank, OP_MAX_RANK);

@@ -99,8 +99,7 @@ enum isa_opcode {
 	ISA_BATCH_MATMUL = 126, /* a, b; .matmul */
 	ISA_GELU = 150, /* x; .gelu */
 	ISA_RELU_0_TO_1 = 152, /* x */
-	ISA_TABLE =
-		255, /* x, 256 bytes that x's bytes index. TensorFlow Lite has no such operator */
+	ISA_TABLE = 255, /* x, 256 bytes that x's bytes index; not one of TensorFlow Lite's */
 };
 
 /* The inputs of the four operators that have a filter. */
@@ -134,9 +133,9 @@ enum isa_space {
 };
 
 /*
- * A dense, row-major tensor of any alignment. isa_check() and isa_execute() look at its place only
- * to see whether it is ISA_ABSENT. An output must not overlap an input, except that a RESHAPE or an
- * elementwise operator may replace an input of the output's own size.
+ * A dense, row-major tensor of any alignment. isa_check() looks at its place only to see whether it
+ * is ISA_ABSENT. An output must not overlap an input, except that a RESHAPE or an elementwise
+ * operator may replace an input of the output's own size.
  */
 struct isa_operand {
 	uint32_t space; /* enum isa_space */
@@ -235,10 +234,6 @@ int isa_from_op(const struct op *op, struct isa_instruction *instruction,
 
 /* A checked instruction's share of ISA_MAX_WORK. */
 uint64_t isa_work(const struct isa_instruction *instruction);
-
-/* Check and execute one instruction on the host. There is a pointer for each operand. */
-int isa_execute(const struct isa_instruction *instruction, const void *const *inputs,
-		void *const *outputs, struct neutron_error *error);
 
 /* The memory that a program addresses. */
 struct isa_sizes {

@@ -24,7 +24,15 @@ def matmul(draw: Draw) -> Case:
     y = draw.output(shape, a.step * b.step, 128 * math.sqrt(terms))
     if draw.quantized and draw.chance(0.15):
         y = Tensor(shape, "int32", [float32(a.step * b.step)])
-    return Case([a, b], [y], "BatchMatMulOptions", options)
+    case = Case([a, b], [y], "BatchMatMulOptions", options)
+    if not options["adjX"]:
+        return case
+    # The reference kernel mixes up the batches of a transposed first matrix if the second is
+    # broadcast, so it is given a second one that is spread out already.
+    spread = np.broadcast_to(b.data, [*shape[:-2], *b.shape[-2:]]).copy()
+    plain = replace(case, inputs=[a, replace(b, shape=spread.shape, data=spread)])
+    (result,) = reference_outputs(serialize("BATCH_MATMUL", plain), plain)
+    return replace(case, expected=[np.frombuffer(result, np.uint8)])
 
 
 def total(draw: Draw) -> Case:
@@ -40,7 +48,12 @@ def total(draw: Draw) -> Case:
     if draw.chance(0.8):
         y = draw.output(y.shape, x.step, math.prod(x.shape) / math.prod(y.shape))
     offset = 128 * (draw.dtype == "uint8")
-    sums = (x.data.astype(int) - x.zero_point).sum(tuple({*axes.data % len(x.shape)})).astype(np.int32).reshape(-1)
+    sums = (
+        (x.data.astype(int) - x.zero_point)
+        .sum(tuple({*axes.data % len(x.shape)}))
+        .astype(np.int32)
+        .reshape(-1)
+    )
     rescaling_case = Case(
         [Tensor(sums.shape, "int32", x.scales, 0, sums)],
         [Tensor(sums.shape, "int8", y.scales, y.zero_point - offset)],
@@ -86,7 +99,9 @@ def cumsum(draw: Draw) -> Case:
 
 def add_n(draw: Draw) -> Case:
     shape = draw.shape()
-    return Case([draw.tensor(shape) for _ in range(draw.randint(2, 5))], [Tensor(shape, draw.dtype)])
+    return Case(
+        [draw.tensor(shape) for _ in range(draw.randint(2, 5))], [Tensor(shape, draw.dtype)]
+    )
 
 
 def log_softmax(draw: Draw) -> Case:
@@ -114,7 +129,7 @@ def division(draw: Draw, table: str = "") -> Case:
     for zero in {0, b.zero_point} if draw.dtype != "float32" else {0}:
         b.data = np.where(b.data == zero, 7 if b.zero_point != 7 else 9, b.data).astype(draw.dtype)
     if draw.quantized:
-        # For a dividend near 0 the reference kernel shifts by more than 31 bits, which is undefined.
+        # For a dividend near 0 the reference kernel shifts by over 31 bits, which is undefined.
         near = np.abs(a.data.astype(int) - a.zero_point) < 8
         a.data = np.where(near, a.zero_point ^ 128, a.data).astype(draw.dtype)
     y = draw.output(shape, a.step / b.step, 0.03)
@@ -199,7 +214,9 @@ def detection(draw: Draw) -> Case:
     else:
         anchors.data, middle = np.abs(anchors.data) / np.abs(anchors.data).max(), 0
         size = math.prod(scores.shape)
-        scores.data = (np.float32(draw.sample(range(size), size)) / size - 0.5).reshape(scores.shape)
+        scores.data = (np.float32(draw.sample(range(size), size)) / size - 0.5).reshape(
+            scores.shape
+        )
     options = {
         "max_detections": kept,
         "max_classes_per_detection": labels,

@@ -75,7 +75,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--seed", default="1")
-    parser.add_argument("--cases", type=int, default=8, help="for each operator and 8-bit type; other types get a third")
+    parser.add_argument(
+        "--cases",
+        type=int,
+        default=8,
+        help="for each operator and 8-bit type; other types get a third",
+    )
     parser.add_argument("--elements", type=int, default=160, help="in an input, at most")
     parser.add_argument("--only", default="", help='a regular expression for "OPERATOR type"')
     parser.add_argument("--compile-with", metavar="NEUTRONCTL", help="store converted models")

@@ -54,7 +54,9 @@ def add_tensor(model: Any, tensor: Tensor | None) -> int:
     if tensor.scales:
         entry.quantization = schema.QuantizationParametersT()
         entry.quantization.scale = list(tensor.scales)
-        entry.quantization.zeroPoint = list(tensor.channel_zero_points) or [tensor.zero_point] * len(tensor.scales)
+        entry.quantization.zeroPoint = list(tensor.channel_zero_points) or [
+            tensor.zero_point
+        ] * len(tensor.scales)
         entry.quantization.quantizedDimension = tensor.channel_axis
     if tensor.constant:
         entry.buffer = len(model.buffers)
@@ -99,7 +101,11 @@ def serialize(name: str, case: Case) -> bytes:
 def reference_outputs(content: bytes, case: Case) -> list[bytes]:
     if case.expected:
         return [array.tobytes() for array in case.expected]
-    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if case.optimised else OpResolverType.BUILTIN_REF
+    kernels = (
+        OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        if case.optimised
+        else OpResolverType.BUILTIN_REF
+    )
     interpreter = Interpreter(model_content=content, experimental_op_resolver_type=kernels)
     interpreter.allocate_tensors()
     for detail, tensor in zip(interpreter.get_input_details(), case.fed_inputs(), strict=True):

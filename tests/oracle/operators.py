@@ -37,7 +37,9 @@ def weighted(
     bias = np.array([draw.gauss(0, 20 * gain) for _ in range(channels)]).astype(np.int32)
     bias_scales = [float32(x.step * scale) for scale in scales]
     return (
-        Tensor(filter_shape, draw.dtype, scales, zero_point, weights, constant=True, channel_axis=axis),
+        Tensor(
+            filter_shape, draw.dtype, scales, zero_point, weights, constant=True, channel_axis=axis
+        ),
         Tensor([channels], "int32", bias_scales, 0, bias, constant=True),
         draw.output(output_shape, x.step * base, gain),
     )
@@ -103,8 +105,6 @@ def fully_connected(draw: Draw) -> Case:
     weights, bias, y = weighted(draw, x, [units, depth], 0, [*rows, units])
     if draw.dtype == "int8" and len(weights.scales) == 1 and draw.chance(0.5):
         weights.zero_point, weights.constant = draw.randint(-9, 9), draw.chance(0.5)
-    elif draw.dtype == "uint8" and draw.chance(0.2):
-        y = Tensor(y.shape, "int16", [float32(y.step / 200)])
     else:
         vary_weights(draw, weights, bias)
     inputs = [x, weights, bias if draw.chance(0.8) else None]
@@ -217,7 +217,10 @@ def quantize(draw: Draw) -> Case:
     x = draw.tensor(draw.shape())
     y = draw.output(x.shape, x.step, 1, draw.choice(["int8", "uint8"]))
     if draw.dtype == "int16":
-        x.scales, y = [float32(y.step / draw.uniform(100, 300))], replace(y, dtype="int8", zero_point=3)
+        x.scales, y = (
+            [float32(y.step / draw.uniform(100, 300))],
+            replace(y, dtype="int8", zero_point=3),
+        )
     elif draw.dtype == "float32" and draw.chance(0.2):
         y = Tensor(x.shape, "int16", [float32(y.step / 200)])
     if draw.dtype == "float32":
@@ -338,5 +341,3 @@ def resize(draw: Draw, table: str) -> Case:
     corners, centres = draw.choice(modes[:3] if "Bilinear" in table else modes)
     options = {"alignCorners": corners, "halfPixelCenters": centres}
     return Case([x, indices(sizes)], [like(x, [x.shape[0], *sizes, x.shape[3]])], table, options)
-
-

@@ -140,6 +140,8 @@ int64_t integer_at(const struct ir_tensor *tensor, size_t index)
 	const uint8_t *data = tensor->data;
 	int64_t value;
 
+	if (tensor->type == NEUTRON_TYPE_INT16)
+		return (int16_t)load_u16(data + index * sizeof(int16_t));
 	if (tensor->type == NEUTRON_TYPE_INT32)
 		return (int32_t)load_u32(data + index * sizeof(int32_t));
 	memcpy(&value, data + index * sizeof(value), sizeof(value));

@@ -19,7 +19,7 @@ static const struct choice {
 	[OP_DEPTHWISE_CONV_2D] = { &conv_class, &float_conv_class, &conv_class },
 	[OP_TRANSPOSE_CONV] = { &conv_class, &float_conv_class, &conv_class },
 	[OP_FULLY_CONNECTED] = { &conv_class, &float_conv_class, &conv_class },
-	[OP_BATCH_MATMUL] = { &matmul_class, &float_matmul_class, &matmul_class },
+	[OP_BATCH_MATMUL] = { &matmul_class, &wide_matmul_class, &matmul_class },
 	[OP_AVERAGE_POOL_2D] = { &pool_class, &float_pool_class, &pool_class },
 	[OP_MAX_POOL_2D] = { &pool_class, &float_pool_class, &pool_class },
 	[OP_L2_POOL_2D] = ALWAYS(float_pool_class),
@@ -134,6 +134,8 @@ const struct op_class *op_class_of(const struct op *op)
 	if ((op->kind == OP_QUANTIZE || op->kind == OP_DEQUANTIZE) &&
 	    (!is_simply_converted(op->inputs) || !is_simply_converted(op->outputs)))
 		return &conversion_class;
+	if (op->kind == OP_BATCH_MATMUL && op->outputs[0].type == NEUTRON_TYPE_INT32)
+		return &wide_matmul_class;
 	if (operand_is_float(op->inputs))
 		return choice->real;
 	return operand_is_8bit(op->inputs) && op->inputs[0].scale != 0 ? choice->quantized :

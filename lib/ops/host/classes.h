@@ -5,7 +5,7 @@
 
 #include "ops/classes.h"
 
-extern const struct op_class float_conv_class, float_matmul_class, float_pool_class;
+extern const struct op_class float_conv_class, wide_matmul_class, float_pool_class;
 extern const struct op_class float_arithmetic_class, integer_arithmetic_class,
 	quantized_division_class, comparison_class, select_class;
 extern const struct op_class function_class, integer_function_class, cast_class, conversion_class;

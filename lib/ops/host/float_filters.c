@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Convolutions, matrix products and pools in float32, which only the edges of a model have. */
+/* Convolutions and pools in float32, which only the edges of a model have. */
 #include <math.h>
 
 #include "ops/conv.h"
 #include "ops/host/classes.h"
-#include "ops/matmul.h"
 
 static int check_conv(const struct op *op, struct neutron_error *error)
 {
@@ -69,53 +68,6 @@ static int run_conv(const struct op_call *call)
 const struct op_class float_conv_class = { .check = check_conv,
 					   .work = conv_work,
 					   .run = run_conv };
-
-static int check_matmul(const struct op *op, struct neutron_error *error)
-{
-	int ret = op_check_same_type(op, error);
-
-	return ret ? ret : matmul_check_geometry(op, error);
-}
-
-/* The last three count matrices. */
-static void multiply(const struct op_call *call, const struct matmul *matmul, size_t a, size_t b,
-		     size_t product)
-{
-	const void *first = op_input(call, 0), *second = op_input(call, 1);
-	size_t done = product * matmul->rows * matmul->columns;
-
-	for (size_t row = 0; row < matmul->rows && !op_cancelled(call); row++) {
-		for (size_t column = 0; column < matmul->columns; column++) {
-			size_t x = a * matmul->rows * matmul->terms + row * matmul->row_stride;
-			size_t y = b * matmul->terms * matmul->columns +
-				   column * matmul->column_stride;
-			float sum = 0;
-
-			for (size_t i = 0; i < matmul->terms; i++)
-				sum += load_float(first, x + i * matmul->a_term_stride) *
-				       load_float(second, y + i * matmul->b_term_stride);
-			store_float(call->outputs[0], done++, sum);
-		}
-	}
-}
-
-static int run_matmul(const struct op_call *call)
-{
-	const struct matmul matmul = matmul_geometry(call->op);
-	struct walk walk = matmul_walk(call->op);
-	size_t done = 0;
-
-	do {
-		for (size_t i = 0; i < walk.row.size; i++)
-			multiply(call, &matmul, walk_position(&walk, 0, i),
-				 walk_position(&walk, 1, i), done++);
-	} while (walk_next_row(&walk));
-	return 0;
-}
-
-const struct op_class float_matmul_class = { .check = check_matmul,
-					     .work = matmul_work,
-					     .run = run_matmul };
 
 static int check_pool(const struct op *op, struct neutron_error *error)
 {

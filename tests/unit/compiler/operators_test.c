@@ -118,7 +118,7 @@ static void test_integer_operands(void **state)
 	struct ir_graph graph = { 0 };
 
 	with_integers(&graph, IR_RESHAPE, 2, LIST(2, 3))->tensors[1].data = NULL;
-	assert_stays(&graph, "must be int32 or int64 constants");
+	assert_stays(&graph, "must be constants of integers");
 	assert_stays(with_integers(&graph, IR_MEAN, 2, LIST(-3)),
 		     "axis -3 is outside a tensor of rank 2");
 	assert_stays(with_integers(&graph, IR_PAD, 2, LIST(-1, 1, 0, 0)), "a padding is negative");

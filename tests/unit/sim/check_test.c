@@ -14,8 +14,6 @@ static void assert_breaks(const struct isa_instruction *valid, const struct isa_
 
 	assert_ok(isa_check(valid, &error), &error);
 	assert_refused(isa_check(broken, &error), code, &error, cause);
-	/* With no data, which it must not reach. */
-	assert_refused(isa_execute(broken, NULL, NULL, &error), code, &error, cause);
 }
 
 /* Refuse the local instruction `op` once one of its fields has this value. */
@@ -173,15 +171,6 @@ static void movement_stays_inside_its_operands(void **state)
 	refuse(parameters.resize.align_corners, 2, EINVAL, "flag");
 }
 
-static void work_is_limited_on_the_host(void **state)
-{
-	const struct isa_instruction op =
-		binary(ISA_FULLY_CONNECTED, INT8(8192, 8192), INT8(8192, 8192), INT8(8192, 8192));
-	struct neutron_error error;
-
-	assert_refused(isa_execute(&op, NULL, NULL, &error), -E2BIG, &error, "steps");
-}
-
 static void the_encoder_refuses_what_would_not_run(void **state)
 {
 	const struct isa_instruction op = unary(ISA_RELU, INT8(8), INT8(8));
@@ -228,7 +217,6 @@ int main(void)
 		cmocka_unit_test(reductions_are_consistent),
 		cmocka_unit_test(elementwise_operators_are_consistent),
 		cmocka_unit_test(movement_stays_inside_its_operands),
-		cmocka_unit_test(work_is_limited_on_the_host),
 		cmocka_unit_test(the_encoder_refuses_what_would_not_run),
 		cmocka_unit_test(types_and_ranks_agree),
 	};

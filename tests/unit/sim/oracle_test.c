@@ -218,7 +218,7 @@ static void every_operator_matches_its_reference_kernel(void **state)
 	struct replay replay = replay_file(*state, false);
 
 	assert_every_opcode_seen(&replay);
-	/* The cases have the names that a .tflite has, so those of SLICE and NeutronTable cover these. */
+	/* These two kinds have cases under their names in a .tflite, SLICE and NeutronTable. */
 	for (enum op_kind kind = OP_FOREIGN + 1; kind < OP_KIND_COUNT; kind++)
 		if (!replay.seen_kinds[kind] && kind != OP_DYNAMIC_SLICE && kind != OP_TABLE)
 			fail_msg("no case has the operator %s", op_kind_name(kind));

@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* What only host operators use: float32, and moving wide elements. */
+/* Instructions on types that the compiler never puts on the NPU: float32, and wide elements. */
 #include <math.h>
 
 #include "base/util.h"
 #include "instructions.h"
+#include "ops/simd/fast.h"
+#include "sim/decode.h"
 #include "support/test.h"
 
 static void execute(const struct isa_instruction *instruction, const void *first,
 		    const void *second, void *output)
 {
+	struct workspace workspace = { 0 };
+	const struct isa_machine machine = { (const void *[]){ first, second }, &output,
+					     fast_simd_best(), &workspace, NULL };
 	struct neutron_error error;
 
-	assert_ok(isa_execute(instruction, (const void *[]){ first, second }, &output, &error),
-		  &error);
+	assert_ok(isa_check(instruction, &error), &error);
+	assert_ok(isa_run(instruction, &machine, &error), &error);
+	workspace_release(&workspace);
 }
 
 static void assert_close(const float *actual, const float *expected, size_t count)
@@ -192,5 +198,5 @@ int main(void)
 		cmocka_unit_test(movement_takes_every_element_size),
 	};
 
-	return cmocka_run_group_tests_name("sim/host", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("sim/wide_types", tests, NULL, NULL);
 }
