@@ -14,7 +14,7 @@ check-oracle: $(ORACLE_TEST)
 
 # The cases that `make check` replays.
 oracle-fixture:
-	$(Q)$(make_cases) tests/models/operators.cases
+	$(Q)$(make_cases) tests/models/all-operators.cases --cases 3 --elements 96
 
 # Run once for each version of the instruction set, so that its microcode is tested ever after.
 .PHONY: isa-fixture

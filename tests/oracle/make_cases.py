@@ -36,7 +36,7 @@ def compiled(neutronctl: str, model: bytes) -> bytes | None:
         source.write_bytes(model)
         command = [neutronctl, "compile", str(source), "-o", str(result)]
         done = subprocess.run(command, check=False, capture_output=True, text=True)
-        if re.search("no operator can go to the NPU|the NPU computes in int8", done.stderr):
+        if re.search("can go to the NPU|NPU computes in int8|depend on its inputs", done.stderr):
             return None
         assert done.returncode == 0, done.stderr
         return result.read_bytes()

@@ -230,12 +230,26 @@ static void version_1_microcode_still_runs(void **state)
 	replay_file("tests/models/virt-isa-1.cases", true);
 }
 
+static void version_2_microcode_still_runs(void **state)
+{
+	struct replay replay = replay_file("tests/models/virt-isa-2.cases", true);
+
+	assert_every_opcode_seen(&replay);
+}
+
+static void the_first_releases_operators_keep_their_results(void **state)
+{
+	replay_file("tests/models/operators.cases", false);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_prestate(every_operator_matches_its_reference_kernel,
-					  argc > 1 ? argv[1] : "tests/models/operators.cases"),
+					  argc > 1 ? argv[1] : "tests/models/all-operators.cases"),
 		cmocka_unit_test(version_1_microcode_still_runs),
+		cmocka_unit_test(version_2_microcode_still_runs),
+		cmocka_unit_test(the_first_releases_operators_keep_their_results),
 	};
 
 	return cmocka_run_group_tests_name("sim/oracle", tests, NULL, NULL);
