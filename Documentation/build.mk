@@ -12,7 +12,7 @@ doc:
 
 man: $(MAN_PAGES) $(FUNCTION_PAGES)
 
-$(MAN_PAGES) &: $(wildcard Documentation/*.rst) Documentation/conf.py
+$(MAN_PAGES) &: $(wildcard Documentation/*.rst Documentation/*.inc) Documentation/conf.py
 	$(call say,SPHINX)
 	$(Q)$(call sphinx,man)
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
+
 #include "compiler/lower.h"
 
 #include "base/util.h"
@@ -30,14 +32,16 @@ static bool can_tabulate(const struct op *op)
 	return op_table_input(op) >= 0 && op_bytes(op->outputs) == op_elements(op->outputs);
 }
 
-bool lower_can_tabulate(const struct ir_graph *graph, const struct ir_node *node)
+int lower_check_table(const struct ir_graph *graph, const struct ir_node *node)
 {
 	struct ir_binding binding;
 	struct arena arena = { 0 };
-	bool can = !ir_bind(graph, node, &arena, &binding, NULL) && can_tabulate(&binding.op);
+	int ret = ir_bind(graph, node, &arena, &binding, NULL);
 
+	if (!ret && !can_tabulate(&binding.op))
+		ret = -ENOTSUP;
 	arena_release(&arena);
-	return can;
+	return ret;
 }
 
 static int lower_operator(const struct ir_binding *binding, struct lowered_node *lowered,

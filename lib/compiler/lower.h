@@ -19,8 +19,8 @@ struct lowered_node {
 	uint8_t table[OP_TABLE_SIZE];
 };
 
-/* Whether a node is a function of one 8-bit tensor, for which a table can stand in. */
-bool lower_can_tabulate(const struct ir_graph *graph, const struct ir_node *node);
+/* 0 if a node is a function of one 8-bit tensor, for which a table can stand in. */
+int lower_check_table(const struct ir_graph *graph, const struct ir_node *node);
 
 /* Any node may be passed. On success isa_check() accepts it; the error is a bare reason. */
 int lower_node(const struct ir_graph *graph, const struct ir_node *node,

@@ -187,12 +187,12 @@ CONSTRAINT(constant_parameters, has_parameters,
 	       inputs_pass(graph, node, IR_ROLE_SHAPE, ir_is_parameter);
 }
 
-CONSTRAINT(valid_instruction, NULL, "Shapes, scales and options must make a valid instruction.")
-{
-	struct lowered_node lowered;
+/* It comes last, and lower_node() decides it. */
+static const struct constraint valid_instruction = {
+	.sentence = "Shapes, scales and options must make a valid instruction.",
+};
 
-	return !lower_node(graph, node, &lowered, NULL);
-}
+const char operator_no_memory[] = "There was no memory to check it.";
 
 static const struct constraint *const constraints[] = {
 	&operand_count,
@@ -222,27 +222,40 @@ bool operator_is_on_target(enum ir_op op)
 	return row->rule && row->kind != IR_FOLDED_ONLY && isa_has_kind(row->kind);
 }
 
-const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node)
+static const char *find_refusal(const struct ir_graph *graph, const struct ir_node *node,
+				struct neutron_error *detail)
 {
-	if (!operator_is_on_target(node->op) && !lower_can_tabulate(graph, node))
-		return "The target does not have this operator.";
-	for (const struct constraint *const *rule = constraints; *rule; rule++)
+	int ret = operator_is_on_target(node->op) ? 0 : lower_check_table(graph, node);
+	struct lowered_node lowered;
+
+	if (ret)
+		return ret == -ENOMEM ? operator_no_memory :
+					"The target does not have this operator.";
+	for (const struct constraint *const *rule = constraints; *rule != &valid_instruction;
+	     rule++)
 		if ((!(*rule)->applies || (*rule)->applies(ir_operator(node->op))) &&
 		    !(*rule)->holds(graph, node))
 			return (*rule)->sentence;
+	ret = lower_node(graph, node, &lowered, detail);
+	if (ret)
+		return ret == -ENOMEM ? operator_no_memory : valid_instruction.sentence;
 	return NULL;
+}
+
+const char *operator_refusal(const struct ir_graph *graph, const struct ir_node *node)
+{
+	return find_refusal(graph, node, NULL);
 }
 
 int operator_check(const struct ir_graph *graph, const struct ir_node *node,
 		   struct neutron_error *reason)
 {
-	const char *sentence = operator_refusal(graph, node);
-	struct neutron_error detail;
-	struct lowered_node lowered;
+	struct neutron_error detail = { 0 };
+	const char *sentence = find_refusal(graph, node, &detail);
 
-	if (!sentence)
-		return 0;
-	if (sentence == valid_instruction.sentence && lower_node(graph, node, &lowered, &detail))
+	if (sentence == operator_no_memory)
+		return out_of_memory(reason);
+	if (sentence == valid_instruction.sentence)
 		return failure(reason, -ENOTSUP, "%s Here %s.", sentence, detail.message);
-	return failure(reason, -ENOTSUP, "%s", sentence);
+	return sentence ? failure(reason, -ENOTSUP, "%s", sentence) : 0;
 }

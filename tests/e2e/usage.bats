@@ -23,7 +23,7 @@ verbs() {
 	for verb in $(verbs); do
 		grep -qx "$verb" "$TOP/Documentation/neutronctl.rst" || fail "no section for $verb"
 		for option in $(neutronctl "$verb" --help | grep -Eo '^  (-., |    )--[a-z_0-9-]+' | cut -c7-); do
-			grep -qwe "$option" "$TOP/Documentation/neutronctl.rst" || fail "$verb $option is missing"
+			grep -qwe "$option" "$TOP"/Documentation/neutronctl* || fail "$verb $option is missing"
 		done
 	done
 }

@@ -143,7 +143,9 @@ struct operand emit_node(struct emitter *emitter, enum ir_op op, const struct ir
 
 	node.outputs = &output.index;
 	reason = operator_refusal(emitter->graph, &node);
-	if (reason)
+	if (reason == operator_no_memory)
+		check(emitter, -ENOMEM);
+	else if (reason)
 		emit_refuse(emitter, reason);
 	else
 		check(emitter, ir_add_node(emitter->graph, &node, NULL));
