@@ -53,13 +53,18 @@ static int check_has_graph(const struct neutron_runner *runner, const struct neu
 			   struct neutron_error *error)
 {
 	const struct neutron_model_info *info = neutron_model_get_info(model);
+	const struct neutron_method *other;
+	int ret;
 
 	if (runner->info->graph_count || runner->options.flags & RUNNER_HOST_ONLY)
 		return 0;
-	return neutron_model_check_converted(model, error) ?:
-							     failure(error, -ENOEXEC,
-								     "method '%.64s' has no Neutron graph; try the method %.64s",
-								     runner->info->method, info->methods[info->graphs[0]->method]->name);
+	ret = neutron_model_check_converted(model, error);
+	if (ret)
+		return ret;
+	other = info->methods[info->graphs[0]->method];
+	return failure(error, -ENOEXEC,
+		       "method '%.64s' has no Neutron graph; try the method '%.64s'",
+		       runner->info->method, *other->signature ? other->signature : other->name);
 }
 
 static int check_steps(const struct neutron_runner *runner, struct neutron_error *error)

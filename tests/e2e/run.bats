@@ -91,9 +91,10 @@ setup() {
 }
 
 @test "run: a host operator that is missing is named, and --graph runs around it" {
-	model=$(compiled "$FILES/cosine.tflite")
-	refuses COS neutronctl run "$model" -d sim -i "$FILES/cosine.in0.bin" -o out
+	refuses Mystery neutronctl run "$(compiled "$TOP/tests/models/passengers.tflite")" -d sim \
+		-i /dev/null -o out
 	contains "$stderr" '--graph N'
+	model=$(compiled "$FILES/cosine.tflite")
 	refuses 'no graph 2' neutronctl run "$model" -d sim -i "$FILES/cosine.in0.bin" --graph 2
 
 	neutronctl run "$model" -d sim --graph 0 -i "$FILES/cosine.in0.bin" -o out

@@ -86,7 +86,7 @@ gives_litert_results() {
 @test "verdict: every operator that the runner lacks is listed, with the way that works" {
 	run -0 neutronctl compile "$TOP/tests/models/passengers.tflite" -o model
 	contains "$output" 'does not run whole' Mystery VAR_HANDLE BUCKETIZE STABLEHLO_PAD DENSIFY \
-		CALL_ONCE 'Run it in LiteRT, with libneutron_delegate.so'
+		CALL_ONCE "try the method 'signature 0'" 'Run it in LiteRT, with libneutron_delegate.so'
 	run -0 neutronctl inspect model --json
 	holds '.runs_whole == false and ([.unsupported[] | select(.step)] | length) == 6'
 	run -0 neutronctl inspect "$TOP/tests/models/passengers.tflite" --json

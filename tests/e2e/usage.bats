@@ -36,7 +36,7 @@ verbs() {
 	cp "$FILES/boot.out0.npy" expected.npy
 	run -0 env NEUTRON_DEVICE=sim bash -eo pipefail -c \
 		"$("$TOP/tests/support/code-blocks" "$TOP/Documentation/neutronctl.rst" sh)"
-	contains "$output" 'Ankle boot' 'known answer' 'photo.jpg 9'
+	contains "$output" 'Ankle boot' known_answer 'photo.jpg 9'
 	grep -q '<svg' model.svg
 }
 

@@ -111,7 +111,7 @@ void compile_report_render(FILE *stream, struct json_object *report, bool every_
 	for (size_t i = 0; i < graphs; i++)
 		render_graph(stream, i, report_element(report, "graphs", i));
 	if (folded)
-		fprintf(stream, "%" PRId64 " more operator%s became constants\n", folded,
-			plural(folded));
+		fprintf(stream, "%" PRId64 " more %s\n", folded,
+			folded == 1 ? "operator became a constant" : "operators became constants");
 	render_nodes(stream, report, every_node);
 }
