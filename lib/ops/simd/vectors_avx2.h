@@ -73,6 +73,18 @@ VECTOR_INLINE vbytes narrow_words(struct words words, int32_t offset)
 					  _mm256_adds_epi16(high, offsets));
 }
 
+/* QEMU 7.2, which runs the guest, ignores a gather's indices if they are in ymm4. */
+VECTOR_INLINE vwords gather_words(const int32_t *table, __m256i indices)
+{
+	__m256i words = _mm256_setzero_si256(), lanes = _mm256_set1_epi32(-1);
+
+	__asm__("vpgatherdd %1, (%2,%3,4), %0"
+		: "+&x"(words), "+&x"(lanes)
+		: "r"(table), "x"(indices), "m"(*(const int32_t(*)[256])table)
+		: "xmm4");
+	return (vwords)words;
+}
+
 VECTOR_INLINE struct words look_up_words(const int32_t *table, vubytes keys)
 {
 	const __m256i zero = _mm256_setzero_si256();
@@ -81,10 +93,8 @@ VECTOR_INLINE struct words look_up_words(const int32_t *table, vubytes keys)
 	struct words words;
 
 	EACH(i, 2) {
-		words.part[2 * i] = (vwords)_mm256_i32gather_epi32(
-			table, _mm256_unpacklo_epi16(halves[i], zero), sizeof(*table));
-		words.part[2 * i + 1] = (vwords)_mm256_i32gather_epi32(
-			table, _mm256_unpackhi_epi16(halves[i], zero), sizeof(*table));
+		words.part[2 * i] = gather_words(table, _mm256_unpacklo_epi16(halves[i], zero));
+		words.part[2 * i + 1] = gather_words(table, _mm256_unpackhi_epi16(halves[i], zero));
 	}
 	return words;
 }

@@ -19,6 +19,10 @@ CHECKS += check-rows check-rows-neon
 
 check-rows: $(CHECK_ROWS)
 	$(Q)$< $(FAMILY)
+ifneq ($(filter x86_64-%,$(MACHINE)),)
+# The guest's processor is QEMU's, which has faults of its own in AVX2.
+	$(Q)qemu-x86_64 -cpu max $< $(FAMILY)
+endif
 
 check-rows-neon:
 	+$(Q)$(MAKE) BUILD=$(BUILD)/rows-arm64 CC=aarch64-linux-gnu-gcc SANITIZE= LDFLAGS=-static \
