@@ -28,9 +28,11 @@ static bool start(struct slot *slot, const struct camera *camera)
 	camera_ioctl(camera, VIDIOC_DQBUF, &buffer);
 	whole = !(buffer.flags & V4L2_BUF_FLAG_ERROR);
 	if (whole) {
+		const struct neutron_frame frame = camera_frame(camera, &buffer);
+
 		slot->sequence = buffer.sequence;
-		check(neutron_inference_set_frame(slot->inference, 0, &camera->frames[buffer.index],
-						  &options, &slot->mapping, &error));
+		check(neutron_inference_set_frame(slot->inference, 0, &frame, &options,
+						  &slot->mapping, &error));
 		check(neutron_inference_submit(slot->inference, &error));
 	}
 	camera_ioctl(camera, VIDIOC_QBUF, &buffer);

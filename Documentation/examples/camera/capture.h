@@ -19,7 +19,8 @@
 struct camera {
 	int fd;
 	uint32_t type;
-	struct neutron_frame frames[CAMERA_BUFFERS];
+	struct v4l2_pix_format format;
+	const uint8_t *buffers[CAMERA_BUFFERS];
 };
 
 #define camera_ioctl(camera, request, argument)             \
@@ -65,14 +66,18 @@ static inline struct v4l2_pix_format camera_format(const struct camera *camera)
 	};
 }
 
-static inline void describe_frames(struct neutron_frame *frame, struct v4l2_pix_format format)
+/* The picture in a buffer that was dequeued. In a plane, a header may come before it. */
+static inline struct neutron_frame camera_frame(const struct camera *camera,
+						const struct v4l2_buffer *buffer)
 {
+	const struct v4l2_pix_format format = camera->format;
+	bool multiplanar = V4L2_TYPE_IS_MULTIPLANAR(camera->type);
+	size_t start = multiplanar ? buffer->m.planes->data_offset : 0, bytes;
 	uint32_t matrix = format.ycbcr_enc ?: V4L2_MAP_YCBCR_ENC_DEFAULT(format.colorspace);
 	uint32_t range = format.quantization ?:
 				 V4L2_MAP_QUANTIZATION_DEFAULT(false, format.colorspace, matrix);
-
-	*frame = (struct neutron_frame){
-		.size = sizeof(*frame),
+	struct neutron_frame frame = {
+		.size = sizeof(frame),
 		.format = format.pixelformat,
 		.width = format.width,
 		.height = format.height,
@@ -81,6 +86,11 @@ static inline void describe_frames(struct neutron_frame *frame, struct v4l2_pix_
 		.range = range == V4L2_QUANTIZATION_FULL_RANGE ? NEUTRON_RANGE_FULL :
 								 NEUTRON_RANGE_LIMITED,
 	};
+
+	check(neutron_frame_get_bytes(&frame, format.bytesperline, &bytes, &error));
+	check(neutron_frame_set_buffer(&frame, camera->buffers[buffer->index] + start, bytes,
+				       format.bytesperline, &error));
+	return frame;
 }
 
 static inline void camera_open(struct camera *camera, const char *path)
@@ -88,7 +98,6 @@ static inline void camera_open(struct camera *camera, const char *path)
 	struct v4l2_requestbuffers request = { .count = CAMERA_BUFFERS,
 					       .memory = V4L2_MEMORY_MMAP };
 	struct v4l2_capability capability;
-	struct v4l2_pix_format format;
 	bool multiplanar;
 
 	camera->fd = open(path, O_RDWR | O_CLOEXEC);
@@ -98,25 +107,20 @@ static inline void camera_open(struct camera *camera, const char *path)
 	multiplanar = capability.device_caps & V4L2_CAP_VIDEO_CAPTURE_MPLANE;
 	camera->type =
 		multiplanar ? V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE : V4L2_BUF_TYPE_VIDEO_CAPTURE;
-	format = camera_format(camera);
+	camera->format = camera_format(camera);
 	request.type = camera->type;
 	camera_ioctl(camera, VIDIOC_REQBUFS, &request);
 
 	for (uint32_t i = 0; i < request.count && i < CAMERA_BUFFERS; i++) {
-		struct neutron_frame *frame = &camera->frames[i];
 		struct v4l2_plane plane;
 		struct v4l2_buffer buffer = camera_buffer(camera, i, &plane);
-		size_t bytes;
-		void *data;
 
-		describe_frames(frame, format);
-		check(neutron_frame_get_bytes(frame, format.bytesperline, &bytes, &error));
 		camera_ioctl(camera, VIDIOC_QUERYBUF, &buffer);
-		data = mmap(NULL, bytes, PROT_READ, MAP_SHARED, camera->fd,
-			    multiplanar ? plane.m.mem_offset : buffer.m.offset);
-		if (data == MAP_FAILED)
+		camera->buffers[i] = mmap(NULL, multiplanar ? plane.length : buffer.length,
+					  PROT_READ, MAP_SHARED, camera->fd,
+					  multiplanar ? plane.m.mem_offset : buffer.m.offset);
+		if (camera->buffers[i] == MAP_FAILED)
 			err(EXIT_FAILURE, "mmap");
-		check(neutron_frame_set_buffer(frame, data, bytes, format.bytesperline, &error));
 		camera_ioctl(camera, VIDIOC_QBUF, &buffer);
 	}
 	camera_ioctl(camera, VIDIOC_STREAMON, &camera->type);

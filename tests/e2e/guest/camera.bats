@@ -12,6 +12,8 @@ teardown() {
 # make_detector.py describes finds green in the two left quarters, and nothing in the others.
 finds_the_bars() {
 	modprobe vivid n_devs=1 node_types=1 num_inputs=1 input_types=0 "$@"
+	# By default, lines of text cover the upper left quarter.
+	v4l2-ctl --set-ctrl osd_text_mode=2
 	run -0 "$BUILD/Documentation/examples/camera/camera" "$(compiled "$FILES/quadrants.tflite")" /dev/video0 6
 	((${#lines[@]} == 12))
 	[[ $(grep -c 'class 1, score 0\.[34].*from 0,0 to 320,200$' <<<"$output") == 6 ]]
