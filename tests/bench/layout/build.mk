@@ -20,6 +20,7 @@ bench: $(BENCH)
 bench-neon:
 	@mkdir -p $(BUILD)/tests/bench/layout
 	$(Q)for loops in tests/bench/layout/neon/*.c; do \
-		aarch64-linux-gnu-gcc $(NEUTRON_CPPFLAGS) $(NEUTRON_CFLAGS) -O2 -S -o - $$loops || exit; \
+		aarch64-linux-gnu-gcc $(NEUTRON_CPPFLAGS) $(NEUTRON_CFLAGS) -O2 -fpeel-loops \
+			--param max-completely-peeled-insns=9999 -S -o - $$loops || exit; \
 	done >$(BUILD)/tests/bench/layout/neon.s
 	$(Q)tests/bench/layout/neon/estimate $(BUILD)/tests/bench/layout/neon.s
