@@ -95,7 +95,8 @@ def test_nxp_targets_get_the_same_operators():
     assert all(mine[name] > theirs[name] for name in DECOMPOSED)
 
 
-def assert_within_one_step(program):
+def too_far(program):
+    """The cases that are more than one step from the undelegated program."""
     inputs = CASE.inputs(TEST_SEED)
     outputs = execute(program, inputs), execute(undelegated(), inputs)
     steps = {
@@ -104,14 +105,15 @@ def assert_within_one_step(program):
             NAMES, *outputs, output_scales(undelegated()), strict=True
         )
     }
-    assert {name: distance for name, distance in steps.items() if distance > 1} == {}
+    return [name for name, distance in steps.items() if distance > 1]
 
 
 def test_their_undelegated_program_compiles_whole(tmp_path):
     compiled = compile_program(undelegated(), tmp_path)
 
-    assert host_operators(compiled) == []
-    assert_within_one_step(compiled.path.read_bytes())
+    # NXP's quantiser leaves a clone in float32.
+    assert [line for line in host_operators(compiled) if "_clone_" not in line] == []
+    assert too_far(compiled.path.read_bytes()) == []
 
 
 def test_their_lowering_runs_on_virt_and_says_so():
@@ -124,7 +126,19 @@ def test_their_lowering_runs_on_virt_and_says_so():
         assert f"aten::{name}" not in on_host
     for delegate in delegates_of(program):
         assert {spec.key: spec.value for spec in delegate.compile_specs}["target"] == b"virt"
-    assert_within_one_step(program.buffer)
+    # Beside channels-first outputs, their lowering itself writes a TRANSPOSE with the wrong
+    # permutation for this one. The next test has it alone.
+    assert too_far(program.buffer) == ["permute_copy"]
+
+
+def test_their_lowering_of_a_permutation_runs():
+    case = together(["permute_copy"], lambda: NeutronQuantizer(NeutronTargetSpec(TARGET)))
+    manager = lower(case.quantize(), their_partitioner(), transform_passes=NeutronEdgePassManager())
+    program, inputs = manager.to_executorch(), case.inputs(0)
+
+    assert len(delegates_of(program)) == 1
+    [result] = execute(program.buffer, inputs)
+    assert (result - inputs[0].permute(0, 2, 3, 1)).abs().max() < 0.02
 
 
 def io_formats(partition: bytes) -> dict[str, dict[str, DataFormat]]:
@@ -182,8 +196,9 @@ def test_the_launcher_runs_their_script_unchanged(tmp_path):
     assert "compiled for virt instead of imxrt700" in done.stderr
     assert b"imxrt700" not in (tmp_path / "out.pte").read_bytes()
     assert "NEUTRON_KERNEL_HARD_SWISH" in (tmp_path / "_kernel_selection.c").read_text()
+    (tmp_path / "zeros.bin").write_bytes(bytes(2 * 16 * 4))
     profile = subprocess.check_output(
-        ["neutronctl", "run", "out.pte", "--random", "--profile"], cwd=tmp_path, text=True
+        ["neutronctl", "run", "out.pte", "-i", "zeros.bin", "--profile"], cwd=tmp_path, text=True
     )
     assert "HARD_SWISH" in profile
     # It served that process only.

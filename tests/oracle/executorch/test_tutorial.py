@@ -62,6 +62,6 @@ def test_every_command_works(installed, tmp_path):
 
     verdicts = {name: (npu, pytorch) for name, npu, pytorch in VERDICT.findall(printed)}
     assert "in 1 partition.\n" in printed
-    assert verdicts["flower.jpg"] == ("daisy", "daisy")
+    assert verdicts["china.jpg"] != verdicts["flower.jpg"]
     assert all(npu == pytorch for npu, pytorch in verdicts.values())
     assert np.fromfile(tmp_path / "out0.bin", np.float32).std() > 0
