@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""ExecuTorch's C++ runtime and our backend in the guest, through /dev/accel/accel0."""
+"""ExecuTorch's C++ runtime and our backend in the guest, through either kernel driver."""
 
 import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
 from flow import (
     BUILD,
     CASES,
@@ -21,11 +22,12 @@ from flow import (
 NAMES = ["branches", "cat", "cifarnet", "convolution-channels_last", "table-silu"]
 
 
-def test_models_give_the_bytes_of_sim(tmp_path: Path) -> None:
+@pytest.mark.parametrize("vendor", [False, True])
+def test_models_give_the_bytes_of_sim(vendor: bool, tmp_path: Path) -> None:
     script = ["set -e", "unset NEUTRON_DEVICE"]
     expected = {}
     jobs = 0
-    for name in NAMES:
+    for name in NAMES[:1] if vendor else NAMES:
         directory = tmp_path / name
         compiled = compile_program(exported(name), directory, "--allow-no-op-partitions")
         inputs = CASES[name].inputs(TEST_SEED)
@@ -34,15 +36,16 @@ def test_models_give_the_bytes_of_sim(tmp_path: Path) -> None:
         for index, output in enumerate(execute(compiled.path.read_bytes(), inputs)):
             expected[directory / f"out{index}.bin"] = raw_bytes(output)
         jobs += len(compiled.delegates())
-    script.append("cat /sys/class/accel/accel0/device/jobs_completed")
+    if not vendor:
+        script.append("cat /sys/class/accel/accel0/device/jobs_completed")
     (tmp_path / "script").write_text("\n".join(script))
 
     guest = subprocess.run(
-        [TOP / "tools/vm/run", "--", "sh", "script"],
+        [TOP / "tools/vm/run", *["--vendor"] * vendor, "--", "sh", "script"],
         cwd=tmp_path,
         check=True,
         stdout=subprocess.PIPE,
     )
 
-    assert int(guest.stdout) == jobs
+    assert vendor or int(guest.stdout) == jobs
     assert [path for path, data in expected.items() if path.read_bytes() != data] == []
