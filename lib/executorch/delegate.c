@@ -151,13 +151,12 @@ static int create_job(struct delegate *delegate, const struct neutron_graph *gra
 		      struct neutron_error *error)
 {
 	struct neutron_session *session = NULL;
-	int ret = 0;
+	struct shared_device *shared = delegate->shared;
+	int ret = shared ? 0 : shared_device_get(delegate->device, &shared, error);
 
-	if (!delegate->shared)
-		ret = shared_device_get(delegate->device, &delegate->shared, error);
+	delegate->shared = shared;
 	if (!ret)
-		ret = neutron_session_create(delegate->shared->device, graph, NULL, &session,
-					     error);
+		ret = neutron_session_create(shared->device, graph, NULL, &session, error);
 	if (!ret)
 		ret = neutron_job_create(session, &delegate->job, error);
 	delegate->input_count = graph->input_argument_count;

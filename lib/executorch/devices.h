@@ -16,7 +16,7 @@ struct shared_device {
 };
 
 /* An empty @name means the default device. Any thread may call these. */
-int shared_device_get(const char *name, struct shared_device **shared, struct neutron_error *error);
+int shared_device_get(const char *name, struct shared_device **result, struct neutron_error *error);
 void shared_device_put(struct shared_device *shared);
 
 #endif

@@ -98,11 +98,9 @@ install-tools uninstall-tools:
 	$(call put,data,$(UDEVDIR)/70-neutron.rules,kernel/neutron/70-neutron.rules)
 	$(call put,template,$(UNITDIR)/neutron-virtd.service,tools/packaging/neutron-virtd.service.in)
 
-# NXP's newer images have the delegate under a second name too.
-install-delegate: $(LIBDELEGATE)
+install-delegate: $(DELEGATES)
 install-delegate uninstall-delegate:
-	$(foreach name,libneutron_delegate liblitert_neutron_delegate,$(call \
-		put,replacement,$(LIBDIR)/$(name).so,$(LIBDELEGATE)))
+	$(call put_all,replacement,$(LIBDIR),$(DELEGATES),$(BUILD)/lib)
 
 install-gstreamer: $(GST_PLUGIN)
 install-gstreamer uninstall-gstreamer:

@@ -37,7 +37,7 @@ def _is_ours(compile_specs: list[CompileSpec]) -> bool:
     return any(spec.key == _compiler.TAG_KEY for spec in compile_specs)
 
 
-class NeutronBackend(BackendDetails):  # type: ignore[misc]
+class NeutronBackend(BackendDetails):
     """The backend of `NeutronPartitioner`. Its name is the id that the runtime looks up."""
 
     @staticmethod

@@ -60,7 +60,7 @@ def _torn(partitions: Mapping[Node, int], activations: set[Node]) -> Iterator[No
                 yield node
 
 
-class NeutronPartitioner(Partitioner):  # type: ignore[misc]
+class NeutronPartitioner(Partitioner):
     """A partitioner for ``to_edge_transform_and_lower()``. It only tags what the NPU takes.
 
     The arguments are those of ExecuTorch's class of this name. The target is that of

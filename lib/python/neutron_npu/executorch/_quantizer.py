@@ -214,7 +214,7 @@ class _Annotator:
             self.annotate_light(node, name, sources)
 
 
-class NeutronQuantizer(Quantizer):  # type: ignore[misc]
+class NeutronQuantizer(Quantizer):
     """The quantiser of `export`, for ``prepare_pt2e()``. It needs no SDK.
 
     Activations are int8 with the range that calibration saw, and weights are symmetric int8.
