@@ -14,8 +14,9 @@ check-board-files:
 	$(Q)tools/setup/install build run check debug
 	$(Q)bats --print-output-on-failure tests/release/board_files.bats
 
-.PHONY: check-board-kit
+$(BUILD)/obj/tests/release/board/%.o: NEUTRON_CPPFLAGS += $(COMPAT_CPPFLAGS)
 
+.PHONY: check-board-kit
 # It installs first and then starts afresh, as flags are read from the installed packages.
 check-board-kit:
 	$(Q)tools/setup/install build run check debug
