@@ -9,6 +9,13 @@
 #include <drm/drm_file.h>
 #include <drm/gpu_scheduler.h>
 
+/* For drm_timeout_abs_to_jiffies(). */
+#ifdef NEUTRON_HAVE_DRM_TIMEOUT_H
+#include <drm/drm_timeout.h>
+#else
+#include <drm/drm_utils.h>
+#endif
+
 #if !IS_ENABLED(CONFIG_DRM_ACCEL) || !IS_ENABLED(CONFIG_DRM_SCHED)
 #error "This kernel lacks CONFIG_DRM_ACCEL or CONFIG_DRM_SCHED: rebuild it with neutron.config"
 #endif

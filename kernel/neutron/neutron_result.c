@@ -5,9 +5,9 @@
 
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
-#include <drm/drm_utils.h>
 
 #include "neutron_client.h"
+#include "neutron_compat.h"
 #include "neutron_device.h"
 #include "neutron_result.h"
 

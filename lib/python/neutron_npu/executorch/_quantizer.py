@@ -39,10 +39,10 @@ BINARY = _names("add maximum minimum mul prelu sub")
 RECTIFIERS = _names("relu relu6 hardtanh")
 # Their results are, or lie among, the values of their input.
 MOVERS = _names(
-    "_unsafe_view alias amax amin avg_pool2d clone constant_pad_nd contiguous dropout expand "
-    "flatten max_pool1d max_pool2d narrow pad permute pixel_shuffle pixel_unshuffle "
-    "reflection_pad1d reflection_pad2d reshape select slice squeeze t transpose unflatten "
-    "unsqueeze upsample_bilinear2d upsample_nearest2d view"
+    "_unsafe_view alias amax amin avg_pool2d channel_shuffle clone constant_pad_nd contiguous "
+    "dropout expand flatten max_pool1d max_pool2d narrow pad permute pixel_shuffle "
+    "pixel_unshuffle reflection_pad1d reflection_pad2d reshape select slice squeeze t transpose "
+    "unflatten unsqueeze upsample_bilinear2d upsample_nearest2d view"
 )
 SPLITS = _names("chunk split split_with_sizes unbind")
 AVERAGES = _names("adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d mean sum")
