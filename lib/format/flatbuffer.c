@@ -111,7 +111,7 @@ size_t fb_scalar_room(struct fb_table table, unsigned int id)
 	return width;
 }
 
-static const uint8_t *scalar(struct fb_table table, unsigned int id, size_t size)
+const uint8_t *fb_scalar(struct fb_table table, unsigned int id, size_t size)
 {
 	const uint8_t *field = fb_field(table, id, size);
 
@@ -132,7 +132,7 @@ static const uint8_t *element(struct fb_vector vector, size_t index, size_t size
 #define DEFINE_FIELD_READER(name, result_type, type)                          \
 	result_type name(struct fb_table table, unsigned int id, type absent) \
 	{                                                                     \
-		const uint8_t *field = scalar(table, id, sizeof(absent));     \
+		const uint8_t *field = fb_scalar(table, id, sizeof(absent));  \
                                                                               \
 		if (field)                                                    \
 			memcpy(&absent, field, sizeof(absent));               \

@@ -58,6 +58,9 @@ const uint8_t *fb_field(struct fb_table table, unsigned int id, size_t size);
  */
 size_t fb_scalar_room(struct fb_table table, unsigned int id);
 
+/* fb_field() for a scalar, which must have its room. */
+const uint8_t *fb_scalar(struct fb_table table, unsigned int id, size_t size);
+
 uint8_t fb_u8(struct fb_table table, unsigned int id, uint8_t absent);
 int32_t fb_i8(struct fb_table table, unsigned int id, int8_t absent);
 uint32_t fb_u32(struct fb_table table, unsigned int id, uint32_t absent);

@@ -126,7 +126,7 @@ int opcode_import(struct ir_graph *graph, const struct tflite_operator *op, stru
 		if (option.width == IR_OPTION_LIST)
 			return import_list(graph, fb_vector(op->options, id, sizeof(int32_t)), node,
 					   error);
-		field = option.width ? fb_field(op->options, id, option.width) : NULL;
+		field = option.width ? fb_scalar(op->options, id, option.width) : NULL;
 		if (field)
 			memcpy((uint8_t *)&node->options + option.member, field, option.width);
 	}

@@ -179,6 +179,30 @@ static void test_altered_sources_are_refused(void **state)
 				      "has 9 bytes where its shape needs 10");
 }
 
+/* Only one byte of such a field would be copied, so the result would have other shapes. */
+static void test_an_option_that_overlaps_the_next_is_refused(void **state)
+{
+	const struct compile_options options = { 0 };
+	struct compile_result refused;
+	struct neutron_error error;
+	size_t size;
+	uint8_t *data = read_file("tools/demo/fashion.tflite", &size), *offsets;
+	struct fb_reader reader;
+	struct fb_table root = fb_root(&reader, (struct neutron_blob){ data, size });
+	struct fb_table graph =
+		fb_table_at(fb_vector(root, TFLITE_MODEL_SUBGRAPHS, FB_OFFSET_SIZE), 0);
+	struct fb_table convolution =
+		fb_table_at(fb_vector(graph, TFLITE_SUBGRAPH_OPERATORS, FB_OFFSET_SIZE), 1);
+
+	/* The vtable's two sizes are followed by the places of the padding and of the strides. */
+	offsets = data + fb_table(convolution, TFLITE_OPERATOR_OPTIONS).vtable + 4;
+	offsets[0] = offsets[2] + 1;
+	assert_refused(compile_model(data, size, &options, &refused, &error), -EBADMSG, &error,
+		       "damaged");
+	compile_result_free(&refused);
+	free(data);
+}
+
 static void test_no_absurd_zero_point_gives_an_output_that_cannot_load(void **state)
 {
 	static const int32_t zero_points[] = { 1, -3, -1 };
@@ -234,6 +258,7 @@ int main(void)
 		cmocka_unit_test(test_metadata_and_signatures_follow_their_targets),
 		cmocka_unit_test(test_the_archive_moves_with_its_offsets),
 		cmocka_unit_test(test_altered_sources_are_refused),
+		cmocka_unit_test(test_an_option_that_overlaps_the_next_is_refused),
 		cmocka_unit_test(test_no_absurd_zero_point_gives_an_output_that_cannot_load),
 		cmocka_unit_test(test_the_plan_names_the_operator_that_the_host_lacks),
 	};
