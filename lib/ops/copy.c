@@ -3,6 +3,8 @@
 
 #include "ops/walk.h"
 
+#define SHORT_ROW 4
+
 void copy_make_dense(const struct op_copy *copy, struct op_view *view)
 {
 	ptrdiff_t stride = 1;
@@ -20,6 +22,18 @@ static inline void copy_strided(uint8_t *to, const uint8_t *from, struct walk_ax
 		memmove(to + i * row.stride[0] * size, from + i * row.stride[1] * size, size);
 }
 
+/* A channel shuffle has rows of two scattered elements, so its next axis makes a better row. */
+static void lengthen_row(struct walk *walk)
+{
+	const struct walk_axis row = walk->row;
+
+	if (!walk->outer_count || row.size > SHORT_ROW || row.stride[1] == 1 ||
+	    walk->outer[walk->outer_count - 1].size <= row.size)
+		return;
+	walk->row = walk->outer[walk->outer_count - 1];
+	walk->outer[walk->outer_count - 1] = row;
+}
+
 void copy_run(const struct op_call *call, const struct op_copy *copy, void *to, const void *from)
 {
 	ptrdiff_t size = (ptrdiff_t)neutron_type_size(call->op->outputs[0].type);
@@ -28,6 +42,7 @@ void copy_run(const struct op_call *call, const struct op_copy *copy, void *to, 
 	for (uint32_t axis = 0; axis < copy->rank; axis++)
 		walk_add_axis(&walk, copy->size[axis], copy->to.stride[axis],
 			      copy->from.stride[axis]);
+	lengthen_row(&walk);
 
 	do {
 		uint8_t *row = (uint8_t *)to + walk.position[0] * size;

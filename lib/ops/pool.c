@@ -5,6 +5,9 @@
 
 /* Channels pooled side by side, so that the input is read in order. */
 #define POOL_BLOCK 64
+#define LANES 16
+
+typedef int8_t lanes __attribute__((vector_size(LANES)));
 
 /* The part of one window that lies inside the input. */
 struct patch {
@@ -87,6 +90,46 @@ static void pool_block(const struct patch *patch, bool average, const struct out
 	}
 }
 
+static void max_of_lanes(const struct patch *patch, const struct output_range *range,
+			 uint8_t *output)
+{
+	const int32_t offset = patch->encoding.flip;
+	const lanes zeros = { 0 }, flip = zeros + (int8_t)offset;
+	const lanes highest = zeros + (int8_t)(range->max - offset);
+	lanes best = zeros + (int8_t)(range->min - offset), pixel;
+
+	for (size_t y = 0; y < patch->height; y++) {
+		for (size_t x = 0; x < patch->width; x++) {
+			memcpy(&pixel,
+			       patch->first + y * patch->row_stride + x * patch->pixel_stride,
+			       LANES);
+			pixel ^= flip;
+			best ^= (best ^ pixel) & (pixel > best);
+		}
+	}
+	best ^= ((best ^ highest) & (best > highest)) ^ flip;
+	memcpy(output, &best, LANES);
+}
+
+static void pool_pixel(struct patch patch, bool average, const struct output_range *range,
+		       uint8_t *output, size_t channels)
+{
+	const bool by_lanes = !average && channels >= LANES;
+	const uint8_t *first = patch.first;
+
+	for (size_t c = 0; c < channels; c += by_lanes ? LANES : POOL_BLOCK) {
+		/* The last lanes overlap those before them. */
+		size_t start = by_lanes ? MIN(c, channels - LANES) : c;
+
+		patch.first = first + start;
+		if (by_lanes)
+			max_of_lanes(&patch, range, output + start);
+		else
+			pool_block(&patch, average, range, output + c,
+				   MIN(channels - c, POOL_BLOCK));
+	}
+}
+
 static int run(const struct op_call *call)
 {
 	const struct op *op = call->op;
@@ -103,14 +146,10 @@ static int run(const struct op_call *call)
 
 		patch.height = pool_clip(&y, i / x.output % y.output, &top);
 		patch.width = pool_clip(&x, i % x.output, &left);
-		for (size_t c = 0; c < channels; c += POOL_BLOCK) {
-			patch.first = (const uint8_t *)op_input(call, 0) +
-				      (batch * y.input + top) * patch.row_stride + left * channels +
-				      c;
-			pool_block(&patch, op->kind == OP_AVERAGE_POOL_2D, &range,
-				   (uint8_t *)call->outputs[0] + i * channels + c,
-				   MIN(channels - c, POOL_BLOCK));
-		}
+		patch.first = (const uint8_t *)op_input(call, 0) +
+			      (batch * y.input + top) * patch.row_stride + left * channels;
+		pool_pixel(patch, op->kind == OP_AVERAGE_POOL_2D, &range,
+			   (uint8_t *)call->outputs[0] + i * channels, channels);
 	}
 	return 0;
 }
