@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "compiler/lower.h"
+
+#include <errno.h>
 
 #include "base/util.h"
 #include "ir/bind.h"

@@ -57,13 +57,12 @@ static const char *why_barred(const struct flow_node *node, const char *not_to_d
 
 static const char *member_reason(struct site site, const char *not_to_delegate)
 {
-	const struct flow_tensor *result = &site.call.flow->tensors[site_result(site)];
 	const char *barred = why_barred(&site.call.flow->nodes[site.call.node],
 					can_be_barred(site) ? not_to_delegate : "");
 
 	if (barred)
 		return barred;
-	if (!result->user_count && !result->is_output)
+	if (!flow_is_used(site.call.flow, site_result(site)))
 		return "Nothing reads its result.";
 	return aten_reason(site);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "ir/pte/bind.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "ir/pte/draft.h"
 

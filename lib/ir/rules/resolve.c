@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "ops/host/numbers.h"
 
 /* An axis may be listed more than once. */
 #define MAX_LISTED_AXES 64
@@ -137,14 +138,8 @@ int dims_broadcast(struct resolution *r, struct dims *dims, const struct ir_tens
 
 int64_t integer_at(const struct ir_tensor *tensor, size_t index)
 {
-	const uint8_t *data = tensor->data;
-	int64_t value;
+	int64_t value = load_integer(tensor->type, tensor->data, index);
 
-	if (tensor->type == NEUTRON_TYPE_INT16)
-		return (int16_t)load_u16(data + index * sizeof(int16_t));
-	if (tensor->type == NEUTRON_TYPE_INT32)
-		return (int32_t)load_u32(data + index * sizeof(int32_t));
-	memcpy(&value, data + index * sizeof(value), sizeof(value));
 	return MAX(MIN(value, INT32_MAX), INT32_MIN);
 }
 

@@ -6,8 +6,6 @@
 #ifndef OPS_ATEN_ATEN_H
 #define OPS_ATEN_ATEN_H
 
-#include <string.h>
-
 #include "ops/aten/formula.h"
 #include "ops/aten/strided.h"
 #include "ops/class.h"
@@ -108,18 +106,5 @@ bool aten_is_float(const struct op *op);
 bool aten_is_number(enum neutron_type type);
 /* An integer is truncated and wraps, as in C. */
 void aten_store(enum neutron_type type, void *data, size_t index, double value);
-
-static inline float aten_get(const void *data, size_t index)
-{
-	float value;
-
-	memcpy(&value, (const char *)data + index * sizeof(value), sizeof(value));
-	return value;
-}
-
-static inline void aten_put(void *data, size_t index, float value)
-{
-	memcpy((char *)data + index * sizeof(value), &value, sizeof(value));
-}
 
 #endif

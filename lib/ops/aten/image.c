@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "ops/aten/aten.h"
+#include "ops/operand.h"
 
 enum {
 	BATCH,
@@ -26,9 +27,9 @@ static float element(const struct pixel *pixel, uint32_t input, int64_t batch, i
 {
 	const uint32_t *shape = pixel->call->op->inputs[input].shape;
 
-	return aten_get(op_input(pixel->call, input),
-			((batch * shape[CHANNEL] + channel) * shape[ROW] + row) * shape[COLUMN] +
-				column);
+	return load_float(op_input(pixel->call, input),
+			  ((batch * shape[CHANNEL] + channel) * shape[ROW] + row) * shape[COLUMN] +
+				  column);
 }
 
 static float neighbour(const struct pixel *pixel, int64_t row, int64_t column)
@@ -69,8 +70,9 @@ static float convolve(const struct pixel *pixel)
 					       transposed ? channel % outputs : i, y, x);
 		}
 	}
-	return sum +
-	       (op_has_input(op, OP_BIAS) ? aten_get(op_input(pixel->call, OP_BIAS), channel) : 0);
+	return sum + (op_has_input(op, OP_BIAS) ?
+			      load_float(op_input(pixel->call, OP_BIAS), channel) :
+			      0);
 }
 
 /* The taps of a window along an axis that are inside the input or its padding. */
@@ -237,7 +239,7 @@ static int run_image(const struct op_call *call)
 	size_t count = op_elements(call->op->outputs);
 
 	for (size_t i = 0; i < count && !op_cancelled(call); i++) {
-		aten_put(call->outputs[0], i, compute[pixel.image->kind](&pixel));
+		store_float(call->outputs[0], i, compute[pixel.image->kind](&pixel));
 		for (int axis = COLUMN; axis >= BATCH && ++pixel.at[axis] == pixel.to[axis]; axis--)
 			pixel.at[axis] = 0;
 	}

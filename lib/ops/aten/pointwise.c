@@ -5,6 +5,7 @@
 #include "base/element.h"
 #include "base/error.h"
 #include "ops/aten/aten.h"
+#include "ops/operand.h"
 
 bool aten_is_float(const struct op *op)
 {
@@ -26,7 +27,7 @@ void aten_store(enum neutron_type type, void *data, size_t index, double value)
 	int64_t bits = fabs(value) < 0x1p63 ? (int64_t)value : value > 0 ? INT64_MAX : INT64_MIN;
 
 	if (type == NEUTRON_TYPE_FLOAT32) {
-		aten_put(data, index, (float)value);
+		store_float(data, index, (float)value);
 		return;
 	}
 	if (type == NEUTRON_TYPE_FLOAT64)

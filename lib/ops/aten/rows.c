@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ops/aten/aten.h"
+#include "ops/operand.h"
 
 static int check_addmm(const struct op *op, struct neutron_error *error)
 {
@@ -39,18 +40,19 @@ static int run_addmm(const struct op_call *call)
 		size_t first = row * columns;
 
 		for (size_t k = 0; k < depth; k++) {
-			float factor = addmm->alpha * aten_get(a, row * depth + k);
+			float factor = addmm->alpha * load_float(a, row * depth + k);
 
 			for (size_t i = 0; i < columns; i++)
-				aten_put(y, first + i,
-					 aten_get(y, first + i) +
-						 factor * aten_get(b, k * columns + i));
+				store_float(y, first + i,
+					    load_float(y, first + i) +
+						    factor * load_float(b, k * columns + i));
 		}
 		/* With a beta of 0, not even a NaN in the bias counts. */
 		for (size_t i = first; addmm->beta != 0 && i < first + columns; i++)
-			aten_put(y, i,
-				 aten_get(y, i) + addmm->beta * aten_get(op_input(call, 0),
-									 strided_locate(&bias, i)));
+			store_float(y, i,
+				    load_float(y, i) +
+					    addmm->beta * load_float(op_input(call, 0),
+								     strided_locate(&bias, i)));
 	}
 	return 0;
 }
@@ -92,17 +94,17 @@ static int run_layer_norm(const struct op_call *call)
 		double mean = 0, squares = 0, factor;
 
 		for (size_t i = first; i < first + length; i++)
-			mean += aten_get(x, i);
+			mean += load_float(x, i);
 		mean /= (double)length;
 		for (size_t i = first; i < first + length; i++)
-			squares += (aten_get(x, i) - mean) * (aten_get(x, i) - mean);
+			squares += (load_float(x, i) - mean) * (load_float(x, i) - mean);
 		factor = 1 / sqrt(squares / (double)length + norm->epsilon);
 		for (size_t i = 0; i < length; i++) {
-			double y = (aten_get(x, first + i) - mean) * factor;
+			double y = (load_float(x, first + i) - mean) * factor;
 
-			y *= op_has_input(op, 1) ? aten_get(op_input(call, 1), i) : 1;
-			y += op_has_input(op, 2) ? aten_get(op_input(call, 2), i) : 0;
-			aten_put(call->outputs[0], first + i, (float)y);
+			y *= op_has_input(op, 1) ? load_float(op_input(call, 1), i) : 1;
+			y += op_has_input(op, 2) ? load_float(op_input(call, 2), i) : 0;
+			store_float(call->outputs[0], first + i, (float)y);
 		}
 	}
 	return 0;

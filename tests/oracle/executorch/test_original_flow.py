@@ -126,7 +126,7 @@ def test_their_lowering_runs_on_virt_and_says_so():
         assert f"aten::{name}" not in on_host
     for delegate in delegates_of(program):
         assert {spec.key: spec.value for spec in delegate.compile_specs}["target"] == b"virt"
-    # Beside channels-first outputs, their lowering itself writes a TRANSPOSE with the wrong
+    # In this joint graph, their lowering itself writes a TRANSPOSE with the wrong
     # permutation for this one. The next test has it alone.
     assert too_far(program.buffer) == ["permute_copy"]
 
